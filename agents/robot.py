@@ -1,0 +1,46 @@
+"""A robot, what it is given and what it gives back."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+from msgspec import Struct
+
+
+class Message(Struct, frozen=True, array_like=True, gc=False):
+    """Something heard on the radio. Noise may have changed the body into any other value."""
+
+    sender: int
+    body: Any
+
+
+class Turn(Struct, frozen=True, gc=False):
+    """All that a robot learns at one instant. `heard` and `reward` cover the time since its last turn."""
+
+    time_s: float
+    senses: Any = None
+    heard: tuple[Message, ...] = ()
+    reward: Any = 0.0
+
+
+class Act(Struct, gc=False):
+    """What a robot does in the world, the bodies it broadcasts, and its (robot id, body) messages."""
+
+    do: Any = None
+    say: Sequence[Any] = ()
+    tell: Sequence[tuple[int, Any]] = ()
+
+
+class Robot:
+    """Subclass this and write `on_turn`.
+
+    `id`, `rng` and `brief` are set before `__init__`, which takes no arguments. A world's request
+    for "table" reaches a method `on_table`, if there is one.
+    """
+
+    id: int
+    rng: Random
+    brief: dict[str, Any]
+
+    def on_turn(self, turn: Turn) -> Act:
+        raise NotImplementedError(f"{type(self).__name__} needs a method on_turn(self, turn)")

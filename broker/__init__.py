@@ -1,0 +1,1 @@
+"""The clock, worlds, transports and the trace."""

@@ -1,0 +1,135 @@
+"""Runs a world on the SimPy clock, and pauses whenever it needs something of the robots."""
+
+from collections import Counter
+from collections.abc import Generator, Mapping, Sequence
+from itertools import repeat
+from operator import itemgetter
+from typing import Any
+
+from simpy.core import EmptySchedule
+
+from hubbub.broker.jobs import MAX_ANSWER_BYTES, Job, Recipe, Replacement, Request, Transport, Turns, sendable
+from hubbub.broker.post import Post
+from hubbub.broker.swarm import Swarm
+from hubbub.broker.trace import Trace
+from hubbub.broker.world import Findings, World
+from hubbub.noise.chance import Chance
+from hubbub.noise.frame import NS_PER_S
+from hubbub.noise.payload import UNSENDABLE, new_packer, unpack
+from hubbub.noise.sensing import RewardNoise, SenseNoise
+
+_do = itemgetter(0)
+
+
+class Engine:
+    def __init__(self, world: World, seed: int, trace: Trace) -> None:
+        settings = world.settings
+        self.world, self.trace, self.chance = world, trace, Chance(seed)
+        self.post = Post(settings, self.chance.about("radio"), trace)
+        self.swarm = Swarm(settings.robots, self.chance.about("world"), self.post, trace)
+        self.turns = 0
+        self.findings = Findings()
+        self._pack = new_packer()
+        self._lives: Counter[int] = Counter()
+        self._sense_noise = self._reward_noise = None
+        if settings.sense_noise:
+            self._sense_noise = SenseNoise(settings.sense_noise, self.chance.about("senses"), world.misread)
+        if settings.reward_noise:
+            self._reward_noise = RewardNoise(settings.reward_noise, self.chance.about("rewards"))
+
+    def recipe(self, robot: int) -> Recipe:
+        """How to make the robot that now has this id."""
+        kind = self.world.settings.robot
+        if isinstance(kind, list):
+            kind = kind[robot % len(kind)]
+        elif isinstance(kind, dict):
+            kind = kind.get(str(robot))
+        brief = self.world.brief(robot) | self.world.settings.brief
+        parts = {key: brief.pop(key) for key, value in list(brief.items()) if isinstance(value, type)}
+        seed = self.chance.about("robot", robot, self._lives[robot]).key
+        return Recipe(robot, kind or self.world.robot_class(robot), seed, brief, parts)
+
+    def run(self, transport: Transport) -> None:
+        """Have a transport do every job."""
+        send, answers = self.jobs().send, None
+        while job := send(answers):
+            if type(job) is Turns:
+                answers = transport.turn(job)
+            elif type(job) is Request:
+                answers = transport.ask(job)
+            elif type(job) is Replacement:
+                answers = transport.replace(job)  # type: ignore[func-returns-value]
+
+    def jobs(self) -> Generator[Job | None, Any, None]:
+        """Yields each job and takes its answers through `send`. Yields None once `findings` is set."""
+        swarm, post, trace = self.swarm, self.post, self.trace
+        clock, due = swarm.clock, swarm.due
+        story = clock.process(self.world.run(swarm))
+        while story.callbacks is not None:  # SimPy clears them once a process has ended
+            if not due:
+                try:
+                    clock.step()
+                except EmptySchedule:
+                    raise RuntimeError("the world waits for an event that nothing will cause") from None
+                continue
+            now_ns: Any = clock.now
+            post.catch_up(now_ns)
+            while post.replaced:
+                yield self._replacement(*post.replaced.popleft())
+            event, wanted = due.popleft()
+            if isinstance(wanted, Request):
+                living = [robot for robot in wanted.robots if robot not in swarm.crashed]
+                answers = yield Request(wanted.name, living, wanted.arguments)
+                event.succeed(
+                    dict.fromkeys(wanted.robots) | dict(zip(living, map(sendable, living, answers)))
+                )
+                continue
+            if swarm.recording:
+                trace.scene(now_ns, self.world.draw())
+            swarm.last_turns = turns = self._turns(now_ns, wanted)
+            swarm.last_acts = acts = self._acts(turns.robots, (yield turns))
+            post.send(now_ns, turns.robots, acts)
+            done = dict(zip(turns.robots, map(_do, acts)))
+            event.succeed(dict.fromkeys(sorted(wanted)) | done if swarm.crashed else done)
+        if swarm.recording:
+            trace.scene(swarm.now_ns, self.world.draw())
+        if not isinstance(story.value, Findings | None):
+            raise TypeError(f"{type(self.world).__name__}.run must return Findings, as in Findings(metrics)")
+        self.findings = story.value or Findings()
+        yield None
+
+    def _turns(self, now_ns: int, wanted: Mapping[int, Any]) -> Turns:
+        swarm = self.swarm
+        robots = sorted(wanted.keys() - swarm.crashed if swarm.crashed else wanted)
+        if robots and not 0 <= robots[0] <= robots[-1] < len(swarm.robots):
+            raise ValueError(f"the world gave a turn to robots {robots}, but ids end at {swarm.robots[-1]}")
+        senses = list(map(wanted.__getitem__, robots))
+        rewards = list(map(swarm.owed.pop, robots, repeat(0.0)))
+        if self._sense_noise:
+            senses = list(map(self._sense_noise, robots, senses))
+        if self._reward_noise:
+            rewards = list(map(self._reward_noise, robots, rewards))
+        # The round trip gives every transport the wire's types, and robots no object of the world's.
+        self.trace.record(packed := self._pack(("turns", now_ns, robots, senses, rewards)))
+        _, _, robots, senses, rewards = unpack(packed)
+        self.turns += len(robots)
+        return Turns(now_ns / NS_PER_S, robots, senses, self.post.collect(robots), rewards)
+
+    def _acts(self, robots: Sequence[int], answers: Sequence[Any]) -> Any:
+        try:
+            packed = self._pack(("acts", answers))
+            _, acts = unpack(packed)
+        except UNSENDABLE:
+            list(map(sendable, robots, answers))  # finds whose fault it is
+            raise
+        if len(packed) > MAX_ANSWER_BYTES:
+            list(map(sendable, robots, answers))
+        self.trace.record(packed)
+        return acts
+
+    def _replacement(self, robot: int, with_fresh: bool) -> Replacement:
+        self._lives[robot] += with_fresh
+        self.swarm.owed.pop(robot, None)
+        if self._reward_noise:
+            self._reward_noise.forget(robot)
+        return Replacement(robot, self.recipe(robot) if with_fresh else None)

@@ -1,0 +1,109 @@
+"""What the engine needs from the robots, and how a robot can fail it."""
+
+import traceback
+from collections.abc import Sequence
+from random import Random
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from hubbub.agents import Act, Message, Robot
+from hubbub.noise.payload import UNSENDABLE, copied, pack, unpack
+
+MAX_ANSWER_BYTES = 2**20
+
+
+class RobotFault(Exception):
+    """A robot broke, or broke the rules. `what` continues the sentence "robot 3 ..."."""
+
+    def __init__(self, robot: int, what: str, details: str = "") -> None:
+        super().__init__(robot, what, details)
+        self.robot, self.what, self.details = robot, what, details
+
+    @classmethod
+    def raised(cls, robot: int, error: BaseException) -> "RobotFault":
+        """For an error caught just outside the robot's own code."""
+        if isinstance(error, RobotFault):
+            return error
+        inside = error.__traceback__ and error.__traceback__.tb_next
+        details = "".join(traceback.format_exception(type(error), error, inside))
+        return cls(
+            robot, "exited" if isinstance(error, SystemExit) else f"raised {type(error).__name__}", details
+        )
+
+
+class Recipe(Struct):
+    """How to make one robot. `brief` is plain data; `parts` are the classes that belong in it."""
+
+    robot: int
+    kind: type[Robot]
+    seed: int
+    brief: dict[str, Any]
+    parts: dict[str, type]
+
+    def build(self) -> Robot:
+        robot = self.kind.__new__(self.kind)
+        robot.id, robot.rng = self.robot, Random(self.seed)
+        robot.brief = (copied(self.brief) if self.brief else {}) | self.parts
+        robot.__init__()  # type: ignore[misc]
+        return robot
+
+
+class Turns(Struct, gc=False):
+    """One instant's turns, as columns. The answer is each robot's (do, say, tell)."""
+
+    time_s: float
+    robots: Sequence[int]
+    senses: Sequence[Any]
+    heard: Sequence[tuple[Message, ...]]
+    rewards: Sequence[Any]
+
+
+class Request(Struct):
+    """A call of `on_<name>(*arguments)`. The answer is what each robot returns, or None."""
+
+    name: str
+    robots: Sequence[int]
+    arguments: tuple[Any, ...]
+
+    def put_to(self, robot: Robot) -> Any:
+        method = getattr(robot, f"on_{self.name}", None)
+        return method(*copied(self.arguments)) if method else None
+
+
+class Replacement(Struct):
+    """End a robot if it lives, then start the recipe's, if there is one."""
+
+    robot: int
+    recipe: Recipe | None
+
+
+Job = Turns | Request | Replacement
+
+
+class Transport(Protocol):
+    """Carries jobs to the robots. Each method raises `RobotFault` if one of them fails."""
+
+    def turn(self, turns: Turns) -> Sequence[Any]: ...
+
+    def ask(self, request: Request) -> Sequence[Any]: ...
+
+    def replace(self, replacement: Replacement) -> None: ...
+
+
+def not_an_act(robot: int, answer: object) -> RobotFault:
+    return RobotFault(
+        robot, f"returned {type(answer).__name__} from on_turn, which must return an {Act.__name__}"
+    )
+
+
+def sendable(robot: int, answer: Any) -> Any:
+    """The answer as the wire would give it, or a fault that says why it cannot be sent."""
+    try:
+        packed = pack(answer)
+        plain = unpack(packed)
+    except UNSENDABLE as error:
+        raise RobotFault(robot, f"answered with something that cannot be sent ({error})") from None
+    if len(packed) > MAX_ANSWER_BYTES:
+        raise RobotFault(robot, f"answered with {len(packed):,} bytes, but the limit is {MAX_ANSWER_BYTES:,}")
+    return plain

@@ -1,0 +1,80 @@
+"""A world's handle on the clock, the robots and the radio."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import simpy
+
+from hubbub.broker.jobs import Request, Turns
+from hubbub.broker.picture import Table
+from hubbub.broker.post import Post
+from hubbub.broker.trace import Trace
+from hubbub.noise.chance import Chance
+from hubbub.noise.frame import NS_PER_S
+from hubbub.noise.payload import copied
+from hubbub.noise.sensing import add_rewards
+from hubbub.noise.space import Places
+
+
+class Swarm:
+    # The latest batch as the robots got it, and their (do, say, tell), for worlds that judge the talk.
+    last_turns: Turns
+    last_acts: Sequence[tuple[Any, tuple[Any, ...], tuple[tuple[int, Any], ...]]]
+
+    def __init__(self, robots: int, chance: Chance, post: Post, trace: Trace) -> None:
+        self.robots = range(robots)
+        self.chance = chance  # draw from `chance.rng("purpose")` or `chance.about("purpose").draw(...)`
+        self.clock = simpy.Environment(0)  # in nanoseconds
+        self.crashed = post.radio.crashed  # as of the latest turn
+        self.recording = trace.file is not None
+        self.progress: float | None = None  # the share done, which a world may set for the progress bar
+        self.due: deque[tuple[simpy.Event, Mapping[int, Any] | Request]] = deque()
+        self.owed: dict[int, Any] = {}
+        self._post, self._trace = post, trace
+
+    @property
+    def now_ns(self) -> int:
+        return int(self.clock.now)
+
+    @property
+    def now_s(self) -> float:
+        return self.clock.now / NS_PER_S
+
+    def turn(self, senses: Mapping[int, Any]) -> simpy.Event:
+        """Give these robots a turn, each with its senses. Yields each one's `do`: None if it has crashed."""
+        self.due.append((event := simpy.Event(self.clock), senses))
+        return event
+
+    def wait(self, seconds: float) -> simpy.Event:
+        return simpy.Timeout(self.clock, round(seconds * NS_PER_S))
+
+    def ask(self, name: str, *arguments: Any, robots: Iterable[int] | None = None) -> simpy.Event:
+        """Call `on_<name>` of these robots, or of all. Yields each one's answer, or None if it has none."""
+        request = Request(name, sorted(self.robots if robots is None else robots), copied(arguments))
+        self.due.append((event := simpy.Event(self.clock), request))
+        return event
+
+    def reward(self, rewards: Mapping[int, Any]) -> None:
+        """Pay robots. Each gets the sum with its next turn."""
+        owed = self.owed
+        if owed.keys().isdisjoint(rewards):
+            owed.update(rewards)
+        else:
+            for robot, reward in rewards.items():
+                owed[robot] = add_rewards(owed[robot], reward) if robot in owed else reward
+
+    def move(self, places: Places, headings_rad: Sequence[float] | None = None) -> None:
+        """Put every robot at its (x, y) in metres. Headings are only for the picture."""
+        self._post.catch_up(self.now_ns)
+        self._post.radio.move(places)
+        if self.recording:
+            self._trace.places(self.now_ns, self._post.radio.space.places, headings_rad)
+
+    def plot(self, name: str, value: float) -> None:
+        """Add a point to a curve of the replay."""
+        self._trace.note("plot", self.now_ns, name, value)
+
+    def show(self, table: Table) -> None:
+        """Show a table in the replay from now on."""
+        self._trace.note("table", self.now_ns, table.title, table.columns, table.rows)

@@ -1,0 +1,58 @@
+"""Writes the record of a run, and hashes it. docs/files.md gives the format."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import Any, BinaryIO
+
+import numpy as np
+from msgspec import msgpack
+from numpy.typing import NDArray
+
+from hubbub.broker.picture import Shape
+from hubbub.noise.frame import Frame
+from hubbub.noise.payload import pack
+
+TRACE_FILE = "trace.msgpack"
+TRACE_FORMAT = "hubbub-trace"
+TRACE_VERSION = 1
+
+
+class Trace:
+    """The digest covers the records of turns, acts and frames, whether or not a file keeps them."""
+
+    def __init__(self, file: BinaryIO | None = None, **header: Any) -> None:
+        self.file = file
+        self._hash = sha256()
+        # Worlds may draw with numpy's numbers.
+        self._encode = msgpack.Encoder(enc_hook=lambda number: number.tolist()).encode
+        self._shapes: list[Shape] = []
+        if file:
+            file.write(pack({"format": TRACE_FORMAT, "version": TRACE_VERSION, **header}))
+            file.flush()
+
+    @property
+    def digest(self) -> str:
+        return self._hash.hexdigest()[:32]
+
+    def record(self, packed: bytes) -> None:
+        self._hash.update(packed)
+        if self.file:
+            self.file.write(packed)
+
+    def frames(self, frames: list[Frame]) -> None:
+        if frames:
+            self.record(self._encode(("frames", frames)))
+
+    def note(self, kind: str, now_ns: int, *fields: Any) -> None:
+        """Write a record that is only for people to look at."""
+        if self.file:
+            self.file.write(self._encode((kind, now_ns, *fields)))
+
+    def places(self, now_ns: int, places: NDArray[np.float64], headings_rad: Sequence[float] | None) -> None:
+        headings = None if headings_rad is None else np.array(headings_rad, "<f4").tobytes()
+        self.note("places", now_ns, places.astype("<f4").tobytes(), headings)
+
+    def scene(self, now_ns: int, shapes: list[Shape]) -> None:
+        if shapes != self._shapes:
+            self._shapes = list(shapes)
+            self.note("scene", now_ns, shapes)

@@ -1,0 +1,111 @@
+"""What a scenario is made of: settings, a world, and its findings."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import simpy
+
+from hubbub.agents import Robot
+from hubbub.broker.picture import Shape, Table
+from hubbub.noise.bad_input import BadInput
+from hubbub.noise.radio_settings import RadioSettings
+from hubbub.noise.section import Section, setting
+from hubbub.noise.sensing import NoiseSettings, flip
+from hubbub.noise.timeline import MAX_EVENTS, Event, moments_ns, radio_at
+
+if TYPE_CHECKING:
+    from hubbub.broker.swarm import Swarm
+
+MAX_ROBOTS = 100_000
+
+
+class Settings(Section):
+    """What every scenario can be told. A scenario's subclass adds its own, and may change defaults."""
+
+    robots: int = setting(4, "Number of robots", least=1, most=MAX_ROBOTS)
+    robot: Any = setting(
+        None, "Your Robot class, as file.py:Class or module:Class; or a list, or a table by id", plugin=Robot
+    )
+    brief: dict[str, Any] = setting({}, "Values for your own robots, which find them in self.brief")
+    radio: RadioSettings = setting(RadioSettings(), "The radio")
+    sense_noise: NoiseSettings = setting(NoiseSettings(), "Readings")
+    reward_noise: NoiseSettings = setting(NoiseSettings(), "Rewards")
+    timeline: list[Event] = setting([], "Events at set times; see docs/radio.md")
+    turn_deadline_s: float = setting(
+        30.0, "Real time after which a silent robot fails the run", above=0, most=1e6
+    )
+
+    def __post_init__(self) -> None:
+        if len(self.timeline) > MAX_EVENTS:
+            raise BadInput(f"timeline has {len(self.timeline):,} events, but the limit is {MAX_EVENTS:,}.")
+        radios = [self.radio]
+        for moment_ns in moments_ns([event for event in self.timeline if event.radio]):
+            try:
+                radios.append(radio_at(moment_ns, self.radio, self.timeline))
+            except BadInput as error:
+                raise BadInput(f"from {moment_ns / 1e9:g} s on the timeline, {error}") from None
+        if isinstance(self.robot, list) and not 0 < len(self.robot) <= self.robots:
+            raise BadInput(f"robot lists {len(self.robot)} classes, but must list 1 to {self.robots}.")
+        named = {
+            "radio.drops": [
+                robot for radio in radios for drop in radio.drops for robot in (drop[0], *drop[2:])
+            ],
+            "timeline": [robot for event in self.timeline for robot in event.robots],
+            "robot": list(self.robot) if isinstance(self.robot, dict) else [],
+        }
+        for key, robots in named.items():
+            for robot in robots:
+                if not (str(robot).isdecimal() and int(robot) < self.robots):
+                    raise BadInput(f"{key} names robot {robot}, but the ids run from 0 to {self.robots - 1}.")
+
+
+@dataclass
+class Findings:
+    """What a world's `run` returns."""
+
+    metrics: dict[str, Any] = field(default_factory=dict)  # numbers, booleans or None
+    timed_out: bool = False  # cut off before its goal
+    tables: Sequence[Table] = ()
+    remarks: Sequence[str] = ()
+    learned: Any = None  # plain data, which `--out` keeps as learned.json for another run to load
+
+
+Story = Generator[simpy.Event, Any, Findings]
+
+
+class World:
+    """A scenario's rules. Subclass it, annotate `settings` with your own class, and write `run`.
+
+    The first line of the docstring describes the scenario in `hubbub list`.
+    """
+
+    settings: Settings
+    stock_robot: ClassVar[type[Robot]] = Robot
+    # Metrics that a timed-out run gives only a lower bound for, so that statistics treat them as censored.
+    censored: ClassVar[tuple[str, ...]] = ()
+    robot_radius_m = 0.1
+
+    def __init__(self, settings: Any) -> None:
+        self.settings = settings
+
+    def run(self, swarm: "Swarm") -> Story:
+        """A SimPy process: yield `swarm.turn`, `swarm.wait` and `swarm.ask`, and return the findings."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method run(self, swarm)")
+
+    def robot_class(self, robot: int) -> type[Robot]:
+        """The class of a robot for which the user gave none."""
+        return self.stock_robot
+
+    def brief(self, robot: int) -> dict[str, Any]:
+        """What a robot is told when it starts. Values are plain data, or classes."""
+        return {}
+
+    def misread(self, senses: Any, rng: Random) -> Any:
+        """A wrong reading in place of this one, for `sense_noise.flipped`."""
+        return flip(senses)
+
+    def draw(self) -> list[Shape]:
+        """The picture now, without the robots, back to front. Called only while a trace is written."""
+        return []

@@ -1,0 +1,43 @@
+"""Finds scenarios: hubbub's own, those of installed packages, and users' files."""
+
+import pkgutil
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import get_type_hints
+
+from hubbub import scenarios
+from hubbub.broker.plugins import load_class, name_of
+from hubbub.broker.world import Settings, World
+from hubbub.noise.bad_input import BadInput, nearest
+
+
+@cache
+def shipped() -> dict[str, str]:
+    """The module of each of hubbub's own scenarios, by name."""
+    folders = [module.name for module in pkgutil.iter_modules(scenarios.__path__) if module.ispkg]
+    return {folder.replace("_", "-"): f"{scenarios.__name__}.{folder}.world" for folder in folders}
+
+
+@cache
+def installed() -> dict[str, str]:
+    """Every scenario that has a name, with where to load it from."""
+    return {entry.name: entry.value for entry in entry_points(group="hubbub.scenarios")} | shipped()
+
+
+def find_world(scenario: str | type[World], folder: Path | None = None) -> tuple[str, type[World]]:
+    """The scenario's name for results, and its class."""
+    if isinstance(scenario, str) and not (scenario.endswith(".py") or ":" in scenario):
+        source = shipped().get(scenario) or installed().get(scenario)
+        if not source:
+            hint = nearest(scenario, installed()) or f" Choose from {', '.join(installed())}, or give a file."
+            raise BadInput(f"there is no scenario {scenario}.{hint}")
+        return scenario, load_class(source, World)
+    world = load_class(scenario, World, folder)
+    names = [name for name, module in shipped().items() if module == world.__module__]
+    return names[0] if names else name_of(world), world
+
+
+def settings_class(world: type[World]) -> type[Settings]:
+    kind: type[Settings] = get_type_hints(world)["settings"]
+    return kind

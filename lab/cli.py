@@ -1,0 +1,70 @@
+"""The `hubbub` command. Only the command that is asked for gets imported, so that help comes at once."""
+
+import argparse
+import os
+import signal
+import sys
+from importlib import import_module
+
+from hubbub.noise.bad_input import BadInput, nearest
+
+# Each is a module in `commands/` with `add_arguments(parser)` and `main(arguments) -> exit status`.
+COMMANDS = {
+    "run": "run a scenario once",
+    "sweep": "run every combination of some settings, many times",
+    "replicate": "repeat a paper's experiments, and compare",
+    "report": "write report.html for a run, a sweep or a replication",
+    "trace": "print a run's trace as JSON Lines",
+    "list": "show the scenarios, or one's settings",
+    "check": "check that a scenario repeats from its seed on every transport",
+    "join": "run robots for a broker on another machine",
+}
+
+
+def main(words: list[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    # Robots and sweep workers are the parallel part; numpy's own threads would only slow their start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        if not words or words[0] not in COMMANDS:
+            return _help(words)
+        command = import_module(f"hubbub.commands.{words[0]}")
+        parser = argparse.ArgumentParser(
+            f"hubbub {words[0]}", description=command.__doc__, allow_abbrev=False
+        )
+        command.add_arguments(parser)
+        status: int = command.main(parser.parse_intermixed_args(words[1:]))
+        sys.stdout.flush()
+        return status
+    except BadInput as error:
+        return _complain(error, 2)
+    except KeyboardInterrupt:
+        return _complain("interrupted", 130)
+    except BrokenPipeError:
+        # As in `hubbub trace DIR | head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        return _complain(error, 1)
+
+
+def _help(words: list[str]) -> int:
+    if words and not words[0].startswith("-"):
+        raise BadInput(
+            f"there is no command {words[0]}.{nearest(words[0], COMMANDS) or ' See hubbub --help.'}"
+        )
+    if words == ["--version"]:
+        print(import_module("importlib.metadata").version("hubbub"))
+        return 0
+    parser = argparse.ArgumentParser("hubbub", description="A lab for robot swarms that must communicate.")
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, purpose in COMMANDS.items():
+        commands.add_parser(name, help=purpose)
+    parser.parse_args(words or ["--help"])
+    return 2
+
+
+def _complain(what: object, status: int) -> int:
+    print(f"hubbub: {what}", file=sys.stderr)
+    return status

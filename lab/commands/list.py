@@ -1,0 +1,40 @@
+"""Show the scenarios, or one's settings with their defaults. A name ends in its unit."""
+
+from argparse import ArgumentParser, Namespace
+
+from tabulate import tabulate
+
+from hubbub.broker.world import World
+from hubbub.catalogue import find_world, installed, settings_class
+from hubbub.noise.bad_input import BadInput
+from hubbub.settings import described
+from hubbub.toml_text import format_value
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("scenario", metavar="SCENARIO", nargs="?", help="a name, or a .py file")
+
+
+def main(arguments: Namespace) -> int:
+    if not arguments.scenario:
+        print(tabulate([(name, _about(name)) for name in sorted(installed())], tablefmt="plain"))
+        return 0
+    name, world = find_world(arguments.scenario)
+    rows = [
+        (key, format_value(default), meaning) for key, default, meaning in described(settings_class(world))
+    ]
+    rows.sort(key=lambda row: "." in row[0])
+    print(f"{name}: {_headline(world)}\n")
+    print(tabulate(rows, ["setting", "default", "meaning"], disable_numparse=True))
+    return 0
+
+
+def _about(name: str) -> str:
+    try:
+        return _headline(find_world(name)[1])
+    except BadInput as error:  # one broken package must not hide the rest
+        return str(error)
+
+
+def _headline(world: type[World]) -> str:
+    return (world.__doc__ or "").strip().partition("\n")[0]

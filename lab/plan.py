@@ -1,0 +1,73 @@
+"""A scenario with checked settings: all that a run needs but a seed."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from hubbub.broker.world import Settings, World
+from hubbub.catalogue import find_world, settings_class
+from hubbub.noise.bad_input import BadInput
+from hubbub.settings import build, flattened, nested, plain
+from hubbub.toml_text import format_value, read_toml
+
+Scenario = str | PathLike[str] | type[World]
+
+
+@dataclass
+class Plan:
+    scenario: str
+    world: type[World]
+    settings: Settings
+    given: list[str]  # the dotted keys that the user set
+    seed: int | None = None  # if a settings file has one
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        """Every setting, as plain data."""
+        values: dict[str, Any] = plain(self.settings)
+        values["timeline"] = [
+            {key: value for key, value in event.items() if value is not None and value is not False}
+            for event in values["timeline"]
+        ]
+        return values
+
+    def command(self, seed: int, transport: str = "process") -> str:
+        """The shell command that repeats a run."""
+        flat = flattened(self.values)
+        keys = [key for key in flat if any(f"{key}.".startswith(f"{given}.") for given in self.given)]
+        words = [f"{key}={format_value(flat[key])}" for key in keys]
+        words += ["--seed", str(seed)] + ["--transport", transport] * (transport != "process")
+        return shlex.join(["hubbub", "run", self.scenario, *words])
+
+
+def make_plan(scenario: Scenario, values: Mapping[str, Any], folder: Path | None = None) -> Plan:
+    """Check a scenario, or a settings file, with these values on top."""
+    if isinstance(scenario, PathLike):
+        scenario = str(scenario)
+    if isinstance(scenario, str) and scenario.lower().endswith(".toml"):
+        return _from_file(Path(scenario), values)
+    name, world = find_world(scenario, folder)
+    return Plan(name, world, build(settings_class(world), values, folder), list(flattened(values)))
+
+
+def check_seed(seed: Any) -> int:
+    if isinstance(seed, bool) or not hasattr(seed, "__index__") or not 0 <= seed < 2**63:
+        raise BadInput(f"seed is {seed!r}, but must be a whole number from 0 to 2**63 - 1.")
+    return int(seed)
+
+
+def _from_file(path: Path, overrides: Mapping[str, Any]) -> Plan:
+    values = read_toml(path)
+    try:
+        scenario, seed = values.pop("scenario", None), values.pop("seed", None)
+        if not isinstance(scenario, str) or scenario.lower().endswith(".toml"):
+            raise BadInput('it must name its scenario, as in scenario = "chatter", above any [table].')
+        plan = make_plan(scenario, nested(values, overrides), path.parent)
+        plan.seed = None if seed is None else check_seed(seed)
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+    return plan

@@ -1,0 +1,61 @@
+"""The folder that `--out` fills. docs/files.md describes each file."""
+
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+import tomli_w
+
+from hubbub.broker.learned import LEARNED_FILE, encode_learned
+from hubbub.broker.trace import TRACE_FILE
+from hubbub.noise.bad_input import BadInput
+from hubbub.plan import Plan
+from hubbub.result import Result
+
+SETTINGS_FILE = "settings.toml"
+SUMMARY_FILE = "summary.json"
+
+
+def claim(folder: Path, plan: Plan, seed: int) -> BinaryIO:
+    """Store the settings in a new or empty folder, and open its trace."""
+    taken = BadInput(f"{folder} is not empty, and results are never overwritten. Choose another folder.")
+    settings = tomli_w.dumps(_without_unset({"scenario": plan.scenario, "seed": seed} | plan.values))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            raise taken
+        # Of two runs that found the folder empty, only one can create this file.
+        with (folder / SETTINGS_FILE).open("x", encoding="utf-8") as file:
+            file.write(f"# hubbub settings, format version 1\n{settings}")
+        return (folder / TRACE_FILE).open("xb")
+    except FileExistsError:
+        raise taken if folder.is_dir() else BadInput(f"{folder} is a file, not a folder.") from None
+    except OSError as error:
+        raise BadInput(f"{folder} cannot be written: {error.strerror}.") from None
+
+
+def store(folder: Path, result: Result) -> None:
+    if result.learned is not None:
+        write_whole(folder / LEARNED_FILE, encode_learned(result.scenario, result.learned))
+    write_whole(folder / SUMMARY_FILE, summary_json(result) + b"\n")
+
+
+def summary_json(result: Result) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(result.summary()), indent=0)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Write so that the file is never seen half done."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _without_unset(value: Any) -> Any:
+    """TOML has no null."""
+    if isinstance(value, dict):
+        return {key: _without_unset(part) for key, part in value.items() if part is not None}
+    return list(map(_without_unset, value)) if isinstance(value, list) else value

@@ -1,0 +1,135 @@
+"""One run, from checked settings to its result."""
+
+import secrets
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from hubbub.broker.engine import Engine
+from hubbub.broker.inline import inline_robots
+from hubbub.broker.jobs import Recipe, RobotFault, Transport
+from hubbub.broker.picture import Table
+from hubbub.broker.trace import Trace
+from hubbub.broker.world import Findings
+from hubbub.noise.bad_input import BadInput
+from hubbub.plan import Plan, Scenario, check_seed, make_plan
+from hubbub.progress import progress_bar
+from hubbub.result import Result, RunFailed
+from hubbub.run_folder import claim, store
+
+Launcher = Callable[[Sequence[Recipe], float], AbstractContextManager[Transport]]
+
+
+def run(
+    scenario: Scenario,
+    *,
+    seed: int | None = None,
+    transport: str = "process",
+    out: str | PathLike[str] | None = None,
+    **settings: Any,
+) -> Result:
+    """Run a scenario, a settings file or a `World` class, with these settings.
+
+    Raises `BadInput` before anything starts, or `RunFailed` if a robot or the world breaks.
+    """
+    result = execute(
+        make_plan(scenario, settings), seed, transport, Path(out) if out else None, show_progress=True
+    )
+    if result.outcome == "failed":
+        raise RunFailed(result)
+    return result
+
+
+def launcher(transport: str, robots: int) -> Launcher:
+    """What starts the robots on a transport, if it can take so many."""
+    if transport == "inline":
+        return inline_robots
+    raise BadInput(f"transport is {transport!r}, but must be process, tcp or inline.")
+
+
+def execute(
+    plan: Plan,
+    seed: int | None,
+    transport: str,
+    out: Path | None = None,
+    show_progress: bool = False,
+    launch: Launcher | None = None,
+) -> Result:
+    """Run a plan. If it breaks, the result's outcome is `failed`. `launch` replaces the transport's own."""
+    began = time.perf_counter()
+    seed = check_seed(next(each for each in (seed, plan.seed, secrets.randbelow(10**9)) if each is not None))
+    launch = launch or launcher(transport, plan.settings.robots)
+    world, command = plan.world(plan.settings), plan.command(seed, transport)
+    with ExitStack() as stack:
+        file = stack.enter_context(claim(out, plan, seed)) if out else None
+        header = {"scenario": plan.scenario, "seed": seed, "settings": plan.values, "command": command}
+        trace = Trace(file, **header, robot_radius_m=world.robot_radius_m)
+        engine = Engine(world, seed, trace)
+        if show_progress:
+            stack.enter_context(progress_bar(engine, plan.scenario))
+        started = ended = error = None
+        findings = Findings()
+        try:
+            with launch(
+                list(map(engine.recipe, engine.swarm.robots)), plan.settings.turn_deadline_s
+            ) as robots:
+                started = time.perf_counter()
+                engine.run(robots)
+                ended = time.perf_counter()
+            engine.post.close(engine.swarm.now_ns)
+            findings = _as_plain_data(engine.findings)
+        except BadInput:
+            raise
+        except Exception as failure:
+            error = _explain(failure, engine.swarm.now_s)
+            engine.post.abandon(engine.swarm.now_ns)
+        ended = ended or time.perf_counter()
+        started = started or ended
+        result = Result(
+            scenario=plan.scenario,
+            seed=seed,
+            settings=plan.values,
+            outcome="failed" if error else "timed_out" if findings.timed_out else "finished",
+            metrics=findings.metrics,
+            digest=trace.digest,
+            turns=engine.turns,
+            sim_s=engine.swarm.now_s,
+            wall={"start_s": started - began, "run_s": ended - started},
+            radio=engine.post.radio.tally.summary(plan.settings.radio.loss, engine.swarm.now_ns),
+            tables=findings.tables,
+            remarks=findings.remarks,
+            command=command,
+            error=error,
+            learned=findings.learned,
+        )
+        for table in result.tables:
+            engine.swarm.show(table)
+        trace.note("end", engine.swarm.now_ns, result.outcome)
+    if out:
+        store(out, result)
+    return result
+
+
+def _as_plain_data(findings: Findings) -> Findings:
+    """Worlds may report numpy's numbers."""
+    values = msgspec.to_builtins(vars(findings), enc_hook=lambda number: number.tolist())
+    return Findings(**values | {"tables": [Table(**table) for table in values["tables"]]})
+
+
+def _explain(failure: BaseException, now_s: float) -> str:
+    when = f"at {now_s:.9g} s of simulated time"
+    # SimPy raises a copy of what a world raised, with the original as its cause.
+    if type(failure.__cause__) is type(failure):
+        failure = failure.__cause__ or failure
+    if isinstance(failure, RobotFault):
+        return f"{when}, robot {failure.robot} {failure.what}.\n{failure.details}".rstrip()
+    if isinstance(failure, OSError) and failure.strerror:
+        return f"{when}, the system refused: {failure}."
+    details = "".join(traceback.format_exception(failure))
+    return f"{when}, {type(failure).__name__}: {failure}\n{details}".rstrip()

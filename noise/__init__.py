@@ -1,0 +1,1 @@
+"""Keyed randomness, the radio, and noise on senses and rewards."""

@@ -1,0 +1,29 @@
+"""Refusing what a user gave. It lives here because every other folder may import this one."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+
+
+class BadInput(ValueError):
+    """Something the user gave cannot be used. The text names the place, the cause and the way out."""
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """A suggestion to append to a sentence, if anything is near."""
+    matches = get_close_matches(word[:200], list(known), n=1)
+    return f" Did you mean {matches[0]}?" if matches else ""
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """A user's UTF-8 file, with or without a byte-order mark."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+        if len(data) > max_bytes:
+            raise BadInput(f"{path} is larger than the limit of {max_bytes // 2**20} MiB.")
+        return data.decode("utf-8-sig")
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

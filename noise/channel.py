@@ -1,0 +1,116 @@
+"""Sharing the air by taking turns. `contention.py` has the rules that need no referee."""
+
+from heapq import heappop, heappush
+from itertools import chain
+
+from hubbub.noise.chance import Chance
+from hubbub.noise.frame import NEVER_NS, Frame, to_ns
+from hubbub.noise.payload import pack
+from hubbub.noise.radio_settings import RadioSettings
+
+
+class Channel:
+    """Frames wait in their sender's queue, hold the air, and end. This base gives them no airtime."""
+
+    def __init__(self, settings: RadioSettings, robots: int, chance: Chance) -> None:
+        self.settings, self.robots, self.chance = settings, robots, chance
+        self.airtime_ns = to_ns(settings.airtime_s)
+        self.queues: dict[int, list[Frame]] = {}
+        self.air: list[tuple[int, int, int, Frame]] = []
+        self.ended: list[Frame] = []
+
+    def offer(self, frames: list[Frame], now_ns: int) -> None:
+        self.ended += frames
+
+    def advance(self, now_ns: int) -> list[Frame]:
+        """The frames that have ended since the last call, in order of their ends."""
+        ended, self.ended = self.ended, []
+        return ended
+
+    def next_ns(self) -> int:
+        """When `advance` next has something to do."""
+        return self.ended[0].end_ns if self.ended else self.air[0][0] if self.air else NEVER_NS
+
+    def waiting(self) -> list[Frame]:
+        return list(chain.from_iterable(self.queues.values()))
+
+    def on_air(self) -> list[Frame]:
+        return [entry[-1] for entry in sorted(self.air)]
+
+    def withhold(self, frame: Frame, fate: str, now_ns: int) -> None:
+        frame.withhold(fate, now_ns)
+        self.ended.append(frame)
+
+    def evict(self, sender: int, fate: str, now_ns: int) -> None:
+        """Give up all that a robot has waiting."""
+        for frame in self.queues.pop(sender, ()):
+            self.withhold(frame, fate, now_ns)
+
+    def enqueue(self, frame: Frame, now_ns: int) -> None:
+        if (queue := self.queues.get(frame.sender)) is None:
+            self.queues[frame.sender] = [frame]
+        elif len(queue) < self.settings.queue:
+            queue.append(frame)
+        else:
+            self.withhold(frame, "overflow", now_ns)
+
+    def dequeue(self, sender: int) -> Frame:
+        """Take a robot's first frame, and move the robot to the back of the line."""
+        queue = self.queues.pop(sender)
+        if len(queue) > 1:
+            self.queues[sender] = queue
+        return queue.pop(0)
+
+    def length_ns(self, size_bytes: int) -> int:
+        bitrate_bps = self.settings.bitrate_bps
+        return self.airtime_ns + (max(1, to_ns(8 * size_bytes / bitrate_bps)) if bitrate_bps else 0)
+
+    def start(self, frame: Frame, now_ns: int) -> None:
+        length_ns = self.length_ns(len(pack(frame.body))) if self.settings.bitrate_bps else self.airtime_ns
+        frame.start_ns, frame.end_ns = now_ns, now_ns + length_ns
+        heappush(self.air, (frame.end_ns, frame.sender, frame.number, frame))
+
+
+class Turns(Channel):
+    """A frame starts once its sender and all its listeners are free. Senders go round in a line."""
+
+    def __init__(self, settings: RadioSettings, robots: int, chance: Chance) -> None:
+        super().__init__(settings, robots, chance)
+        self.engaged: set[int] = set()
+
+    def offer(self, frames: list[Frame], now_ns: int) -> None:
+        if len(frames) > 1:
+            # Those who speak at one instant line up by lot, so that a low id is no advantage.
+            lots = {frame.sender: self.chance.draw(frame.sender, frame.number) for frame in frames}
+            frames = sorted(frames, key=lambda frame: lots[frame.sender])
+        for frame in frames:
+            self.enqueue(frame, now_ns)
+        self.grant(now_ns)
+
+    def advance(self, now_ns: int) -> list[Frame]:
+        air, ended, self.ended = self.air, self.ended, []
+        while air and air[0][0] <= now_ns:
+            end_ns, sender, _, frame = heappop(air)
+            ended.append(frame)
+            self.engaged.discard(sender)
+            self.engaged.difference_update(frame.listeners)
+            if self.queues and not (air and air[0][0] == end_ns):
+                self.grant(end_ns)
+        return ended
+
+    def evict(self, sender: int, fate: str, now_ns: int) -> None:
+        super().evict(sender, fate, now_ns)
+        self.grant(now_ns)
+
+    def grant(self, now_ns: int) -> None:
+        engaged = self.engaged
+        # The first in line that must wait keeps its place, or neighbours could take turns around it for ever.
+        kept: set[int] | None = None
+        for sender, queue in list(self.queues.items()):
+            listeners = queue[0].listeners
+            if sender in engaged or not engaged.isdisjoint(listeners):
+                kept = kept or {sender, *listeners}
+            elif not kept or (sender not in kept and kept.isdisjoint(listeners)):
+                engaged.add(sender)
+                engaged.update(listeners)
+                self.start(self.dequeue(sender), now_ns)

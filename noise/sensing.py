@@ -1,0 +1,102 @@
+"""Noise on what a robot senses and on what it is paid."""
+
+from collections import Counter
+from collections.abc import Callable
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from hubbub.noise.chance import Chance
+from hubbub.noise.payload import copied
+from hubbub.noise.section import Section, setting, share
+
+
+class NoiseSettings(Section):
+    lost: float = share(0.0, "Share that never reach the robot")
+    flipped: float = share(0.0, "Share that reach it wrong")
+    late: float = share(0.0, "Share that reach it late")
+    late_turns: int = setting(1, "How many of the robot's turns late", least=1, most=10_000)
+
+    def __bool__(self) -> bool:
+        return bool(self.lost or self.flipped or self.late)
+
+
+def flip(value: Any) -> Any:
+    """The value with every truth inverted and every number negated."""
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int | float):
+        return -value
+    if isinstance(value, dict):
+        return {key: flip(part) for key, part in value.items()}
+    return tuple(map(flip, value)) if isinstance(value, tuple | list) else value
+
+
+def add_rewards(one: Any, other: Any) -> Any:
+    """A reward is a number, or a tuple with a number for each of the robot's choices."""
+    return np.add(one, other).tolist()
+
+
+class _Noise:
+    def __init__(self, settings: NoiseSettings, chance: Chance) -> None:
+        self.settings, self.chance = settings, chance
+        self.turns: Counter[int] = Counter()
+
+    def mishaps(self, robot: int) -> tuple[bool, bool, bool]:
+        """Whether the value of this robot's next turn is lost, flipped and late."""
+        self.turns[robot] = turn = self.turns[robot] + 1
+        lost, flipped, late, draw = (
+            self.settings.lost,
+            self.settings.flipped,
+            self.settings.late,
+            self.chance.draw,
+        )
+        return (
+            lost > 0 and draw(robot, turn, 0) < lost,
+            flipped > 0 and draw(robot, turn, 1) < flipped,
+            late > 0 and draw(robot, turn, 2) < late,
+        )
+
+
+class SenseNoise(_Noise):
+    """A lost reading is None, and a late one is the reading of `late_turns` turns before."""
+
+    def __init__(
+        self, settings: NoiseSettings, chance: Chance, misread: Callable[[Any, Random], Any]
+    ) -> None:
+        super().__init__(settings, chance)
+        self.misread = misread
+        self.past: dict[tuple[int, int], Any] = {}
+
+    def __call__(self, robot: int, senses: Any) -> Any:
+        lost, flipped, late = self.mishaps(robot)
+        turn = self.turns[robot]
+        if self.settings.late:
+            self.past[robot, turn] = copied(senses)
+            stale = self.past.pop((robot, turn - self.settings.late_turns), None)
+            senses = stale if late else senses
+        if lost or senses is None:
+            return None
+        return self.misread(senses, self.chance.rng(robot, turn)) if flipped else senses
+
+
+class RewardNoise(_Noise):
+    """A lost reward is 0, a flipped one is negated, and a late one adds to that of a later turn."""
+
+    def __init__(self, settings: NoiseSettings, chance: Chance) -> None:
+        super().__init__(settings, chance)
+        self.owed: dict[tuple[int, int], Any] = {}
+
+    def __call__(self, robot: int, reward: Any) -> Any:
+        lost, flipped, late = self.mishaps(robot)
+        turn = self.turns[robot]
+        reward = 0.0 if lost else flip(reward) if flipped and reward else reward
+        if late and reward:
+            self.owed[robot, turn + self.settings.late_turns], reward = reward, 0.0
+        owed = self.owed.pop((robot, turn), None)
+        return reward if owed is None else add_rewards(reward, owed) if reward else owed
+
+    def forget(self, robot: int) -> None:
+        """A fresh robot is owed nothing."""
+        self.owed = {key: reward for key, reward in self.owed.items() if key[0] != robot}

@@ -1,0 +1,136 @@
+"""The stock stages. docs/radio.md gives each model."""
+
+import math
+from functools import cached_property
+
+from hubbub.noise.frame import Frame, to_ns
+from hubbub.noise.payload import UNSENDABLE, pack, unpack
+from hubbub.noise.radio_settings import RadioSettings
+from hubbub.noise.stage import Stage
+
+
+class Drops(Stage):
+    """Loses the frames on a list."""
+
+    def apply(self, frames: list[Frame]) -> None:
+        for frame in frames:
+            for named in self.script.get((frame.sender, frame.number), ()):
+                frame.fates |= {robot: "dropped" for robot in frame.listeners if robot in named or not named}
+
+    @cached_property
+    def script(self) -> dict[tuple[int, int], list[list[int]]]:
+        script: dict[tuple[int, int], list[list[int]]] = {}
+        for sender, number, *listeners in self.settings.drops:
+            script.setdefault((sender, number), []).append(listeners)
+        return script
+
+
+class Loss(Stage):
+    """Loses each reception independently."""
+
+    def apply(self, frames: list[Frame]) -> None:
+        for frame, listener, _ in self.draws(frames, below=self.settings.loss):
+            frame.fates[listener] = "lost"
+
+
+class BurstLoss(Stage):
+    """Gilbert–Elliott: each link is good or bad, and may change with every frame that crosses it."""
+
+    def __init__(self) -> None:
+        self.is_bad: dict[tuple[int, int], bool] = {}
+
+    def apply(self, frames: list[Frame]) -> None:
+        loss, recovery = self.settings.loss, 1 / (self.settings.burst or 1)
+        chance_of_bad = {None: loss, True: 1 - recovery, False: recovery * loss / (1 - loss)}
+        is_bad = self.is_bad
+        for frame, listener, drawn in self.draws(frames):
+            link = frame.sender, listener
+            is_bad[link] = bad = drawn < chance_of_bad[is_bad.get(link)]
+            if bad:
+                frame.fates[listener] = "lost"
+
+
+class Shuffle(Stage):
+    """Swaps each body for an earlier one, so traffic stays the same but says nothing of the present."""
+
+    POOL = 64
+
+    def __init__(self) -> None:
+        self.pool: list[object] = []
+
+    def apply(self, frames: list[Frame]) -> None:
+        pool = self.pool
+        for frame in frames:
+            if frame.listeners and not frame.is_ack:
+                pick = int(self.chance.draw(frame.sender, frame.number) * len(pool))
+                pool.append(frame.body)
+                frame.body = pool.pop(pick) if len(pool) > self.POOL else pool[pick]
+
+
+class BitErrors(Stage):
+    """Flips each bit of the packed body independently."""
+
+    def apply(self, frames: list[Frame]) -> None:
+        if not frames:
+            return
+        packed = {id(frame): pack(frame.body) for frame in frames}
+        intact = 1 - self.settings.bit_error_rate
+        worst = 1 - intact ** (8 * max(map(len, packed.values())))
+        for frame, listener, drawn in self.draws(frames, below=worst):
+            data = packed[id(frame)]
+            if drawn >= 1 - intact ** (8 * len(data)):
+                continue
+            if self.settings.checksum or frame.is_ack:
+                frame.fates[listener] = "corrupted"
+                continue
+            try:
+                body = unpack(self.flipped(data, drawn, frame, listener))
+            except UNSENDABLE:
+                frame.fates[listener] = "corrupted"
+            else:
+                frame.garbled = frame.garbled or {}
+                frame.garbled[listener] = body
+
+    def flipped(self, data: bytes, drawn: float, frame: Frame, listener: int) -> bytearray:
+        """Skip from one flipped bit to the next: the gaps are geometric."""
+        rate, damaged = self.settings.bit_error_rate, bytearray(data)
+        log_intact = math.log1p(-rate) if rate < 1 else -math.inf
+        bit = -1
+        while (bit := bit + 1 + int(math.log1p(-drawn) / log_intact)) < 8 * len(data):
+            damaged[bit // 8] ^= 1 << bit % 8
+            # Listener ids fit 32 bits, so this key is no other reception's.
+            drawn = self.chance.draw(frame.sender, listener + (bit + 1 << 32), frame.number)
+        return damaged
+
+
+class Delay(Stage):
+    """Holds each frame back for a fixed time and a uniform one."""
+
+    def apply(self, frames: list[Frame]) -> None:
+        delay_ns, jitter_ns = to_ns(self.settings.delay_s), to_ns(self.settings.jitter_s)
+        for frame in frames:
+            frame.lag_ns += delay_ns
+            if jitter_ns:
+                frame.lag_ns += int(jitter_ns * self.chance.draw(frame.sender, frame.number))
+
+
+class Duplicate(Stage):
+    """Makes some frames arrive twice."""
+
+    def apply(self, frames: list[Frame]) -> None:
+        for frame in frames:
+            frame.doubled = self.chance.draw(frame.sender, frame.number) < self.settings.duplicate
+
+
+def stages_for(settings: RadioSettings) -> list[type[Stage]]:
+    """The stages that are switched on, in the order in which frames pass them."""
+    chain: list[tuple[type[Stage], object]] = [
+        (Drops, settings.drops),
+        (BurstLoss if settings.burst else Loss, settings.loss),
+        (Shuffle, settings.shuffle),
+        *((stage, True) for stage in settings.stages),
+        (BitErrors, settings.bit_error_rate),
+        (Delay, settings.delay_s or settings.jitter_s),
+        (Duplicate, settings.duplicate),
+    ]
+    return [stage for stage, is_on in chain if is_on]

@@ -1,0 +1,1 @@
+"""Points that wander and talk: the blank canvas, and the benchmark."""
