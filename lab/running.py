@@ -50,6 +50,11 @@ def launcher(transport: str, robots: int) -> Launcher:
     """What starts the robots on a transport, if it can take so many."""
     if transport == "inline":
         return inline_robots
+    if transport == "process":
+        from hubbub.broker.processes import make_room, robot_processes
+
+        make_room(robots)
+        return robot_processes
     raise BadInput(f"transport is {transport!r}, but must be process, tcp or inline.")
 
 
