@@ -1,0 +1,47 @@
+"""The settings of `box-pushing`."""
+
+from typing import Literal
+
+from hubbub.broker.world import Settings
+from hubbub.noise.bad_input import BadInput
+from hubbub.noise.radio_settings import RadioSettings
+from hubbub.noise.section import setting, share
+
+ROBOT_RADIUS_M = 0.15
+
+
+class BoxSettings(Settings):
+    robots: int = setting(2, "Robots behind the box", least=1, most=2)
+    radio: RadioSettings = setting(RadioSettings(airtime_s=0.02), "The radio")
+    policy: Literal["learn", "scripted"] = setting("learn", "Learn what to do, or follow a fixed table")
+    learner: Literal["table"] = setting("table", "The paper's table, or a model that generalises")
+    steps: int = setting(500, "Steps of training, 11 s each; a scripted pair takes none", least=0, most=10**7)
+    test_poses: int = setting(
+        30, "New places of the light on which the frozen pair is judged", least=1, most=10**5
+    )
+
+    sensing: Literal["shared", "own"] = setting("shared", "Whose readings make a robot's state")
+    reward: Literal["shared", "own"] = setting("shared", "Whose readings make a robot's reward")
+    control: Literal["turns", "master", "none"] = setting(
+        "turns", "Who commands: each in turn, always robot 0, or nobody, so that each chooses for itself"
+    )
+    explore: float = share(0.25, "Share of the table learner's choices that are random")
+    listen_s: float = setting(0.5, "Wait for a reading, and again for a command", least=0.001, most=5)
+
+    box_length_m: float = setting(1.2, "The side that is pushed", least=0.6, most=5)
+    box_depth_m: float = setting(0.2, "The other side", least=0.01, most=0.6)
+    strength: float = setting(0.75, "A robot's force, as a share of what slides the box", least=0, most=100)
+    speeds: list[float] = setting([1.0, 1.0], "Each robot's stride, as a share of 0.15 m", least=0, most=2)
+    sensor_skews_deg: list[float] = setting(
+        [0.0, 0.0], "How far left of the truth each robot sees the light", least=-90, most=90
+    )
+    speed_noise: float = setting(0.1, "Spread of a stride's length, as a share of it", least=0, most=0.5)
+    heading_noise_deg: float = setting(3.0, "Spread of a stride's direction", least=0, most=30)
+    bearing_noise_deg: float = setting(2.0, "Spread of the sensed direction of the light", least=0, most=90)
+    distance_noise_m: float = setting(0.02, "Spread of the sensed distance to the light", least=0, most=1)
+
+    def __post_init__(self) -> None:
+        for key, values in {"speeds": self.speeds, "sensor_skews_deg": self.sensor_skews_deg}.items():
+            if not self.robots <= len(values) <= 2:
+                raise BadInput(f"{key} is {values}, but must list a number for each robot, left one first.")
+        super().__post_init__()
