@@ -1,0 +1,299 @@
+"""Motion and the basis behaviours, compiled, so that the ticks between two cues cost almost nothing.
+
+It is one file because numba's cache notices edits only to the file of the function that is called.
+"""
+
+from math import atan2, cos, pi, sin
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numba.extending import register_jitable
+
+from hubbub.agents.foraging.terms import Cue
+from hubbub.scenarios.foraging.settings import RADIUS_M
+
+TICKS_A_SECOND = 5
+STRIDE_M = 0.15 / TICKS_A_SECOND
+TURN_RAD = 0.7 / TICKS_A_SECOND
+AIMED_RAD = 0.5  # further off its course than this, a robot turns on the spot
+HOME_M = 1.0
+PATCH_M = 0.5  # pucks are sensed and picked up within this of their patch's centre
+ARRIVED_M = 0.42
+WANDER_M = 3.0
+MEET_M, MEET_RAD = 0.8, 0.8
+AVOID_M = 0.4
+NEIGHBOUR_M = MEET_M + 2 * TICKS_A_SECOND * STRIDE_M  # nobody further off can be met within a second
+PICKUP_TICKS, DROP_TICKS, SEND_TICKS = 3 * TICKS_A_SECOND, 2 * TICKS_A_SECOND, 2 * TICKS_A_SECOND
+ESCAPE_TICKS, REVERSE_TICKS = 8 * TICKS_A_SECOND, 2 * TICKS_A_SECOND
+PATIENCE_TICKS, MEETING_TICKS = 10 * TICKS_A_SECOND, 30 * TICKS_A_SECOND
+LISTEN_TICKS = 2 * TICKS_A_SECOND
+
+DRIVING, YIELDING, ESCAPING, PICKING_UP, DROPPING, SENDING = range(6)
+NO_CUE = NOBODY = -1
+
+# Places are complex numbers, in metres.
+ROBOT = np.dtype(
+    [
+        ("place", "c16"),
+        ("heading", "f8"),
+        ("goal", "c16"),
+        ("pucks_place", "c16"),
+        ("trail", "c16", TICKS_A_SECOND),  # its last second of places: others sense the oldest
+        ("luck", "u8"),
+        ("mode", "i8"),
+        ("ticks_left", "i8"),
+        ("side", "i8"),  # which way it is going round an obstacle: 1, -1 or 0
+        ("partner", "i8"),
+        ("met_tick", "i8"),
+        ("lost_s", "f8"),  # since its latest meeting began
+        ("cue", "i8"),
+        ("next_in_cell", "i8"),
+        ("neighbours", "i8"),
+        ("neighbour", "i4", 80),  # more than can stand within NEIGHBOUR_M
+        *[(flag, "?") for flag in ("have_puck", "knows_pucks", "too_near", "crashed")],
+    ],
+    align=True,
+)
+ZONE = np.dtype([("corner", "c16"), ("patch", "c16"), ("pucks", "i8"), ("luck", "u8")])
+FLOOR = np.dtype(
+    [("side_m", "f8"), ("zone_m", "f8")]
+    + [(count, "i8") for count in ("zones", "patch_pucks", "solid", "tick", "laid", "delivered", "bumps")]
+)
+
+Record = Any  # of one of the three types above
+Array = Any
+
+compiled: Any = register_jitable(_nrt=False)
+
+
+@compiled
+def draw(owner: Record) -> float:
+    """The next number in [0, 1) of a robot's or a zone's own stream (Knuth's MMIX generator)."""
+    owner.luck = owner.luck * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return float(owner.luck >> np.uint64(11)) / 2.0**53
+
+
+@compiled
+def off_course(heading: float, way: complex) -> float:
+    """The turn, within ±π, from a heading to a direction."""
+    return (atan2(way.imag, way.real) - heading + pi) % (2 * pi) - pi
+
+
+@compiled
+def zone_at(place: complex, zones: Array, floor: Record) -> Record:
+    return zones[int(place.imag / floor.zone_m) * floor.zones + int(place.real / floor.zone_m)]
+
+
+@compiled
+def lay_patch(zone: Record, floor: Record) -> None:
+    """Put out new pucks: wholly in their zone, and well away from its home."""
+    offset, span_m = 0j, floor.zone_m - 2 * PATCH_M
+    while abs(offset) < floor.zone_m / 2:
+        offset = complex(PATCH_M + span_m * draw(zone), PATCH_M + span_m * draw(zone))
+    zone.patch, zone.pucks = zone.corner + offset, floor.patch_pucks
+    floor.laid += floor.patch_pucks
+
+
+@compiled
+def nearby(metres: float, robot: Record, floor: Record) -> float:
+    low, high = max(PATCH_M, metres - WANDER_M), min(floor.side_m - PATCH_M, metres + WANDER_M)
+    return float(low + (high - low) * draw(robot))
+
+
+@compiled
+def forage(robot: Record, zone: Record, floor: Record) -> None:
+    """Home and drop with a puck. Without one, pickup, go to where pucks should be, or wander."""
+    if robot.have_puck:
+        robot.goal, inside = zone.corner + complex(HOME_M, HOME_M) / 2, robot.place - zone.corner
+        if max(inside.real, inside.imag) < HOME_M:
+            robot.mode, robot.ticks_left = DROPPING, DROP_TICKS
+    elif zone.pucks and abs(zone.patch - robot.place) < PATCH_M:
+        robot.mode, robot.ticks_left = PICKING_UP, PICKUP_TICKS
+        zone.pucks -= 1
+        robot.have_puck, robot.knows_pucks, robot.pucks_place = True, zone.pucks > 0, zone.patch
+    else:
+        if robot.knows_pucks:
+            robot.goal = robot.pucks_place
+        if abs(robot.goal - robot.place) < ARRIVED_M:
+            if robot.knows_pucks:
+                robot.knows_pucks, robot.cue = False, Cue.FOUND_NONE.value
+            robot.goal = complex(
+                nearby(robot.place.real, robot, floor), nearby(robot.place.imag, robot, floor)
+            )
+
+
+@compiled
+def avoiding(robot: Record, robots: Array, floor: Record) -> complex:
+    """The way to the goal, or round the nearest robot that was in the way a second ago."""
+    way: complex = robot.goal - robot.place
+    obstacle, nearest_m = 0j, AVOID_M
+    for slot in range(robot.neighbours if floor.solid else 0):
+        towards = robots[robot.neighbour[slot]].trail[floor.tick % TICKS_A_SECOND] - robot.place
+        if abs(towards) < nearest_m and (towards * way.conjugate()).real > 0:
+            obstacle, nearest_m = towards, abs(towards)
+    robot.too_near = nearest_m < AVOID_M
+    if not robot.too_near:
+        robot.side = 0
+        return way
+    if robot.side == 0:
+        robot.side = 1 if (way * obstacle.conjugate()).imag > 0 else -1
+    return obstacle * complex(0, robot.side)
+
+
+@compiled
+def startle(robot: Record) -> None:
+    if robot.mode == DRIVING:
+        robot.mode, robot.ticks_left = ESCAPING, int(ESCAPE_TICKS * (0.5 + draw(robot)))
+
+
+@compiled
+def step(robot: Record, stride_m: float, robots: Array, floor: Record) -> None:
+    """Move along the heading, unless that would touch a wall or a robot: then those who drove must escape."""
+    place = robot.place + stride_m * complex(cos(robot.heading), sin(robot.heading))
+    if min(place.real, place.imag) < RADIUS_M or max(place.real, place.imag) > floor.side_m - RADIUS_M:
+        return startle(robot)
+    for slot in range(robot.neighbours if floor.solid else 0):
+        other = robots[robot.neighbour[slot]]
+        if abs(other.place - place) < 2 * RADIUS_M:
+            floor.bumps += robot.mode == DRIVING
+            startle(other)
+            return startle(robot)
+    robot.place = place
+
+
+@compiled
+def faces(robot: Record, other: Record) -> bool:
+    towards = other.place - robot.place
+    return bool(abs(towards) < MEET_M and abs(off_course(robot.heading, towards)) < MEET_RAD)
+
+
+@compiled
+def is_in_the_way(other: Record, robot: Record) -> bool:
+    towards = other.place - robot.place
+    return bool(abs(towards) < MEET_M and (towards * (robot.goal - robot.place).conjugate()).real > 0)
+
+
+@compiled
+def behave(robot: Record, robots: Array, zone: Record, floor: Record) -> None:
+    """One tick of whatever a robot is doing."""
+    if robot.mode == DRIVING:
+        forage(robot, zone, floor)
+    mode, before_m = robot.mode, abs(robot.goal - robot.place)
+    robot.ticks_left -= 1
+    if mode == DRIVING:
+        error = off_course(robot.heading, avoiding(robot, robots, floor))
+        robot.heading += max(-TURN_RAD, min(TURN_RAD, error))
+        if abs(error) < AIMED_RAD:
+            step(robot, STRIDE_M, robots, floor)
+    elif mode == ESCAPING and robot.ticks_left < REVERSE_TICKS:
+        step(robot, -STRIDE_M, robots, floor)
+    elif mode == YIELDING and (robot.partner == NOBODY or not is_in_the_way(robots[robot.partner], robot)):
+        robot.ticks_left = 0
+    if mode in (DRIVING, YIELDING, ESCAPING):
+        robot.lost_s += (1 - (before_m - abs(robot.goal - robot.place)) / STRIDE_M) / TICKS_A_SECOND
+    if mode != DRIVING and robot.ticks_left <= 0:
+        finish(robot, floor)
+
+
+@compiled
+def finish(robot: Record, floor: Record) -> None:
+    if robot.mode == PICKING_UP:
+        robot.cue = Cue.PICKED_UP.value
+    elif robot.mode == SENDING:
+        robot.cue = Cue.SENT.value
+    elif robot.mode == DROPPING:
+        robot.have_puck, robot.goal = False, robot.place
+        floor.delivered += 1
+    robot.mode = DRIVING
+
+
+@compiled
+def is_free(robot: Record) -> bool:
+    return bool(
+        robot.mode == DRIVING and robot.partner == NOBODY and robot.cue == NO_CUE and not robot.crashed
+    )
+
+
+@compiled
+def meet_and_part(me: int, robots: Array, floor: Record) -> None:
+    """Two who come face to face meet, until they have got past each other."""
+    robot = robots[me]
+    if robot.partner > me:
+        other = robots[robot.partner]
+        is_held_up = (
+            robot.mode == ESCAPING
+            or other.mode == ESCAPING
+            or (is_in_the_way(other, robot) and is_in_the_way(robot, other))
+        )
+        is_over = not is_held_up or floor.tick - robot.met_tick > MEETING_TICKS
+        if is_over and robot.cue == other.cue == NO_CUE:
+            robot.partner = other.partner = NOBODY
+            robot.cue = other.cue = Cue.PARTED.value
+    for slot in range(robot.neighbours):
+        other = robots[robot.neighbour[slot]]
+        if (
+            is_free(robot)
+            and is_free(other)
+            and faces(robot, other)
+            and faces(other, robot)
+            and is_in_the_way(other, robot)
+            and is_in_the_way(robot, other)
+        ):
+            robot.partner, other.partner = robot.neighbour[slot], me
+            robot.cue = other.cue = Cue.MET.value
+            robot.met_tick = other.met_tick = floor.tick
+            robot.lost_s = other.lost_s = 0.0
+
+
+@compiled
+def find_neighbours(robots: Array, cells: Array) -> None:
+    """List who is near whom, through a grid in which each cell holds a chain of robots."""
+    for me in range(len(robots)):
+        robot = robots[me]
+        column, row = int(robot.place.real / NEIGHBOUR_M) + 1, int(robot.place.imag / NEIGHBOUR_M) + 1
+        robot.neighbours = 0
+        for around in range(9):
+            you = cells[column + around % 3 - 1, row + around // 3 - 1]
+            while you != NOBODY:
+                other = robots[you]
+                has_room = max(robot.neighbours, other.neighbours) < len(robot.neighbour)
+                if has_room and abs(other.place - robot.place) < NEIGHBOUR_M:
+                    robot.neighbour[robot.neighbours], other.neighbour[other.neighbours] = you, me
+                    robot.neighbours += 1
+                    other.neighbours += 1
+                you = other.next_in_cell
+        robot.next_in_cell, cells[column, row] = cells[column, row], me
+    for me in range(len(robots)):
+        place = robots[me].place
+        cells[int(place.real / NEIGHBOUR_M) + 1, int(place.imag / NEIGHBOUR_M) + 1] = NOBODY
+
+
+@njit(cache=True)
+def advance(robots: Array, zones: Array, floors: Array, cells: Array) -> tuple[int, int, int]:
+    """Tick until there is a cue, a delivery or a new second. Gives the tick, the cues and the pucks home."""
+    floor = floors[0]
+    cues, delivered = 0, floor.delivered
+    while True:
+        if floor.tick % TICKS_A_SECOND == 0:
+            find_neighbours(robots, cells)
+        floor.tick += 1
+        for zone in range(len(zones)):
+            if zones[zone].pucks == 0:
+                lay_patch(zones[zone], floor)
+        for me in range(len(robots)):
+            robot = robots[me]
+            robot.cue = NO_CUE
+            if not robot.crashed:
+                behave(robot, robots, zone_at(robot.place, zones, floor), floor)
+        for me in range(len(robots)):
+            meet_and_part(me, robots, floor)
+        for me in range(len(robots)):
+            robot = robots[me]
+            robot.trail[floor.tick % TICKS_A_SECOND] = robot.place
+            is_searching = not (robot.have_puck or robot.knows_pucks)
+            if is_searching and robot.cue == NO_CUE and floor.tick % LISTEN_TICKS == 0:
+                robot.cue = Cue.LISTEN.value
+            cues += robot.cue != NO_CUE
+        if cues or floor.delivered > delivered or floor.tick % TICKS_A_SECOND == 0:
+            return floor.tick, cues, floor.delivered
