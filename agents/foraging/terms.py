@@ -7,6 +7,8 @@ import msgspec
 
 T = TypeVar("T")
 
+_LARGEST_PAYOFF = 10.0
+
 
 class Cue(IntEnum):
     """Why a robot has a turn."""
@@ -71,6 +73,15 @@ class Report(NamedTuple):
     situation: int
     behaviour: int
     payoff: float
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether a robot could have said it. A damaged body may still have the right types."""
+        return (
+            0 <= self.situation < len(Situation)
+            and self.behaviour in (Behaviour.PROCEED, ALTERNATIVE[self.situation])
+            and abs(self.payoff) <= _LARGEST_PAYOFF
+        )
 
 
 def read(value: Any, shape: type[T]) -> T | None:

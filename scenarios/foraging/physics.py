@@ -96,9 +96,11 @@ def lay_patch(zone: Record, floor: Record) -> None:
 
 
 @compiled
-def nearby(metres: float, robot: Record, floor: Record) -> float:
-    low, high = max(PATCH_M, metres - WANDER_M), min(floor.side_m - PATCH_M, metres + WANDER_M)
-    return float(low + (high - low) * draw(robot))
+def wander(robot: Record, floor: Record) -> None:
+    """Set off in a random direction. Goals drawn evenly over the floor would neglect its edges."""
+    angle, far_m = 2 * pi * draw(robot), floor.side_m - RADIUS_M
+    goal = robot.place + WANDER_M * complex(cos(angle), sin(angle))
+    robot.goal = complex(max(RADIUS_M, min(far_m, goal.real)), max(RADIUS_M, min(far_m, goal.imag)))
 
 
 @compiled
@@ -118,9 +120,7 @@ def forage(robot: Record, zone: Record, floor: Record) -> None:
         if abs(robot.goal - robot.place) < ARRIVED_M:
             if robot.knows_pucks:
                 robot.knows_pucks, robot.cue = False, Cue.FOUND_NONE.value
-            robot.goal = complex(
-                nearby(robot.place.real, robot, floor), nearby(robot.place.imag, robot, floor)
-            )
+            wander(robot, floor)
 
 
 @compiled

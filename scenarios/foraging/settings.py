@@ -1,25 +1,41 @@
 """The settings of `foraging`."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
+from msgspec import Meta
+
+from hubbub.broker.learned import load_learned
 from hubbub.broker.world import Settings
 from hubbub.noise.bad_input import BadInput
 from hubbub.noise.radio_settings import RadioSettings
-from hubbub.noise.section import setting
+from hubbub.noise.section import setting, share
 
 RADIUS_M = 0.15
 BERTH_M = 0.5  # the side of the square of floor that a robot starts in
 ZONE_M = 5.0  # the side of the floor that has one home, one patch of pucks and, by default, four robots
 _PUCKS_A_ROBOT = 6
 
+_Value = tuple[Annotated[int, Meta(ge=0, le=10**12)], Annotated[float, Meta(ge=-1e9, le=1e9)]]
+_Row = tuple[_Value, _Value]
+_Saved = Annotated[list[tuple[_Row, _Row, _Row, _Row]], Meta(min_length=1)]
+
 
 class ForagingSettings(Settings):
     robots: int = setting(4, "Number of robots", least=1, most=4096)
     radio: RadioSettings = setting(RadioSettings(range_m=3.5, airtime_s=0.02), "The radio")
-    policy: Literal["greedy", "social", "yielding", "sharing"] = setting(
-        "social", "Keep to no social rule, to both, or to one"
+    policy: Literal["learn", "greedy", "social", "yielding", "sharing"] = setting(
+        "learn", "Learn, or keep to no social rule, to both, or to one"
     )
+    minutes: int = setting(25, "Time to learn in, before the timed test", least=0, most=10_000)
+    reward: Literal["shared", "individual", "shared-only", "vicarious-only"] = setting(
+        "shared",
+        "Whose payoffs a robot learns from; shared means both shared and vicarious reward",
+    )
+    explore: float = share(0.1, "Share of choices made at random")
+    follow: float = share(0.3, "Share of choices that follow the latest message: go there, or do as it did")
+    first_tries: int = setting(2, "Tries of each behaviour before its value is trusted", least=0, most=1000)
+    load: str | None = setting(None, "Start from the tables in a run's folder or its learned.json", path=True)
     pucks: int = setting(
         None, f"Pucks to collect in the timed test; unset, {_PUCKS_A_ROBOT} a robot", least=0, most=10**6
     )
@@ -39,4 +55,13 @@ class ForagingSettings(Settings):
             )
         if self.pucks is None:
             self.pucks = _PUCKS_A_ROBOT * self.robots
+        if self.explore + self.follow > 1:
+            raise BadInput(
+                f"explore and follow add up to {self.explore + self.follow:g}, but are shares of the same "
+                "choices. Lower one, so that they add up to at most 1."
+            )
+        if self.load is not None and self.policy != "learn":
+            raise BadInput(f"load is set, but policy={self.policy} has no tables. Use policy=learn.")
+        # One for each robot that learned. If there are now more robots, they go round again.
+        self.loaded = None if self.load is None else load_learned(self.load, "foraging", _Saved)
         super().__post_init__()

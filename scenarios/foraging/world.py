@@ -2,16 +2,19 @@
 
 from collections.abc import Generator, Iterable
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import simpy
 
+from hubbub.agents import Robot
 from hubbub.agents.foraging.forager import Forager
+from hubbub.agents.foraging.learner import LearningForager
 from hubbub.agents.foraging.terms import Behaviour, Cue, Senses
 from hubbub.broker.jobs import RobotFault
 from hubbub.broker.picture import Shape
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
+from hubbub.scenarios.foraging.judge import Values, policy_table, verdict
 from hubbub.scenarios.foraging.settings import RADIUS_M, ForagingSettings
 
 if TYPE_CHECKING:
@@ -20,14 +23,16 @@ if TYPE_CHECKING:
 PUCK_PAYOFF = 3.0
 PAYOFF_A_SECOND_LOST = -0.15
 
-Steps = Generator[simpy.Event, Any, None]
+_TYPICAL_TEST_MIN = 12
+
+T = TypeVar("T")
+Steps = Generator[simpy.Event, Any, T]
 
 
 class Foraging(World):
     """Robots collect pucks, and learn to yield and to tell where pucks are (Matarić 1997)."""
 
     settings: ForagingSettings
-    stock_robot = Forager
     censored = ("collection_s",)
     robot_radius_m = RADIUS_M
 
@@ -35,17 +40,57 @@ class Foraging(World):
         super().__init__(settings)
         self.arena: Arena | None = None
 
+    def robot_class(self, robot: int) -> type[Robot]:
+        return LearningForager if self.settings.policy == "learn" else Forager
+
     def brief(self, robot: int) -> dict[str, Any]:
-        return {"policy": self.settings.policy}
+        settings, loaded = self.settings, self.settings.loaded
+        return {name: getattr(settings, name) for name in ("policy", "explore", "follow", "first_tries")} | {
+            "shared": settings.reward in ("shared", "shared-only"),
+            "vicarious": settings.reward in ("shared", "vicarious-only"),
+            "values": loaded and loaded[robot % len(loaded)],
+        }
 
     def run(self, swarm: Swarm) -> Story:
-        settings = self.settings
-        arena = self.set_out(swarm, "test")
-        while arena.delivered < settings.pucks and arena.time_s < 60 * settings.test_minutes:
+        values, learned_min = (
+            (yield from self.train(swarm)) if self.settings.policy == "learn" else ({}, None)
+        )
+        arena = yield from self.collect(swarm)
+        metrics = {"collection_s": arena.time_s if self.settings.pucks else None, "bumps": arena.bumps}
+        return Findings(
+            metrics | verdict(values) | {"learned_min": learned_min},
+            timed_out=arena.delivered < self.settings.pucks,
+            tables=[policy_table(values)] if values else [],
+            learned=list(values.values()) or None,
+        )
+
+    def train(self, swarm: Swarm) -> Steps[tuple[dict[int, Values], int | None]]:
+        """Gives the robots' tables, and the minute since which they have counted as learned, if they do."""
+        arena, minutes, since_min = self.set_out(swarm, "training"), self.settings.minutes, None
+        for minute in range(minutes + 1):
+            while arena.time_s < 60 * minute:
+                yield from self.forage(swarm, arena)
+            answers = yield swarm.ask("values")
+            values = {robot: rows for robot, rows in answers.items() if rows is not None}
+            judged = verdict(values)
+            if not judged["learned"]:
+                since_min = None
+            elif since_min is None:
+                since_min = minute
+            swarm.progress = minute / (minutes + _TYPICAL_TEST_MIN)
+            if swarm.recording and values:
+                swarm.plot("share of robots that are social", judged["social_robots"])
+                swarm.show(policy_table(values))
+        yield swarm.ask("freeze")
+        return values, since_min
+
+    def collect(self, swarm: Swarm) -> Steps["Arena"]:
+        """The timed test, on a fresh floor that depends on the seed alone, so that policies can be paired."""
+        arena, pucks, before = self.set_out(swarm, "test"), self.settings.pucks, swarm.progress or 0.0
+        while arena.delivered < pucks and arena.time_s < 60 * self.settings.test_minutes:
             yield from self.forage(swarm, arena)
-            swarm.progress = arena.delivered / settings.pucks
-        metrics = {"collection_s": arena.time_s, "bumps": arena.bumps}
-        return Findings(metrics, timed_out=arena.delivered < settings.pucks)
+            swarm.progress = before + (1 - before) * arena.delivered / pucks
+        return arena
 
     def set_out(self, swarm: Swarm, purpose: str) -> "Arena":
         # Here, because importing numba takes longer than refusing bad input may.
@@ -55,7 +100,7 @@ class Foraging(World):
         swarm.move(self.arena.places, self.arena.headings)
         return self.arena
 
-    def forage(self, swarm: Swarm, arena: "Arena") -> Steps:
+    def forage(self, swarm: Swarm, arena: "Arena") -> Steps[None]:
         """Let the basis behaviours run for up to a second, then give turns to those who have a cue."""
         began_s = arena.time_s
         arena.halt(swarm.crashed)
@@ -65,7 +110,7 @@ class Foraging(World):
         if cued:
             yield from self.give_turns(swarm, arena, cued)
 
-    def give_turns(self, swarm: Swarm, arena: "Arena", robots: Iterable[int]) -> Steps:
+    def give_turns(self, swarm: Swarm, arena: "Arena", robots: Iterable[int]) -> Steps[None]:
         senses = {robot: arena.senses(robot) for robot in robots}
         for robot, (cue, *_) in senses.items():
             if cue == Cue.PICKED_UP:
