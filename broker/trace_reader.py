@@ -1,0 +1,248 @@
+"""Reads a trace back, one checked record at a time. docs/files.md gives the format."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgpack
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+from numpy.typing import NDArray
+
+from hubbub.broker.trace import TRACE_FORMAT, TRACE_VERSION, Trace
+from hubbub.broker.world import MAX_ROBOTS
+from hubbub.noise.bad_input import BadInput
+from hubbub.noise.frame import Frame
+from hubbub.noise.timeline import Event
+
+MAX_RECORD_BYTES = 64 * 2**20
+_READ_BYTES = 2**18
+# msgpack's and msgspec's own exceptions derive from ValueError. A map as a key raises TypeError.
+_DAMAGE = (ValueError, TypeError, OverflowError, RecursionError, msgspec.DecodeError, msgpack.BufferFull)
+
+Nanoseconds = Annotated[int, Meta(ge=0)]
+
+
+class Header(Struct):
+    scenario: str
+    seed: int
+    settings: dict[str, Any]
+    command: str
+    robot_radius_m: float
+    sense_names: list[str] = []
+    action_names: list[str] = []
+
+
+class _Radio(Struct):
+    range_m: float
+
+
+class _Settings(Struct):
+    """The settings that a reader needs. The rest may name users' classes, which it must not import."""
+
+    robots: Annotated[int, Meta(ge=1, le=MAX_ROBOTS)]
+    radio: _Radio
+    timeline: list[Event]
+
+
+class _Record(Struct, array_like=True, gc=False, tag=str.lower):
+    pass
+
+
+class Turns(_Record):
+    now_ns: Nanoseconds
+    robots: list[int]
+    senses: list[Any]
+    rewards: list[Any]
+    acts: list[tuple[Any, Any, Any]] | None = None  # from the next record, if the robots answered
+
+
+class Acts(_Record):
+    acts: list[tuple[Any, Any, Any]]
+
+
+class Frames(_Record):
+    frames: Annotated[list[Frame], Meta(min_length=1)]
+
+
+class Places(_Record):
+    now_ns: Nanoseconds
+    packed_places: bytes
+    packed_headings: bytes | None
+
+    @property
+    def places(self) -> NDArray[np.float32]:
+        return np.frombuffer(self.packed_places, "<f4").reshape(-1, 2)
+
+    @property
+    def headings_rad(self) -> NDArray[np.float32]:
+        return np.frombuffer(self.packed_headings or b"", "<f4")
+
+
+# Nothing checks a shape as a world draws it, and an odd tint or label should not cost a whole replay.
+class Circle(_Record):
+    x_m: float
+    y_m: float
+    radius_m: float
+    tint: Any
+    label: Any
+
+
+class Rectangle(_Record):
+    x_m: float
+    y_m: float
+    width_m: float
+    height_m: float
+    angle_rad: float
+    tint: Any
+    label: Any
+
+
+class Scene(_Record):
+    now_ns: Nanoseconds
+    shapes: list[Circle | Rectangle]
+
+
+class Plot(_Record):
+    now_ns: Nanoseconds
+    name: str
+    value: float | bool | None
+
+
+class Table(_Record):
+    now_ns: Nanoseconds
+    title: str
+    columns: list[Any]
+    rows: list[list[Any]]
+
+
+class Crash(_Record):
+    now_ns: Nanoseconds
+    robot: int
+
+
+class Restart(Crash):
+    pass
+
+
+class End(_Record):
+    now_ns: Nanoseconds
+    outcome: str
+
+
+Record = Turns | Frames | Places | Scene | Plot | Table | Crash | Restart | End
+
+
+class TraceReader:
+    """Iterate once over the records. A trace that was cut short gives those before the cut.
+
+    Raises `BadInput` for a file that is no trace, is damaged, or has a newer format.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.offset = 0  # bytes up to the end of the latest record
+        self.outcome: str | None = None  # None until the `end` record
+        self._digested = Trace()
+        self._packed = self._split()
+        try:
+            packed = next(self._packed, b"")
+            fields = msgspec.msgpack.decode(packed)
+        except BadInput:
+            raise
+        except _DAMAGE:
+            fields = None
+        if not isinstance(fields, dict) or fields.get("format") != TRACE_FORMAT:
+            raise BadInput(f"{path} does not begin as a hubbub trace does. Run again with --out.")
+        if type(version := fields.get("version")) is int and version > TRACE_VERSION:
+            raise BadInput(
+                f"{path} has format version {version}, but this hubbub reads up to {TRACE_VERSION}. "
+                "Upgrade hubbub."
+            )
+        try:
+            self.header = msgspec.convert(fields, Header)
+            settings = msgspec.convert(self.header.settings, _Settings)
+        except _DAMAGE as error:
+            raise self._damaged(error) from None
+        self.robots, self.range_m, self.timeline = settings.robots, settings.radio.range_m, settings.timeline
+        self.offset = len(packed)
+
+    @property
+    def digest(self) -> str:
+        """Of the records so far. After the last, it equals the run's unless the trace is damaged."""
+        return self._digested.digest
+
+    def __iter__(self) -> Iterator[Record]:
+        decode = msgspec.msgpack.Decoder(Record | Acts).decode
+        digest, known = self._digested.record, frozenset(range(self.robots)).issuperset
+        unanswered: Turns | None = None
+        try:
+            for packed in self._packed:
+                record = decode(packed)
+                if unanswered:
+                    if type(record) is Acts and len(record.acts) == len(unanswered.robots):
+                        digest(packed)
+                        self.offset += len(packed)
+                        unanswered.acts, record, unanswered = record.acts, unanswered, None
+                        yield record
+                        continue
+                    yield unanswered
+                    unanswered = None
+                if not self._fits(record, known):
+                    raise ValueError(f"its `{type(record).__name__.lower()}` record does not fit the run")
+                self.offset += len(packed)
+                if type(record) is Turns:
+                    digest(packed)
+                    unanswered = record
+                    continue
+                if type(record) is Frames:
+                    digest(packed)
+                elif type(record) is End:
+                    self.outcome = record.outcome
+                yield record
+        except BadInput:
+            raise
+        except _DAMAGE as error:
+            raise self._damaged(error) from None
+        if unanswered:
+            yield unanswered
+
+    def _fits(self, record: Record | Acts, known: Any) -> bool:
+        if type(record) is Turns:
+            alike = len(record.robots) == len(record.senses) == len(record.rewards)
+            return alike and record.acts is None and known(record.robots)
+        if type(record) is Frames:
+            return all([known(chain((f.sender,), f.listeners, f.fates)) for f in record.frames])
+        if type(record) is Places:
+            return len(record.packed_places) == 8 * self.robots and not len(record.packed_headings or b"") % 4
+        if isinstance(record, Crash):
+            return 0 <= record.robot < self.robots
+        return type(record) is not Acts
+
+    def _split(self) -> Iterator[bytes]:
+        """Each whole record's bytes. msgpack finds where they end, which msgspec cannot."""
+        ends = msgpack.Unpacker(max_buffer_size=MAX_RECORD_BYTES + _READ_BYTES)
+        pending, base = bytearray(), 0
+        try:
+            with self.path.open("rb") as file:
+                while data := file.read(_READ_BYTES):
+                    ends.feed(data)
+                    pending += data
+                    start = 0
+                    try:
+                        while True:
+                            ends.skip()
+                            yield bytes(pending[start : (start := ends.tell() - base)])
+                    except msgpack.OutOfData:
+                        del pending[:start]
+                        base += start
+                    if len(pending) > MAX_RECORD_BYTES:
+                        raise ValueError(f"a record is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB")
+        except OSError as error:
+            raise BadInput(f"{self.path} cannot be read: {error.strerror}.") from None
+
+    def _damaged(self, error: BaseException) -> BadInput:
+        why = str(error)[:200].rstrip(".") or "this is not msgpack"
+        return BadInput(f"{self.path} is damaged after byte {self.offset:,}: {why}. Run again with --out.")

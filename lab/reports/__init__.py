@@ -1,0 +1,1 @@
+"""Replays of runs and reports on studies, made from stored files alone."""

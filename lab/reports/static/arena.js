@@ -1,0 +1,147 @@
+// The arena: the world's shapes, the robots, and each message on its way to its listeners.
+
+const MOST_LINKS = 6000;
+const MOST_BUBBLES = 12;
+
+/** Draws, and gives each robot's place on the canvas. */
+function drawArena({ time, robot: chosen, linger, allRanges }) {
+  const { pen, width, height } = blank(byId("arena"));
+  const [left, bottom, right, top] = run.bounds;
+  const scale = Math.max(1e-12, Math.min((width - 40) / (right - left), (height - 40) / (top - bottom)));
+  const point = (x, y) => [width / 2 + (x - (left + right) / 2) * scale, height / 2 - (y - (bottom + top) / 2) * scale];
+  const stretch = stretchAt(time);
+  const robots = robotsAt(stretch, time);
+  const spots = robots.map(([x, y]) => point(x, y));
+  const radius = clamp(run.radius * scale, run.robots <= 32 ? 9 : 1.5, run.ring ? 26 : 200);
+
+  for (const shape of shapesAt(stretch, time)) drawShape(pen, shape, point(shape.x, shape.y), scale);
+  for (const { jam } of eventsAt(time).filter((event) => event.jam)) {
+    const colour = fateColour("jammed");
+    disc(pen, ...point(jam[0], jam[1]), Math.min(jam[2] * scale, 1e5), { fill: `${colour}30`, edge: colour });
+  }
+  const reach = rangeAt(time) * scale;
+  if (!run.ring && reach < Math.hypot(width, height)) {
+    if (allRanges) for (const spot of spots) disc(pen, ...spot, reach, { edge: `${GREY}55` });
+    disc(pen, ...spots[chosen], reach, { fill: "#0072b208", edge: GREY, dashes: [4, 5] });
+  }
+
+  const frames = framesDuring(stretch, time - linger, time).filter((frame) => frame.start <= time);
+  const current = latestOfEach(frames);
+  drawMessages(pen, current, { time, linger, chosen, spots, radius });
+  const crashed = crashedAt(stretch, time);
+  spots.forEach((spot, id) => drawRobot(pen, id, spot, radius, robots[id][2], crashed.has(id), id === chosen));
+  const spoken = new Map(current.filter((frame) => frame.role !== "ack").map((frame) => [frame.sender, frame]));
+  for (const [sender, frame] of spoken) {
+    if (run.robots <= MOST_BUBBLES || sender === chosen) drawBubble(pen, frame.body, spots[sender], radius);
+  }
+
+  if (run.ring) write(pen, "This world gives robots no places.", 0, height - 8, { align: "left" });
+  else drawScale(pen, height, scale, rangeAt(time));
+  eventsAt(time)
+    .slice(0, 8)
+    .forEach(({ label }, row) => write(pen, label, 0, 8 + 17 * row, { align: "left", size: 12, weight: 700 }));
+  return spots;
+}
+
+/** Of each sender's frames, those that it said last: fast play would otherwise pile them up. */
+function latestOfEach(frames) {
+  const latest = new Map(frames.filter((frame) => !frame.role).map((frame) => [frame.sender, frame.said]));
+  return frames.filter((frame) => frame.said >= (latest.get(frame.sender) ?? 0));
+}
+
+function drawShape(pen, { round, width, height, angle, tint, label }, [x, y], scale) {
+  const colour = Object.hasOwn(run.tints, tint) ? run.tints[tint] : run.tints.grey;
+  const [across, up] = [Math.abs(width) * scale, Math.abs(height) * scale];
+  pen.save();
+  pen.translate(x, y);
+  pen.rotate(-angle);
+  pen.beginPath();
+  if (round) pen.arc(0, 0, Math.max(1.5, across / 2), 0, 2 * Math.PI);
+  else pen.roundRect(-across / 2, -up / 2, across, up, 2);
+  const isFloor = tint === "floor";
+  Object.assign(pen, { fillStyle: isFloor ? colour : `${colour}99`, strokeStyle: isFloor ? LINE : colour, lineWidth: 1.5 });
+  pen.fill();
+  pen.stroke();
+  pen.restore();
+  const fits = Math.min(across, up) > 16 && across > 6.5 * label.length;
+  if (label) write(pen, label, x, fits ? y : y + up / 2 + 10, { colour: INK, size: 12 });
+}
+
+function drawMessages(pen, frames, { time, linger, chosen, spots, radius }) {
+  const links = frames.flatMap((frame) => receptions(frame).map(([robot, fate]) => ({ frame, robot, fate })));
+  const isCrowded = links.length > 24;
+  for (const { frame, robot, fate } of links.slice(-MOST_LINKS)) {
+    const isChosen = frame.sender === chosen || robot === chosen;
+    const age = clamp((time - frame.arrival) / linger, 0, 1);
+    const flown = time < frame.arrival ? (time - frame.start) / (frame.arrival - frame.start) : 1;
+    pen.globalAlpha = (1 - 0.75 * age ** 2) * (isCrowded && !isChosen ? (isHeard(fate) ? 0.3 : 0.55) : 1);
+    const width = frame.role === "ack" || (isCrowded && !isChosen) ? 1 : 2;
+    drawLink(pen, spots[frame.sender], spots[robot], { fate, flown, width, radius });
+  }
+  pen.globalAlpha = 1;
+  for (const frame of frames.filter(({ end }) => time < end)) {
+    disc(pen, ...spots[frame.sender], radius + 7, { edge: `${fateColour("delivered")}66`, width: 3 });
+  }
+}
+
+/** An arrow if it is heard; else dashes that end at a cross. It bows, so that a reply does not hide it. */
+function drawLink(pen, [x, y], [toX, toY], { fate, flown, width, radius }) {
+  const length = Math.hypot(toX - x, toY - y);
+  if (length < 2 * radius + 4) return;
+  const at = (share) => {
+    const bow = 0.3 * share * (1 - share);
+    return [x + share * (toX - x) + bow * (toY - y), y + share * (toY - y) - bow * (toX - x)];
+  };
+  const [first, edge] = [radius / length, 1 - (radius + 3) / length];
+  const last = first + flown * (isHeard(fate) ? 1 : 0.75) * (edge - first);
+  const colour = flown < 1 ? GREY : fateColour(fate);
+  const path = Array.from({ length: 11 }, (_, step) => at(first + ((last - first) * step) / 10));
+  pen.setLineDash(flown < 1 || isHeard(fate) ? [] : [3, 5]);
+  stroke(pen, colour, width, path);
+  pen.setLineDash([]);
+  if (flown < 1) return;
+  const [[tipX, tipY], [fromX, fromY]] = [path[10], path[9]];
+  const size = Math.min(3 + 2.5 * width, 2 * radius);
+  const barb = (turn, reach = size) => {
+    const angle = Math.atan2(fromY - tipY, fromX - tipX) + turn;
+    return [tipX + reach * Math.cos(angle), tipY + reach * Math.sin(angle)];
+  };
+  if (isHeard(fate)) return stroke(pen, colour, width, [barb(0.45), path[10], barb(-0.45)]);
+  for (const turn of [Math.PI / 4, -Math.PI / 4]) {
+    stroke(pen, colour, width + 0.5, [barb(turn, 0.75 * size), barb(turn, -0.75 * size)]);
+  }
+}
+
+function drawRobot(pen, id, [x, y], radius, heading, isCrashed, isChosen) {
+  const colour = isCrashed ? GREY : INK;
+  if (isChosen) disc(pen, x, y, radius + 3.5, { edge: INK, width: 1.5 });
+  if (!Number.isNaN(heading ?? NaN)) {
+    const nose = (turn, reach) => [x + reach * Math.cos(turn - heading), y + reach * Math.sin(turn - heading)];
+    stroke(pen, colour, 1, [nose(-0.55, 0.95 * radius), nose(0, 1.4 * radius), nose(0.55, 0.95 * radius)]);
+    pen.fillStyle = colour;
+    pen.fill();
+  }
+  disc(pen, x, y, radius, isCrashed ? { fill: "white", edge: GREY, width: 1.5, dashes: [2, 3] } : { fill: INK });
+  const size = Math.min(16, radius * (id < 100 ? 1.15 : 0.9));
+  if (size >= 7) write(pen, id, x, y + 0.5, { colour: isCrashed ? GREY : "white", size, weight: 700 });
+  if (isCrashed && radius >= 9) write(pen, "crashed", x, y + radius + 12);
+}
+
+function drawBubble(pen, body, [x, y], radius) {
+  const text = body.length > 22 ? `${body.slice(0, 21)}…` : body;
+  pen.font = `400 12px ${FONT}`;
+  const [width, middle] = [pen.measureText(text).width + 12, Math.max(10, y - radius - 17)];
+  Object.assign(pen, { fillStyle: "#ffffffe6", strokeStyle: "#c5ccd6", lineWidth: 1 });
+  pen.beginPath();
+  pen.roundRect(x - width / 2, middle - 9, width, 18, 9);
+  pen.fill();
+  pen.stroke();
+  write(pen, text, x, middle + 0.5, { colour: INK, size: 12 });
+}
+
+function drawScale(pen, height, scale, range) {
+  const metres = roundDown(110 / scale);
+  const [end, y] = [1 + metres * scale, height - 6];
+  stroke(pen, SOFT, 1, [[1, y - 4], [1, y], [end, y], [end, y - 4]]);
+  write(pen, `${figure(metres)} m  ·  radio range ${figure(range)} m`, end + 6, y - 2, { align: "left" });
+}

@@ -1,0 +1,137 @@
+// The run as clips.py packed it, and what was so at any time. Times are in seconds, lengths in metres.
+
+async function unpack(base64) {
+  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+/** How many of these items, which are in order, have a time up to this one. */
+function countUpTo(items, time, timeOf = (item) => item[0]) {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (timeOf(items[middle]) <= time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Joins clips that follow each other into stretches, between which the run was thinned out. */
+function stretchesOf(clips) {
+  const stretches = [];
+  for (const clip of clips) {
+    if (stretches.at(-1)?.number !== clip.number - 1) {
+      stretches.push({ from: clip.from, down: clip.down, poses: [], scenes: [], turns: [], frames: [], crashes: [] });
+    }
+    const stretch = Object.assign(stretches.at(-1), { number: clip.number, until: clip.until });
+    const earlier = stretch.frames.length;
+    for (const pose of clip.poses) stretch.poses.push(pose);
+    for (const [time, drawn] of clip.scenes) stretch.scenes.push([time, drawn.map((index) => clip.shapes[index])]);
+    for (const [time, robot, frames, senses, reward, did, say, tell] of clip.turns) {
+      stretch.turns.push({ time, robot, framesBefore: earlier + frames, senses, reward, did, say, tell });
+    }
+    for (const [time, robot, frames, restarts] of clip.crashes) {
+      stretch.crashes.push({ time, robot, framesBefore: earlier + frames, restarts });
+    }
+    for (const [sender, body, said, start, end, arrival, listeners, rare] of clip.frames) {
+      stretch.frames.push({ sender, body, said, start, end, arrival, listeners, rest: "out_of_range", ...rare });
+    }
+  }
+  let played = 0;
+  for (const stretch of stretches) {
+    stretch.bySaid = stretch.frames.toSorted((one, other) => one.said - other.said);
+    stretch.longest = stretch.frames.reduce((most, frame) => Math.max(most, frame.arrival - frame.said), 0);
+    stretch.playedBefore = played;
+    played += stretch.until - stretch.from;
+  }
+  return stretches;
+}
+
+const run = await unpack(byId("data").textContent);
+const stretches = stretchesOf(run.clips);
+const stretchAt = (time) => stretches[Math.max(0, countUpTo(stretches, time, (each) => each.from) - 1)];
+
+// The scrubber measures played time, which leaves out what was thinned.
+const playedAt = (time, stretch = stretchAt(time)) =>
+  stretch.playedBefore + clamp(time, stretch.from, stretch.until) - stretch.from;
+const playedInAll = playedAt(Infinity);
+
+function timeAt(played) {
+  if (played >= playedInAll) return stretches.at(-1).until;
+  const stretch = stretches[Math.max(0, countUpTo(stretches, played, (each) => each.playedBefore) - 1)];
+  return stretch.from + Math.max(0, played - stretch.playedBefore);
+}
+
+/** Every instant at which a robot had a turn, a frame arrived or a robot crashed. */
+const moments = Float64Array.from(
+  new Set(
+    stretches.flatMap(({ from, until, turns, frames, crashes }) =>
+      [from, until, ...[...turns, ...crashes].map((each) => each.time), ...frames.map((frame) => frame.arrival)].filter(
+        (time) => from <= time && time <= until,
+      ),
+    ),
+  ),
+).sort();
+
+const fateColour = (fate) => (Object.hasOwn(run.fateColours, fate) ? run.fateColours[fate] : GREY);
+const isHeard = (fate) => fate === "delivered" || fate === "garbled";
+const eventsAt = (time) => run.events.filter((event) => event.from <= time && time < event.until);
+const rangeAt = (time) => eventsAt(time).findLast((event) => "range" in event)?.range ?? run.range;
+
+function fateAt(frame, robot) {
+  if (!frame.listeners.includes(robot)) return frame.fates?.[robot] ?? frame.rest;
+  return frame.garbled && robot in frame.garbled ? "garbled" : "delivered";
+}
+
+/** [robot, fate] for each robot that a frame was meant for. */
+function receptions(frame) {
+  const heard = frame.listeners.map((robot) => [robot, frame.garbled?.[robot] ? "garbled" : "delivered"]);
+  return heard.concat(Object.entries(frame.fates ?? {}).map(([robot, fate]) => [Number(robot), fate]));
+}
+
+/** The frames that were waiting, on the air or on their way at any time in a span. */
+function framesDuring({ bySaid, longest }, from, until) {
+  const [first, last] = [from - longest - 1e-9, until].map((time) => countUpTo(bySaid, time, (frame) => frame.said));
+  return bySaid.slice(first, last).filter((frame) => frame.arrival >= from);
+}
+
+function crashedAt(stretch, time) {
+  const down = new Set(stretch.down);
+  for (const crash of stretch.crashes) if (crash.time <= time) down[crash.restarts ? "delete" : "add"](crash.robot);
+  return down;
+}
+
+/** The records on either side of a time, and the share of the way from one to the other. */
+function around(records, time) {
+  const count = countUpTo(records, time);
+  const [before, after] = [records[count - 1] ?? records[0], records[count]];
+  if (!count || !after) return [before, before, 0];
+  const span = Math.min(after[0] - before[0], 4 * run.beat);
+  return [before, after, clamp(1 - (after[0] - time) / span, 0, 1)];
+}
+
+// What moves further than this between two records was put there, and does not glide.
+const longestGlide = Math.hypot(run.bounds[2] - run.bounds[0], run.bounds[3] - run.bounds[1]) / 12;
+
+function glide([x, y, angle], [toX, toY, toAngle], share) {
+  if (Math.hypot(toX - x, toY - y) > longestGlide) return [x, y, angle];
+  const turn = Math.atan2(Math.sin(toAngle - angle), Math.cos(toAngle - angle));
+  return [x + share * (toX - x), y + share * (toY - y), angle + share * turn];
+}
+
+/** Each robot's [x, y, heading]. The heading is NaN if the world gave none. */
+function robotsAt(stretch, time) {
+  const still = [0, run.ring ?? [], []];
+  const [before = still, after = still, share] = around(stretch.poses, time);
+  const pose = ([, places, headings], robot) => [places[2 * robot] ?? 0, places[2 * robot + 1] ?? 0, headings[robot]];
+  return Array.from({ length: run.robots }, (_, robot) => glide(pose(before, robot), pose(after, robot), share));
+}
+
+function shapesAt(stretch, time) {
+  const [before, after, share] = around(stretch.scenes, time);
+  return (before?.[1] ?? []).map(([round, x, y, width, height, angle, tint, label], index) => {
+    const next = after[1].length === before[1].length && after[1][index];
+    if (next && next[6] === tint) [x, y, angle] = glide([x, y, angle], [next[1], next[2], next[5]], share);
+    return { round, x, y, width, height, angle, tint, label };
+  });
+}

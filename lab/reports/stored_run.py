@@ -1,0 +1,85 @@
+"""Opens what `hubbub run --out` stored."""
+
+import math
+from argparse import ArgumentParser
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from hubbub.broker.trace import TRACE_FILE
+from hubbub.broker.trace_reader import TraceReader
+from hubbub.noise.bad_input import BadInput, read_text
+from hubbub.noise.frame import NS_PER_S
+from hubbub.result import SUMMARY_VERSION, Result
+from hubbub.run_folder import SUMMARY_FILE
+
+_MAX_SUMMARY_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class Window:
+    """A span of simulated time, with both its ends."""
+
+    from_s: float = 0.0
+    until_s: float = math.inf
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.from_s <= self.until_s:
+            raise BadInput(
+                f"the time from {self.from_s:g} s until {self.until_s:g} s is no span. "
+                "--from must be at least 0, and --until no earlier."
+            )
+
+    def holds(self, time_ns: int) -> bool:
+        return self.from_s <= time_ns / NS_PER_S <= self.until_s
+
+
+def add_window_arguments(parser: ArgumentParser) -> None:
+    when = "at this simulated second"
+    parser.add_argument("--from", dest="from_s", type=float, default=0.0, metavar="S", help=f"start {when}")
+    parser.add_argument(
+        "--until", dest="until_s", type=float, default=math.inf, metavar="S", help=f"stop {when}"
+    )
+
+
+def open_trace(folder: Path) -> TraceReader:
+    if not (folder / TRACE_FILE).is_file():
+        raise BadInput(
+            f"{folder} {what_is_there(folder, TRACE_FILE)}. Give a folder from `hubbub run --out`."
+        )
+    return TraceReader(folder / TRACE_FILE)
+
+
+def what_is_there(folder: Path, wanted: str) -> str:
+    if folder.is_dir():
+        return f"holds no {wanted}"
+    return "is a file, not a folder" if folder.exists() else "does not exist"
+
+
+def read_summary(folder: Path) -> Result | None:
+    """None for a run that has not ended."""
+    if not (path := folder / SUMMARY_FILE).exists():
+        return None
+    text = read_text(path, _MAX_SUMMARY_BYTES)
+    try:
+        fields = msgspec.json.decode(text, type=dict)
+        if (version := fields["version"]) <= SUMMARY_VERSION:
+            result = msgspec.convert(fields | {"learned": None}, Result)
+            result.overview()  # fails on a missing figure
+            return result
+    except (msgspec.DecodeError, ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        why = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise BadInput(f"{path} is damaged: {why}. Delete it to use the trace alone.") from None
+    raise BadInput(
+        f"{path} has format version {version}, but this hubbub reads up to {SUMMARY_VERSION}. Upgrade hubbub."
+    )
+
+
+def check_digest(trace: TraceReader, result: Result | None) -> None:
+    """Call after the last record. This catches the damage that leaves every record well formed."""
+    if result and trace.outcome and trace.digest != result.digest:
+        raise BadInput(
+            f"{trace.path} is damaged, or is not of this run: its digest differs from that in {SUMMARY_FILE}. "
+            "Run again with --out."
+        )
