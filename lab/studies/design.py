@@ -51,7 +51,7 @@ class Design(Struct, kw_only=True):
     keys: list[str]  # varied, by the grid or by variants
     axes: list[str]  # what tells cells apart: "variant" if they have names, then the grid's keys
     once_fixed: dict[str, Any] = {}  # keys that the study came to vary later, with their values until then
-    baseline: dict[str, Any]  # a cell is compared with the one that has these coordinates for its own
+    baseline: dict[str, Any]  # what a cell's baseline has in place of its own; if empty, it is the first cell
     censored: list[str]
     show: list[str]  # the metrics to print; none means all
     code: dict[str, str]  # a hash of each piece of code that the runs depend on

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from hubbub.studies import statistics
+from hubbub.studies import statistics, table
 from hubbub.studies.design import STUDY_FILE, CellDesign, Design, place, read_design
 from hubbub.studies.rows import OUTCOMES, Reader, Row, metric_column
 from hubbub.studies.statistics import Estimate, Numbers, Survival
@@ -119,8 +119,9 @@ class Study:
         self._types: dict[str, set[type]] = {}
         self._read()
         by_axes = {place(cell.coordinates, design.axes): cell for cell in self.cells}
+        reference = design.baseline or self.cells[0].coordinates
         for cell in self.cells:
-            baseline = by_axes.get(place(cell.coordinates | design.baseline, design.axes))
+            baseline = by_axes.get(place(cell.coordinates | reference, design.axes))
             cell.baseline = None if baseline is cell else baseline
 
     @property
@@ -145,6 +146,12 @@ class Study:
                     | {"error": row.error, "digest": row.digest}
                 )
         return rows
+
+    def __repr__(self) -> str:
+        return table.as_text(table.parts(self))
+
+    def _repr_html_(self) -> str:
+        return table.as_html(table.parts(self))
 
     def _cell_of(self, row: Row) -> Cell | None:
         cell = self._cell_of_row[row.cell]

@@ -1,0 +1,165 @@
+"""Where runs happen: this machine's cores, any executor, or a Dask cluster."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from functools import partial
+from multiprocessing.connection import Connection, Pipe
+from typing import Any
+
+import msgspec
+
+from hubbub.noise.bad_input import BadInput
+from hubbub.studies import worker
+
+MAX_LOCAL_JOBS = 256
+_MAX_JOBS = 100_000
+# An executor may take milliseconds over a task, so tiny runs go in batches of about this long.
+_BATCH_S = 0.1
+_CONNECT_S = 10
+
+
+@dataclass
+class Pool:
+    submit: Callable[[bytes, Sequence[int], float], "Future[Any]"]  # as `worker.run_batch`
+    jobs: int
+    batch_s: float
+
+
+class KilledWorker(Exception):
+    """A worker died with a task in hand. Dask's exception has the same name."""
+
+
+def choose_pool(
+    jobs: int | None, executor: Executor | None, scheduler: str | None
+) -> AbstractContextManager[Pool]:
+    """Checks the choice now, and starts nothing until it is entered."""
+    most = _MAX_JOBS if executor or scheduler else MAX_LOCAL_JOBS
+    if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= most):
+        raise BadInput(f"jobs is {jobs!r}, but must be a whole number between 1 and {most:,}.")
+    if executor and scheduler:
+        raise BadInput("both an executor and a scheduler are given. Choose one.")
+    if executor and not isinstance(executor, Executor):
+        raise BadInput(
+            "executor must be a concurrent.futures.Executor, such as Dask's client.get_executor()."
+        )
+    if executor:
+        return nullcontext(Pool(partial(executor.submit, worker.run_batch), jobs or _cores(), _BATCH_S))
+    return dask_pool(scheduler, jobs) if scheduler else local_pool(jobs or min(_cores(), MAX_LOCAL_JOBS))
+
+
+@contextmanager
+def dask_pool(address: str, jobs: int | None) -> Iterator[Pool]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise BadInput("a scheduler needs Dask: pip install 'hubbub[dask]'.") from None
+    try:
+        client = Client(address, timeout=_CONNECT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise BadInput(f"no Dask scheduler answers at {address}: {error}") from None
+    with client:
+        threads = sum(client.nthreads().values())
+        if not threads:
+            print(f"Waiting for a worker to join {address}.", file=sys.stderr)
+        # Not pure, or Dask would answer a second try with the first one's failure.
+        submit = partial(client.get_executor(pure=False).submit, worker.run_batch)
+        yield Pool(submit, jobs or max(threads, _cores()), _BATCH_S)
+
+
+@contextmanager
+def local_pool(jobs: int) -> Iterator[Pool]:
+    """Worker processes, each fed by a thread and replaced when it dies.
+
+    `ProcessPoolExecutor` would break as a whole when one died, and would rerun a script that has no
+    `__main__` guard. A pipe costs so little that runs need no batches.
+    """
+    workers, threads = _Workers(), ThreadPoolExecutor(jobs)
+    try:
+        yield Pool(partial(threads.submit, workers.run), jobs, batch_s=0)
+    finally:
+        workers.kill()
+        threads.shutdown(cancel_futures=True)
+        workers.reap()
+
+
+class _Workers:
+    def __init__(self) -> None:
+        self._by_thread: dict[int, tuple[subprocess.Popen[bytes], Connection]] = {}
+        self._lock = threading.Lock()
+        self._killed = False
+
+    def run(self, *batch: Any) -> Any:
+        process, pipe = self._by_thread.get(threading.get_ident()) or self._start()
+        try:
+            pipe.send_bytes(msgspec.msgpack.encode(batch))
+            answer = msgspec.msgpack.decode(pipe.recv_bytes())
+        except (EOFError, ConnectionError):
+            raise KilledWorker(self._bury(process, pipe)) from None
+        if isinstance(answer, str):
+            raise BadInput(answer)
+        return answer
+
+    def kill(self) -> None:
+        with self._lock:
+            self._killed = True
+            for process, _ in self._by_thread.values():
+                _kill_with_its_robots(process)
+
+    def reap(self) -> None:
+        for process, pipe in self._by_thread.values():
+            process.wait()
+            pipe.close()
+
+    def _start(self) -> tuple["subprocess.Popen[bytes]", Connection]:
+        pipe, far_end = Pipe()
+        with self._lock, far_end:
+            if self._killed:
+                raise KilledWorker
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-u", "-m", worker.__name__, str(far_end.fileno()), str(os.getpid())],
+                stdin=subprocess.DEVNULL,
+                stdout=2,  # what users' code prints is not a result
+                pass_fds=[far_end.fileno()],
+                env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
+                start_new_session=True,  # Ctrl-C is for the sweep, which then ends its workers
+            )
+            self._by_thread[threading.get_ident()] = process, pipe
+        try:
+            pipe.recv_bytes()
+        except EOFError:
+            how = self._bury(process, pipe)
+            if process.returncode < 0:
+                raise KilledWorker(how) from None
+            raise OSError(f"a worker could not start: it {how}.") from None
+        return process, pipe
+
+    def _bury(self, process: "subprocess.Popen[bytes]", pipe: Connection) -> str:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(5)
+        with self._lock:
+            del self._by_thread[threading.get_ident()]
+            _kill_with_its_robots(process)
+        pipe.close()
+        status = process.wait()
+        return (
+            f"exited with status {status}"
+            if status >= 0
+            else f"got signal {-status} ({signal.strsignal(-status)})"
+        )
+
+
+def _kill_with_its_robots(process: "subprocess.Popen[bytes]") -> None:
+    if process.returncode is None:  # once it is reaped, its id may be another's
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,76 @@
+"""A paper's experiments: the study files that scenarios ship under `studies/<paper>/`."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from hubbub.noise.bad_input import BadInput, nearest
+from hubbub.run_folder import SETTINGS_FILE
+from hubbub.studies import table
+from hubbub.studies.definition import prepare, shipped_studies
+from hubbub.studies.folder import default_folder
+from hubbub.studies.pools import choose_pool
+from hubbub.studies.stored import Study, in_reading_order, is_study
+from hubbub.studies.sweeping import run_studies
+
+
+@dataclass(repr=False)
+class Replication:
+    """It prints as our figures beside the paper's."""
+
+    folder: Path
+    studies: dict[str, Study]
+
+    def __repr__(self) -> str:
+        return table.as_text(self._parts())
+
+    def _repr_html_(self) -> str:
+        return table.as_html(self._parts())
+
+    def _parts(self) -> list[table.Part]:
+        found: list[table.Part] = []
+        for name, study in self.studies.items():
+            heading, *rest = table.parts(study, brief=True)
+            found += [f"== {name}: {heading}", *rest]
+        return found
+
+
+def papers() -> dict[str, dict[str, Path]]:
+    """Each paper's study files, by name."""
+    found: dict[str, dict[str, Path]] = {}
+    for path in in_reading_order(shipped_studies("*/*")):
+        found.setdefault(path.parent.name, {})[path.stem] = path
+    return dict(sorted(found.items()))
+
+
+def replicate(
+    paper: str,
+    *names: str,
+    runs: int | None = None,
+    seed: int | None = None,
+    out: str | PathLike[str] | None = None,
+    slow: bool = False,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+) -> Replication:
+    """Run a paper's studies, or those named, each in a sub-folder of `out`. `slow` adds the slow cells."""
+    pool = choose_pool(jobs, executor, scheduler)
+    known = papers()
+    files = known[_one_of(list(known), paper, "there is no paper")]
+    chosen = [_one_of(list(files), name, f"{paper} has no study") for name in names] or list(files)
+    studies = {name: prepare(files[name], {}, {}, slow, runs=runs, seed=seed) for name in chosen}
+    designs = {name: study.design for name, study in studies.items()}
+    folder = Path(out) if out else default_folder(f"{paper}-seed{seed}" if seed else paper, designs)
+    if is_study(folder) or (folder / SETTINGS_FILE).exists():
+        raise BadInput(f"{folder} holds other results. Choose another folder.")
+    return Replication(folder, dict(zip(studies, run_studies(folder, studies, "inline", pool))))
+
+
+def _one_of(known: Sequence[str], name: str, complaint: str) -> str:
+    for each in known:
+        if each.lower() == name.lower():
+            return each
+    raise BadInput(f"{complaint} {name}.{nearest(name, known)} Choose from {', '.join(known)}.")
