@@ -1,0 +1,1 @@
+"""The robots of `asrl`, and the parts that they are put together from."""

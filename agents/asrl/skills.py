@@ -1,0 +1,105 @@
+"""A skill maps a cue to an output, such as an order to a signal, with a learner for each situation."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+
+from hubbub.agents.asrl.language import NONE, phrase_of, words_of
+from hubbub.agents.learners import Learner
+
+# The context, the action seen, and the robot's own actions so far in this task.
+Situation = tuple[int, ...]
+# A learner, its cue and its output, and the part of the critic's verdict that will judge them.
+Choice = tuple[Learner, int, int, int]
+# A cue, a situation and the output that a saved table gives for them.
+Lesson = tuple[int, Situation, int]
+
+
+class Skill:
+    def __init__(self, new_learner: Callable[[], Learner], part: int) -> None:
+        self.learners: defaultdict[Situation, Learner] = defaultdict(new_learner)
+        self.part = part
+
+    def choose(self, cue: int, situation: Situation, choices: list[Choice]) -> int:
+        """Pick an output, and add to the choices that await a verdict."""
+        learner = self.learners[situation]
+        output = learner.choose(cue)
+        if not 0 <= output < learner.outputs:
+            raise ValueError(f"{type(learner).__name__} chose {output}, but has {learner.outputs} outputs")
+        choices.append((learner, cue, output, self.part))
+        return output
+
+    def best(self, cue: int, situation: Situation) -> int | None:
+        return self.learners[situation].best(cue) if situation in self.learners else None
+
+    def teach(self, lessons: Sequence[Lesson]) -> None:
+        for cue, situation, output in lessons:
+            if self.best(cue, situation) != output:
+                self.learners[situation].teach(cue, output)
+
+    @property
+    def untried(self) -> bool:
+        return not self.learners
+
+
+class WordByWord:
+    """The built-in grammar: a skill for each slot, and a blank for a blank."""
+
+    def __init__(self, skills: Sequence[Skill], cues: Sequence[int], outputs: Sequence[int]) -> None:
+        self.skills, self.cues, self.outputs = skills, cues, outputs
+
+    def choose(self, cue: int, situation: Situation, choices: list[Choice]) -> int:
+        words = [
+            NONE if word == NONE else skill.choose(word, situation, choices)
+            for skill, word in zip(self.skills, words_of(cue, self.cues))
+        ]
+        return phrase_of(words, self.outputs)
+
+    def best(self, cue: int, situation: Situation) -> int | None:
+        words = []
+        for skill, word in zip(self.skills, words_of(cue, self.cues)):
+            if (output := NONE if word == NONE else skill.best(word, situation)) is None:
+                return None
+            words.append(output)
+        return None if cue == NONE else phrase_of(words, self.outputs)
+
+    def teach(self, lessons: Sequence[Lesson]) -> None:
+        for slot, skill in enumerate(self.skills):
+            parts = [
+                (words_of(cue, self.cues)[slot], situation, words_of(output, self.outputs)[slot])
+                for cue, situation, output in lessons
+            ]
+            skill.teach([part for part in parts if NONE not in (part[0], part[2])])
+
+    @property
+    def untried(self) -> bool:
+        return all(skill.untried for skill in self.skills)
+
+
+class Thrifty(Learner):
+    """Biases a learner toward a small vocabulary.
+
+    While a cue has no output that pays, a share `thrift` of its tries go to outputs that already serve
+    in other situations and are still free in this one.
+    """
+
+    def __init__(self, inner: Learner, thrift: float, vocabulary: dict[Hashable, int]) -> None:
+        super().__init__(inner.outputs, inner.rng)
+        self.inner, self.thrift, self.vocabulary = inner, thrift, vocabulary
+        self.in_use: dict[Hashable, int] = {}
+
+    def choose(self, cue: Hashable) -> int:
+        if cue not in self.in_use and self.rng.random() < self.thrift:
+            known = set(self.vocabulary.values()).difference(self.in_use.values())
+            if known:
+                return self.rng.choice(sorted(known))
+        return self.inner.choose(cue)
+
+    def learn(self, cue: Hashable, output: int, reward: float) -> None:
+        self.inner.learn(cue, output, reward)
+        if (best := self.inner.best(cue)) is not None:
+            self.in_use[cue] = self.vocabulary[self, cue] = best
+        elif cue in self.in_use:
+            del self.in_use[cue], self.vocabulary[self, cue]
+
+    def best(self, cue: Hashable) -> int | None:
+        return self.inner.best(cue)

@@ -1,0 +1,170 @@
+"""Learners: each finds out, for every cue, which of its numbered outputs pays."""
+
+from collections import defaultdict, deque
+from collections.abc import Hashable
+from math import sqrt
+from random import Random
+
+_REHEARSALS = 10
+
+
+class Learner:
+    """Subclass this and write `choose`, `learn` and `best`. Draw only from `self.rng`."""
+
+    def __init__(self, outputs: int, rng: Random) -> None:
+        self.outputs, self.rng = outputs, rng
+
+    def choose(self, cue: Hashable) -> int:
+        """The output to try now, from 0 to `outputs - 1`."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method choose(self, cue)")
+
+    def learn(self, cue: Hashable, output: int, reward: float) -> None:
+        """Take in a reward between 0 and 1. The output need not be the latest choice."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method learn(self, cue, output, reward)")
+
+    def best(self, cue: Hashable) -> int | None:
+        """The output to give if learning stopped now, or None if none has paid. Draws nothing."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method best(self, cue)")
+
+    def value(self, cue: Hashable) -> float:
+        """The reward to expect of the best output, for temporal-difference credit."""
+        return float(self.best(cue) is not None)
+
+    def teach(self, cue: Hashable, output: int) -> None:
+        """Take over an entry of a saved table."""
+        for _ in range(_REHEARSALS):
+            for each in range(self.outputs):
+                self.learn(cue, each, float(each == output))
+
+
+def upper_bound(paid: float, tries: float, z: float = 1.96) -> float:
+    """The top of the Wilson interval for a chance of being paid."""
+    if paid >= tries:
+        return 1.0
+    if not paid:
+        return z * z / (tries + z * z)
+    return (paid + z * z / 2 + z * sqrt(paid * (tries - paid) / tries + z * z / 4)) / (tries + z * z)
+
+
+class IntervalEstimation(Learner):
+    """Kaelbling's rule: give the output whose chance of being paid may be the highest.
+
+    It can forget: only an output's last `window` tries count, or each try `discount`s those before it.
+    """
+
+    def __init__(self, outputs: int, rng: Random, window: int | None = None, discount: float = 1.0) -> None:
+        super().__init__(outputs, rng)
+        self.window, self.discount = window, discount
+        # For each cue: every output's pay, tries and bound, and the outputs that share the highest bound.
+        self.rows: defaultdict[Hashable, tuple[list[float], list[float], list[float], list[int]]]
+        self.rows = defaultdict(
+            lambda: ([0.0] * outputs, [0.0] * outputs, [1.0] * outputs, list(range(outputs)))
+        )
+        self.recent: defaultdict[Hashable, deque[float]] = defaultdict(lambda: deque(maxlen=window))
+
+    def choose(self, cue: Hashable) -> int:
+        highest = self.rows[cue][3]
+        return highest[0] if len(highest) == 1 else highest[int(self.rng.random() * len(highest))]
+
+    def learn(self, cue: Hashable, output: int, reward: float) -> None:
+        pay, tries, bounds, highest = self.rows[cue]
+        if self.window:
+            recent = self.recent[cue, output]
+            recent.append(reward)
+            paid, tried = sum(recent), float(len(recent))
+        else:
+            paid, tried = pay[output] * self.discount + reward, tries[output] * self.discount + 1
+        pay[output], tries[output], before = paid, tried, bounds[output]
+        bounds[output] = bound = upper_bound(paid, tried)
+        if len(highest) > 1:
+            if bound < before and output in highest:
+                return highest.remove(output)
+        elif bound > before and output == highest[0]:
+            return
+        if bound != before:
+            top = max(bounds)
+            if bounds.count(top) == 1:
+                highest[:] = (bounds.index(top),)
+            else:
+                highest[:] = [each for each, bound in enumerate(bounds) if bound == top]
+
+    def best(self, cue: Hashable) -> int | None:
+        if cue not in self.rows:
+            return None
+        pay, _, bounds, _ = self.rows[cue]
+        ranked = [(bounds[output], paid, output) for output, paid in enumerate(pay) if paid > 0]
+        return max(ranked)[2] if ranked else None
+
+    def value(self, cue: Hashable) -> float:
+        if (best := self.best(cue)) is None:
+            return 0.0
+        pay, tries, _, _ = self.rows[cue]
+        return pay[best] / tries[best]
+
+
+class WinStay(Learner):
+    """Keeps an output once it has been paid, until it fails `patience` times running.
+
+    With none kept it guesses among the outputs that no other cue keeps, or, a share `explore` of the
+    time, among all.
+    """
+
+    def __init__(self, outputs: int, rng: Random, patience: int = 4, explore: float = 0.05) -> None:
+        super().__init__(outputs, rng)
+        self.patience, self.explore = patience, explore
+        self.kept: dict[Hashable, int] = {}
+        self.failures: dict[Hashable, int] = {}
+        self.free = list(range(outputs))
+
+    def choose(self, cue: Hashable) -> int:
+        if cue in self.kept:
+            return self.kept[cue]
+        random, free = self.rng.random, self.free
+        if not free or random() < self.explore:
+            return int(random() * self.outputs)
+        return free[int(random() * len(free))]
+
+    def learn(self, cue: Hashable, output: int, reward: float) -> None:
+        kept = self.kept.get(cue)
+        if kept is None:
+            if reward >= 0.5:
+                self.kept[cue], self.failures[cue] = output, 0
+                self._find_free()
+        elif kept == output:
+            self.failures[cue] = failures = 0 if reward >= 0.5 else self.failures[cue] + 1
+            if failures == self.patience:
+                del self.kept[cue]
+                self._find_free()
+
+    def best(self, cue: Hashable) -> int | None:
+        return self.kept.get(cue)
+
+    def _find_free(self) -> None:
+        self.free = sorted(set(range(self.outputs)).difference(self.kept.values()))
+
+
+class QLearning(Learner):
+    """Moves an output's worth towards each reward, and gives the worthiest, or now and then any."""
+
+    def __init__(self, outputs: int, rng: Random, learning_rate: float = 0.1, explore: float = 0.05) -> None:
+        super().__init__(outputs, rng)
+        self.learning_rate, self.explore = learning_rate, explore
+        self.worth: defaultdict[Hashable, list[float]] = defaultdict(lambda: [0.0] * outputs)
+
+    def choose(self, cue: Hashable) -> int:
+        best = self.best(cue)
+        if best is None or self.rng.random() < self.explore:
+            return int(self.rng.random() * self.outputs)
+        return best
+
+    def learn(self, cue: Hashable, output: int, reward: float) -> None:
+        worth = self.worth[cue]
+        worth[output] += self.learning_rate * (reward - worth[output])
+
+    def best(self, cue: Hashable) -> int | None:
+        worth = self.worth[cue]
+        top = max(worth)
+        return worth.index(top) if top > 0 else None
+
+    def value(self, cue: Hashable) -> float:
+        return max(self.worth[cue])

@@ -1,0 +1,110 @@
+"""What a run of `asrl` counts on its way, and what it reports at its end."""
+
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from hubbub.broker.world import Findings
+from hubbub.scenarios.asrl import measures
+from hubbub.scenarios.asrl.dialect import Dialect, Replay
+from hubbub.scenarios.asrl.lexicon import faults, lexicon
+from hubbub.scenarios.asrl.settings import AsrlSettings
+from hubbub.scenarios.asrl.tasks import TaskSource
+
+_SHORTEST_STRETCH = 20
+_STRETCH_GROWTH = 0.03
+
+
+@dataclass(slots=True)
+class Record:
+    iterations: int = 0
+    learning: int = 0  # those of them spent trying to converge
+    successes: int = 0
+    spoiled: int = 0
+    converged: bool = False
+    changed_at: int | None = None  # what `learning` was when meanings changed
+    first_dialect: Dialect | None = None
+    # Iterations and successes before the present streak, and before the present stretch of the curve.
+    before_streak: tuple[int, int] = (0, 0)
+    before_stretch: tuple[int, int] = (0, 0)
+    stretch_end: int = _SHORTEST_STRETCH
+
+    def count(self, success: bool, spoiled: bool) -> bool:
+        """Count an iteration, and tell whether it ends a stretch."""
+        self.iterations += 1
+        self.successes += success
+        self.spoiled += spoiled
+        return self.iterations == self.stretch_end
+
+    def begin_streak(self) -> None:
+        self.before_streak = self.iterations, self.successes
+
+    def close_stretch(self) -> float:
+        """The stretch's success rate. Stretches lengthen, so that a long run's curve has few points."""
+        rate, self.before_stretch = self.rate_since(self.before_stretch), (self.iterations, self.successes)
+        self.stretch_end += max(_SHORTEST_STRETCH, int(self.iterations * _STRETCH_GROWTH))
+        return rate
+
+    def rate_since(self, before: tuple[int, int]) -> float:
+        return (self.successes - before[1]) / (self.iterations - before[0])
+
+
+def findings(
+    settings: AsrlSettings, tasks: TaskSource, record: Record, dialect: Dialect, crashed: Set[int]
+) -> Findings:
+    replays = dialect.replay(tasks.trained)
+    metrics: dict[str, Any] = {"iterations": record.learning}
+    if settings.new_meanings:
+        metrics["adapt_iterations"] = (
+            None if record.changed_at is None else record.learning - record.changed_at
+        )
+    metrics["success_rate"] = record.rate_since(record.before_streak if record.converged else (0, 0))
+    metrics["spoiled"] = record.spoiled / record.iterations
+    metrics |= _measures(settings, tasks, record, dialect, replays)
+    remarks = [] if record.converged else list(_obstacles(settings, record, crashed))
+    if metrics["accuracy"] < 1:
+        remarks += faults(dialect, replays)
+    return Findings(
+        metrics,
+        not record.converged,
+        [lexicon(dialect, tasks.trained)],
+        remarks,
+        msgspec.to_builtins(dialect),
+    )
+
+
+def _measures(
+    settings: AsrlSettings, tasks: TaskSource, record: Record, dialect: Dialect, replays: Sequence[Replay]
+) -> dict[str, Any]:
+    found: dict[str, Any] = {"accuracy": measures.accuracy(dialect, tasks.trained)}
+    if settings.held_out:
+        found["unseen_accuracy"] = measures.accuracy(dialect, tasks.unseen) if tasks.unseen else None
+    if settings.team == 1:
+        return found
+    found |= {
+        "information_bits": measures.information_bits(replays),
+        "signals_used": measures.signals_used(replays),
+        "homonyms": len(measures.homonyms(replays)),
+        "synonyms": measures.synonyms(dialect),
+    }
+    if len(settings.language.orders) > 1:
+        found["topographic_similarity"] = measures.topographic_similarity(replays, settings.language)
+    if settings.until_s:
+        found["continuity"] = record.first_dialect and measures.cross_play(record.first_dialect, dialect)
+    if settings.compared:
+        found["cross_play"] = measures.cross_play(dialect, settings.compared)
+    return found
+
+
+def _obstacles(settings: AsrlSettings, record: Record, crashed: Set[int]) -> Iterator[str]:
+    goal = "converge" if record.changed_at is None else "adapt"
+    yield f"The robots did not {goal} within max_iterations={settings.max_iterations:,}."
+    if dead := sorted(robot for robot in crashed if robot < settings.team):
+        yield f"A task needs the whole team, and these robots have crashed: {', '.join(map(str, dead))}."
+    if record.spoiled > record.iterations / 2:
+        yield (
+            f"In {record.spoiled / record.iterations:.0%} of iterations the signal or a reading was lost "
+            "or changed on its way."
+        )

@@ -1,0 +1,84 @@
+"""A dialect in a form that a person can read, and what is wrong with it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from hubbub.agents.asrl.language import NONE, Language, phrases, readings_of, words_of
+from hubbub.broker.picture import Table
+from hubbub.scenarios.asrl.dialect import Dialect, Replay
+from hubbub.scenarios.asrl.measures import homonyms
+from hubbub.scenarios.asrl.tasks import Task
+
+_MOST_ROWS = 60
+_MOST_EXAMPLES = 3
+
+
+def lexicon(dialect: Dialect, tasks: Sequence[Task]) -> Table:
+    """A row for each task. A compositional language is known by its words, so it shows only those."""
+    language, has_followers = dialect.language, len(dialect.robots) > 1
+    tasks = [task for task in tasks if len(task.inputs) == 1]
+    shown = {
+        "leader": dialect.leaders > 1,
+        "order": True,
+        "sensors": bool(language.sensors),
+        "after": language.watch == "previous",
+        "signal": has_followers,
+        "leader does" if has_followers else "robot does": True,
+        "followers do": has_followers,
+        "right": True,
+    }
+    rows: list[list[str]] = []
+    for leader in range(min(dialect.leaders, _MOST_ROWS)):
+        for replay in dialect.replay(tasks[:_MOST_ROWS], leader)[: _MOST_ROWS - len(rows)]:
+            followers = [_spelled(actions, language.actions) for actions in replay.followers]
+            cells = [
+                str(leader),
+                _spelled([replay.task.order], language.orders),
+                " ".join(map(str, readings_of(replay.task.context, language.sensors))),
+                _spelled([replay.seen], language.actions),
+                _spelled([] if replay.signal is None else [replay.signal], language.signals),
+                _spelled(replay.leader, language.actions),
+                " or ".join(dict.fromkeys(followers)),
+                "yes" if replay.right else "no",
+            ]
+            rows.append([cell for cell, wanted in zip(cells, shown.values()) if wanted])
+    title = "Lexicon" if len(rows) < _MOST_ROWS else f"Lexicon (first {_MOST_ROWS} rows)"
+    return Table(title, [column for column, wanted in shown.items() if wanted], rows)
+
+
+def faults(dialect: Dialect, replays: Sequence[Replay]) -> Iterator[str]:
+    """Why these replays are not all right, the deepest cause first."""
+    language = dialect.language
+    if len(dialect.robots) > 1:
+        needs = defaultdict(set)
+        for replay in replays:
+            needs[replay.task.context].add(replay.task.followers)
+        needed, signals = max(map(len, needs.values())), phrases(language.signals)
+        if signals < needed:
+            yield f"Too few signals: {signals} cannot tell {needed} tasks apart."
+        for group in homonyms(replays)[:_MOST_EXAMPLES]:
+            signal = _spelled([group[0].signal or 0], language.signals)
+            yield f"{_orders(group, language)} share signal {signal}{_where(group[0].task, language)}."
+    if unpaid := [replay for replay in replays if not replay.leader]:
+        yield f"The leader has no action that pays for {len(unpaid):,} of {len(replays):,} tasks."
+    if split := [replay for replay in replays if len(set(replay.followers)) > 1]:
+        yield f"The followers disagree about {len(split):,} of {len(replays):,} tasks."
+
+
+def _spelled(sequence: Sequence[int], slots: Sequence[int]) -> str:
+    """Such as "2", "1 _ 0" for a phrase with a blank, "2 then 3" for steps, or "?" for nothing."""
+    steps = [
+        " ".join("_" if word == NONE else str(word) for word in words_of(each, slots)) for each in sequence
+    ]
+    return " then ".join(steps) or "?"
+
+
+def _orders(group: Sequence[Replay], language: Language) -> str:
+    names = [_spelled([replay.task.order], language.orders) for replay in group[: _MOST_EXAMPLES + 1]]
+    if len(group) > len(names):
+        names.append(f"{len(group) - len(names):,} more")
+    return f"Tasks {', '.join(names[:-1])} and {names[-1]}"
+
+
+def _where(task: Task, language: Language) -> str:
+    return f" at sensor values {readings_of(task.context, language.sensors)}" if language.sensors else ""

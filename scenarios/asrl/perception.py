@@ -1,0 +1,106 @@
+"""What each robot is given to sense, and whether it and the signal arrived as they should."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+from hubbub.agents.asrl.language import BLIND, NONE, Senses, phrases
+from hubbub.broker.swarm import Swarm
+from hubbub.scenarios.asrl.settings import AsrlSettings
+from hubbub.scenarios.asrl.tasks import Task
+from hubbub.scenarios.asrl.team import Cast
+
+
+class Perception:
+    """`spoiled` tells whether, in this iteration, noise has misled any robot of the team."""
+
+    def __init__(self, settings: AsrlSettings, swarm: Swarm) -> None:
+        self.settings, self.swarm = settings, swarm
+        self.context_rng, self.sight_rng = swarm.chance.rng("context"), swarm.chance.rng("sight")
+        self.bystanders = dict.fromkeys(range(settings.team, settings.robots), BLIND)
+        self.actions = phrases(settings.language.actions)
+        self.watching, self.noisy_senses = settings.watch != "none", bool(settings.sense_noise)
+        # Shuffled bodies match the true one now and then. Counting only those would fake a language.
+        changes = [event.radio or {} for event in settings.timeline]
+        self.shuffled = settings.radio.shuffle or any(change.get("shuffle") for change in changes)
+        self.done_before: dict[int, Any] = {}
+        self.given: dict[int, Senses] = {}
+        self.said: tuple[Any, ...] = ()
+        self.spoiled = False
+
+    def of_leader(self, cast: Cast, task: Task, step: int) -> dict[int, Senses]:
+        """The leader's senses. Bystanders take their turn with it, so that they talk when it does."""
+        seen = NONE
+        if not step:
+            self.spoiled = False
+            if self.watching and self.settings.watch == "previous":
+                seen = self._sight(cast, cast.leader, {})
+        self.given = given = {cast.leader: (task.order, step, task.context, seen)}
+        return given | self.bystanders if self.bystanders else given
+
+    def of_followers(
+        self, cast: Cast, wave: Sequence[int], task: Task, step: int, done: dict[int, Any]
+    ) -> dict[int, Senses]:
+        if step or not (self.watching or self.settings.context_mismatch):
+            self.given = dict.fromkeys(wave, (NONE, step, task.context, NONE))
+        else:
+            self.given = {
+                robot: (NONE, 0, self._context(task), self._sight(cast, robot, done)) for robot in wave
+            }
+        return self.given
+
+    def check_leader(self, cast: Cast, step: int) -> None:
+        """Call after the leader's turn."""
+        self.said = () if step or cast.leader in self.swarm.crashed else self.swarm.last_acts[0][1]
+        if self.noisy_senses:
+            self._check_senses()
+
+    def check_followers(self, cast: Cast) -> None:
+        """Call after a wave's turn: the last that each heard from the leader must be the last that it said."""
+        if self.said and not self.shuffled:
+            for heard in self.swarm.last_turns.heard:
+                for message in reversed(heard):
+                    if message.sender == cast.leader:
+                        self.spoiled |= message.body != self.said[-1]
+                        break
+                else:
+                    self.spoiled = True
+        if self.noisy_senses:
+            self._check_senses()
+
+    def _check_senses(self) -> None:
+        turns = self.swarm.last_turns
+        for robot, senses in zip(turns.robots, turns.senses):
+            self.spoiled |= robot in self.given and (senses or BLIND) != self.given[robot]
+
+    def _context(self, task: Task) -> int:
+        settings = self.settings
+        if self.context_rng.random() >= settings.context_mismatch:
+            return task.context
+        context = self.context_rng.randrange(settings.language.contexts)
+        self.spoiled |= context != task.context and not settings.broadcast_context
+        return context
+
+    def _sight(self, cast: Cast, robot: int, done: dict[int, Any]) -> int:
+        """What a robot sees of the one before it in the cast."""
+        if not self.watching:
+            return NONE
+        neighbour = (robot - 1) % len(cast.members)
+        action = (done if self.settings.watch == "current" else self.done_before).get(neighbour)
+        seen = action if type(action) is int and 0 <= action < self.actions else NONE
+        if self.sight_rng.random() >= self.settings.watch_error:
+            return seen
+        glimpsed = self.sight_rng.randrange(self.actions)
+        self.spoiled |= glimpsed != seen
+        return glimpsed
+
+
+def misread(senses: Senses, settings: AsrlSettings, rng: Random) -> Senses:
+    """Another order, context and action seen, wherever the robot senses one and there is another."""
+    language = settings.language
+    sizes = phrases(language.orders), 1, language.contexts, phrases(language.actions)
+    order, step, context, seen = (
+        value if value == NONE or size == 1 else (value + rng.randrange(1, size)) % size
+        for value, size in zip(senses, sizes)
+    )
+    return order, step, context, seen
