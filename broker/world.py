@@ -85,7 +85,10 @@ class World:
     stock_robot: ClassVar[type[Robot]] = Robot
     # Metrics that a timed-out run gives only a lower bound for, so that statistics treat them as censored.
     censored: ClassVar[tuple[str, ...]] = ()
+    # For the replay: the robots' size, a name for each part of their senses, and one for each integer `do`.
     robot_radius_m = 0.1
+    sense_names: Sequence[str] = ()
+    action_names: Sequence[str] = ()
 
     def __init__(self, settings: Any) -> None:
         self.settings = settings

@@ -20,8 +20,11 @@ _HOMES = {
     "Swarm": "broker.swarm",
     "Table": "broker.picture",
     "World": "broker.world",
+    "replicate": "studies.replication",
+    "report": "reports.writing",
     "run": "running",
     "setting": "noise.section",
+    "sweep": "studies.sweeping",
 }
 
 __all__ = ["Act", "Message", "Robot", "Turn"]

@@ -74,7 +74,8 @@ def execute(
     with ExitStack() as stack:
         file = stack.enter_context(claim(out, plan, seed)) if out else None
         header = {"scenario": plan.scenario, "seed": seed, "settings": plan.values, "command": command}
-        trace = Trace(file, **header, robot_radius_m=world.robot_radius_m)
+        header |= {key: getattr(world, key) for key in ("robot_radius_m", "sense_names", "action_names")}
+        trace = Trace(file, **header)
         engine = Engine(world, seed, trace)
         if show_progress:
             stack.enter_context(progress_bar(engine, plan.scenario))
