@@ -50,7 +50,7 @@ def choose_pool(
             "executor must be a concurrent.futures.Executor, such as Dask's client.get_executor()."
         )
     if executor:
-        return nullcontext(Pool(partial(executor.submit, worker.run_batch), jobs or _cores(), _BATCH_S))
+        return nullcontext(_batching(executor, jobs or _cores()))
     return dask_pool(scheduler, jobs) if scheduler else local_pool(jobs or min(_cores(), MAX_LOCAL_JOBS))
 
 
@@ -69,8 +69,7 @@ def dask_pool(address: str, jobs: int | None) -> Iterator[Pool]:
         if not threads:
             print(f"Waiting for a worker to join {address}.", file=sys.stderr)
         # Not pure, or Dask would answer a second try with the first one's failure.
-        submit = partial(client.get_executor(pure=False).submit, worker.run_batch)
-        yield Pool(submit, jobs or max(threads, _cores()), _BATCH_S)
+        yield _batching(client.get_executor(pure=False), jobs or max(threads, _cores()))
 
 
 @contextmanager
@@ -87,6 +86,10 @@ def local_pool(jobs: int) -> Iterator[Pool]:
         workers.kill()
         threads.shutdown(cancel_futures=True)
         workers.reap()
+
+
+def _batching(executor: Executor, jobs: int) -> Pool:
+    return Pool(lambda *batch: executor.submit(worker.run_batch, *batch), jobs, _BATCH_S)
 
 
 class _Workers:

@@ -35,8 +35,8 @@ class Row(NamedTuple):
 
 
 def metric_column(name: str, design: Design) -> str:
-    """A metric may share its name with a setting."""
-    taken = name in _OWN_COLUMNS or name in design.columns or name.startswith(_METRIC_PREFIX)
+    """A metric may share its name with a setting that is varied, or may come to be."""
+    taken = name in (*_OWN_COLUMNS, *design.columns, *design.settings) or name.startswith(_METRIC_PREFIX)
     return _METRIC_PREFIX + name if taken else name
 
 

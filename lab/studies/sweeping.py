@@ -78,6 +78,8 @@ def run_studies(
 def _fill(
     out: Path, studies: Sequence[Prepared], codes: list[list[bytes]], ledgers: list[Ledger], pool: Pool
 ) -> None:
+    work, total, left, failed = [], 0, 0, 0
+
     def record(ledger: Ledger, cell: int, seed: int, ending: Ending) -> None:
         nonlocal failed
         outcome, metrics, error, digest = ending
@@ -88,7 +90,6 @@ def _fill(
             bar.set_postfix_str(f"{failed:,} failed", refresh=False)
         bar.update()
 
-    work, total, left, failed = [], 0, 0, 0
     for study, packed, ledger in zip(studies, codes, ledgers):
         for cell, code in zip(study.design.cells, packed):
             number = ledger.cell_number(study.design.settings | cell.coordinates)

@@ -145,7 +145,8 @@ def as_html(found: Iterable[Part]) -> str:
 def _text(table: Table) -> str:
     rows = [[textwrap.fill(text, _LABEL_WIDTH, break_on_hyphens=False) for text in row] for row in table.rows]
     sides = ["left" if column in ("cell", "paper's claim") else "right" for column in table.columns]
-    return f"{table.title}\n" + tabulate(rows, table.columns, disable_numparse=True, colalign=sides or None)
+    lines = tabulate(rows, table.columns, disable_numparse=True, colalign=sides or None)
+    return f"{table.title}\n{lines}"
 
 
 def _table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:

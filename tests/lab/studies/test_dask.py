@@ -1,0 +1,50 @@
+import json
+import subprocess
+from pathlib import Path
+
+from hubbub.studies.stored import load_study
+
+ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+ROBOT = """
+import os, pathlib, time
+from hubbub import Act, Robot
+
+class Patient(Robot):
+    def on_turn(self, turn):
+        meeting = pathlib.Path(self.brief["meeting"])
+        waits = self.rng.random() < 0.3
+        while waits and not (meeting / "go").exists():
+            (meeting / f"waiting-{os.getpid()}").touch()
+            time.sleep(0.02)
+        return Act(say=[self.id])
+"""
+
+
+def test_a_cluster_runs_a_users_robot_and_survives_losing_a_worker(quick_sweep, start, wait_until, tmp_path):
+    # The workers start elsewhere, and the robot's file is gone before they hear of it.
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    contact = elsewhere / "scheduler.json"
+    shared = ["--scheduler-file", contact, *ON_LOOPBACK]
+    quiet = {"cwd": elsewhere, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    Path("patient.py").write_text(ROBOT)
+    start("-m", "dask", "scheduler", "--port", 0, *shared, **quiet)
+    address = json.loads(wait_until(lambda: contact.exists() and contact.read_text()))["address"]
+    words = ["robot=patient.py", f"brief.meeting='{tmp_path}'", "robots=1", "steps=1", "radio.loss=0,0.5"]
+    sweep = start(
+        "-m", "hubbub", "sweep", "chatter", *words, "--runs", 20, "--scheduler", address, "--out", "out"
+    )
+    wait_until(Path("out/runs.csv").exists)
+    Path("patient.py").unlink()
+    one_process = ["--no-nanny", "--nthreads", 1, "--local-directory", elsewhere]
+    workers = [start("-m", "dask", "worker", *one_process, *shared, **quiet) for _ in range(2)]
+
+    busy = wait_until(lambda: [worker for worker in workers if Path(f"waiting-{worker.pid}").exists()])
+    busy[0].kill()
+    Path("go").touch()
+    assert sweep.wait() == 0, sweep.stderr.read()
+
+    Path("patient.py").write_text(ROBOT)
+    settings = {"robot": "patient.py", "brief": {"meeting": str(tmp_path)}, "robots": 1, "steps": 1}
+    here = quick_sweep("chatter", {"radio.loss": [0, 0.5]}, runs=20, **settings)
+    assert len(here.rows) == 40
+    assert load_study("out").rows == here.rows

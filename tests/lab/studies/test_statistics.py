@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from pytest import approx
+
+from hubbub.studies.statistics import mean, median, rate, rate_difference, survival
+
+
+def test_a_mean_has_students_interval():
+    margin = 2.776445 * (2.5 / 5) ** 0.5  # t at 4 degrees of freedom
+    assert mean(np.arange(1.0, 6)) == approx((3, 3 - margin, 3 + margin, 5))
+
+
+def test_one_run_gives_no_interval_and_none_gives_no_figure():
+    assert mean(np.array([2.0])) == (2, None, None, 1)
+    nothing = np.array([])
+    assert mean(nothing) == rate(nothing) == rate_difference(nothing) == (None, None, None, 0)
+    assert median(survival(nothing, nothing > 0)) == (None, None, None, 0)
+
+
+@pytest.mark.parametrize(
+    ("ones", "n", "low", "high"), [(81, 263, 0.2553, 0.3662), (15, 148, 0.0624, 0.1605), (0, 20, 0, 0.1611)]
+)
+def test_rates_have_the_wilson_intervals_of_newcombe_1998(ones, n, low, high):
+    assert rate(np.arange(n) < ones) == approx((ones / n, low, high, n), abs=1e-4)
+
+
+def test_rates_that_agree_in_every_pair_may_still_differ():
+    margin = 1.959964 * (2 / 10 / 10) ** 0.5
+    assert rate_difference(np.zeros(8)) == approx((0, -margin, margin, 8))
+
+
+def test_a_difference_of_rates_is_covered_about_95_times_in_100():
+    draws = np.random.default_rng(0).choice([-1, 0, 1], (1000, 40), p=[0.1, 0.6, 0.3])
+    covered = [low <= 0.2 <= high for _, low, high, _ in map(rate_difference, draws)]
+    assert 0.93 <= np.mean(covered) <= 0.98
+
+
+def test_the_6mp_trial_has_its_textbook_curve_and_median():
+    # Freireich and others (1963): weeks of remission.
+    ended, cut_off = [6, 6, 6, 7, 10, 13, 16, 22, 23], [6, 9, 10, 11, 17, 19, 20, 25, 32, 32, 34, 35]
+    curve = survival(np.array(ended + cut_off, float), np.arange(21) >= len(ended))
+    shares = dict(zip(curve.times, curve.share))
+    assert [shares[6], shares[7], shares[23]] == approx([18 / 21, 18 / 21 * 16 / 17, 0.448], abs=1e-3)
+    assert median(curve) == (23, 13, None, 21)
+
+
+def test_a_median_is_unknown_when_most_runs_were_cut_off():
+    times = np.array([1.0, 2, *[9] * 38])
+    assert median(survival(times, times == 9)) == (None, None, None, 40)
+
+
+def test_with_nothing_cut_off_the_median_is_the_middle_run():
+    value, low, high, _ = median(survival(np.arange(1.0, 102), np.zeros(101, bool)))
+    assert value == 51
+    assert (low, high) == approx((41, 61), abs=1)  # ranks 51 ± 1.96 √101 / 2
