@@ -9,7 +9,7 @@ import msgspec
 from hubbub.agents.asrl.attention import Selective
 from hubbub.agents.asrl.credit import Hindsight, pay_at_once
 from hubbub.agents.asrl.language import BLIND, NONE, Language, phrases
-from hubbub.agents.asrl.skills import Choice, Lesson, Situation, Skill, Thrifty, WordByWord
+from hubbub.agents.asrl.skills import AnySkill, Choice, Held, Lesson, Situation, Skill, Thrifty, WordByWord
 from hubbub.agents.learners import Learner
 from hubbub.agents.robot import Act, Robot, Turn
 
@@ -18,7 +18,7 @@ Entry = Sequence[int]
 
 
 class Speaker(Robot):
-    """Leads when it senses an order, and follows when it does not: the programs of the thesis's figure 2-2."""
+    """Leads when it senses an order, and follows when it does not, as in the thesis's figure 2-2."""
 
     def __init__(self) -> None:
         brief = self.brief
@@ -27,7 +27,8 @@ class Speaker(Robot):
         self.says = self._skill(language.orders, language.signals, slots, brief["thrift"])
         self.obeys = self._skill(language.orders, language.actions, 0)
         self.hears = self._skill(language.signals, language.actions, 0)
-        waits = language.steps > 1 or len(brief["eligibility"]) > 1
+        self.has_steps = language.steps > 1
+        waits = self.has_steps or len(brief["eligibility"]) > 1
         self.pay = Hindsight(slots, brief["eligibility"], brief["trace_decay"]) if waits else pay_at_once
 
         self.alone, self.silence = brief["alone"], NONE if brief["silence"] == "input" else None
@@ -36,47 +37,42 @@ class Speaker(Robot):
         self.bodies = self.signals * (language.contexts if self.broadcasts else 1)
 
         self.choices: list[Choice] = []
-        self.holding = False
-        # The task in hand.
-        self.skill, self.situation = self.hears, BLIND[2:]
-        self.cue: int | None = None
+        self.in_hand: tuple[AnySkill, int | None, Situation] = self.hears, None, ()
         for name, entries in brief["tables"].items():
             getattr(self, name).teach([lesson for entry in entries for lesson in _lessons(entry)])
 
     def on_turn(self, turn: Turn) -> Act:
         order, step, context, seen = turn.senses or BLIND
         self.pay(self.choices, turn.reward, not step)
-        self.choices = choices = []
-        choose = self._recall if self.holding else None
+        self.choices = []
         say: tuple[int, ...] = ()
-        cue: int | None
         if step:
-            skill, cue, situation = self.skill, self.cue, self.situation
+            skill, cue, situation = self.in_hand
         elif order != NONE:
             skill, cue, situation = self.obeys, order, (context, seen)
             if not self.alone:
-                signal = (
-                    choose(self.says, cue, situation) if choose else self.says.choose(cue, situation, choices)
-                )
+                signal = self.says.choose(order, situation, self.choices)
                 say = (signal + self.signals * context if self.broadcasts else signal,)
         else:
             skill, cue = self.hears, self.silence
             for message in turn.heard:
                 if type(body := message.body) is int and 0 <= body < self.bodies:
-                    cue = body % self.signals
-                    if self.broadcasts:
-                        context = body // self.signals
+                    context, cue = divmod(body, self.signals) if self.broadcasts else (context, body)
             situation = (context, seen)
-        self.skill, self.cue = skill, cue
         if cue is None:
+            self.in_hand = skill, None, ()
             return Act()
-        action = choose(skill, cue, situation) if choose else skill.choose(cue, situation, choices)
-        self.situation = (*situation, action)
+        action = skill.choose(cue, situation, self.choices)
+        if self.has_steps:
+            self.in_hand = skill, cue, (*situation, action)
         return Act(action, say)
 
     def on_hold(self, holding: bool) -> None:
         """Stop learning and exploring wherever an output has paid, or go on again."""
-        self.holding = holding
+        skills = [
+            each.skill if isinstance(each, Held) else each for each in (self.says, self.obeys, self.hears)
+        ]
+        self.says, self.obeys, self.hears = map(Held, skills) if holding else skills
 
     def on_tables(self) -> dict[str, list[Entry]]:
         """What this robot would say and do if learning stopped now."""
@@ -87,11 +83,7 @@ class Speaker(Robot):
             "hears": self._entries(self.hears, range(NONE, self.signals), steps),
         }
 
-    def _recall(self, skill: Skill | WordByWord, cue: int, situation: Situation) -> int:
-        best = skill.best(cue, situation)
-        return skill.choose(cue, situation, self.choices) if best is None else best
-
-    def _entries(self, skill: Skill | WordByWord, cues: range, steps: int) -> list[Entry]:
+    def _entries(self, skill: AnySkill, cues: range, steps: int) -> list[Entry]:
         entries: list[Entry] = []
         if not skill.untried:
             for entry in map(list, product(cues, range(self.language.contexts), self.language.sights)):
@@ -101,9 +93,7 @@ class Speaker(Robot):
                     entries.append(entry)
         return entries
 
-    def _skill(
-        self, cues: Sequence[int], outputs: Sequence[int], part: int, thrift: float = 0.0
-    ) -> Skill | WordByWord:
+    def _skill(self, cues: Sequence[int], outputs: Sequence[int], part: int, thrift: float = 0.0) -> AnySkill:
         if not self.language.compositional:
             return self._table(phrases(outputs), part, thrift)
         tables = [self._table(words, part + slot, thrift) for slot, words in enumerate(outputs)]

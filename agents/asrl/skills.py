@@ -75,11 +75,25 @@ class WordByWord:
         return all(skill.untried for skill in self.skills)
 
 
-class Thrifty(Learner):
-    """Biases a learner toward a small vocabulary.
+class Held:
+    """A skill that gives its best output, and learns only where it has none."""
 
-    While a cue has no output that pays, a share `thrift` of its tries go to outputs that already serve
-    in other situations and are still free in this one.
+    def __init__(self, skill: Skill | WordByWord) -> None:
+        self.skill, self.best, self.untried = skill, skill.best, False
+
+    def choose(self, cue: int, situation: Situation, choices: list[Choice]) -> int:
+        best = self.best(cue, situation)
+        return self.skill.choose(cue, situation, choices) if best is None else best
+
+
+AnySkill = Skill | WordByWord | Held
+
+
+class Thrifty(Learner):
+    """Biases a learner toward a small vocabulary, which the learners of all situations share.
+
+    With chance `thrift`, an output outside the vocabulary counts as unpaid and is not tried, as long as
+    one inside it is not taken by another cue of this situation.
     """
 
     def __init__(self, inner: Learner, thrift: float, vocabulary: dict[Hashable, int]) -> None:
@@ -88,11 +102,13 @@ class Thrifty(Learner):
         self.in_use: dict[Hashable, int] = {}
 
     def choose(self, cue: Hashable) -> int:
-        if cue not in self.in_use and self.rng.random() < self.thrift:
-            known = set(self.vocabulary.values()).difference(self.in_use.values())
-            if known:
-                return self.rng.choice(sorted(known))
-        return self.inner.choose(cue)
+        output, known = self.inner.choose(cue), self.vocabulary.values()
+        if output not in known and self.rng.random() < self.thrift:
+            taken = [each for other, each in self.in_use.items() if other != cue]
+            if free := sorted(set(known).difference(taken)):
+                self.inner.learn(cue, output, 0.0)
+                return self.rng.choice(free)
+        return output
 
     def learn(self, cue: Hashable, output: int, reward: float) -> None:
         self.inner.learn(cue, output, reward)

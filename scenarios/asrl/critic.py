@@ -18,7 +18,7 @@ Scheme = Callable[[Marks, Cast], dict[int, Any]]
 def individual(marks: Marks, cast: Cast) -> dict[int, Any]:
     """Each action is judged alone. The signal is good if every follower acted right."""
     slots = len(marks[cast.leader])
-    signal = (GOOD if all([all(marks[robot]) for robot in cast.followers]) else BAD,) * slots
+    signal = (GOOD if all(all(marks[robot]) for robot in cast.followers) else BAD,) * slots
     return {robot: (GOOD if all(right) else BAD,) * slots + signal for robot, right in marks.items()}
 
 
@@ -69,7 +69,7 @@ class Critic:
 
 
 class Streak:
-    """Robots have converged when, under every leader, each input is done right three times with no failure."""
+    """Convergence: under every leader, each input done right three times, with no failure between."""
 
     def __init__(self, inputs: int, leaders: int) -> None:
         self.inputs, self.needed = inputs, inputs * leaders

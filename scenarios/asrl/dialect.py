@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from hubbub.agents.asrl.language import NONE, Language, phrases
+from hubbub.broker.jobs import RobotFault
 from hubbub.broker.learned import load_learned
 from hubbub.noise.bad_input import BadInput
 from hubbub.scenarios.asrl.tasks import NewMeaning, Task
@@ -18,6 +19,7 @@ MAX_STEPS = 8
 MAX_SLOTS = 12
 
 Lookup = dict[tuple[int, int, int], tuple[int, ...]]
+_Answer = dict[Literal["says", "obeys", "hears"], list[Annotated[tuple[int, ...], Meta(min_length=4)]]]
 
 
 class Entry(Struct, omit_defaults=True, kw_only=True, gc=False):
@@ -35,9 +37,12 @@ class Tables(Struct, dict=True):
     hears: list[Entry] = []
 
     @classmethod
-    def from_answer(cls, answer: Any) -> "Tables":
-        """From what a robot's `on_tables` gives. A robot that has no such method has empty tables."""
-        rows = msgspec.convert(answer or {}, dict[str, list[tuple[int, ...]]])
+    def from_answer(cls, robot: int, answer: Any) -> "Tables":
+        """From what a robot's `on_tables` gives, or None."""
+        try:
+            rows = msgspec.convert(answer or {}, _Answer)
+        except msgspec.ValidationError as error:
+            raise RobotFault(robot, f"gave tables that are not as in docs/asrl.md ({error})") from None
         return cls(
             **{
                 name: [Entry(cue=row[0], context=row[1], seen=row[2], outputs=row[3:]) for row in table]

@@ -26,6 +26,7 @@ class Record:
     converged: bool = False
     changed_at: int | None = None  # what `learning` was when meanings changed
     first_dialect: Dialect | None = None
+    unread: Sequence[int] = ()  # users' robots that keep their tables to themselves
     # Iterations and successes before the present streak, and before the present stretch of the curve.
     before_streak: tuple[int, int] = (0, 0)
     before_stretch: tuple[int, int] = (0, 0)
@@ -62,17 +63,17 @@ def findings(
         )
     metrics["success_rate"] = record.rate_since(record.before_streak if record.converged else (0, 0))
     metrics["spoiled"] = record.spoiled / record.iterations
-    metrics |= _measures(settings, tasks, record, dialect, replays)
+    measured = _measures(settings, tasks, record, dialect, replays)
     remarks = [] if record.converged else list(_obstacles(settings, record, crashed))
-    if metrics["accuracy"] < 1:
+    if record.unread:
+        remarks.append(
+            f"Robot {record.unread[0]} has no method on_tables, so the language cannot be measured."
+        )
+        return Findings(metrics | dict.fromkeys(measured), not record.converged, remarks=remarks)
+    if measured["accuracy"] < 1:
         remarks += faults(dialect, replays)
-    return Findings(
-        metrics,
-        not record.converged,
-        [lexicon(dialect, tasks.trained)],
-        remarks,
-        msgspec.to_builtins(dialect),
-    )
+    tables = [lexicon(dialect, tasks.trained)]
+    return Findings(metrics | measured, not record.converged, tables, remarks, msgspec.to_builtins(dialect))
 
 
 def _measures(

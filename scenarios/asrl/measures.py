@@ -31,7 +31,7 @@ def cross_play(one: Dialect | str | Path, other: Dialect | str | Path) -> float:
 
 
 def information_bits(replays: Sequence[Replay]) -> float:
-    """The mutual information of order and signal, given the context. Having no signal counts as one signal."""
+    """The mutual information of order and signal, given the context. No signal counts as one signal."""
     rows = [(replay.task.context, replay.task.order, replay.signal) for replay in replays]
     bits = (
         _entropy_bits((context, order) for context, order, _ in rows)

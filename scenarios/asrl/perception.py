@@ -17,7 +17,6 @@ class Perception:
     def __init__(self, settings: AsrlSettings, swarm: Swarm) -> None:
         self.settings, self.swarm = settings, swarm
         self.context_rng, self.sight_rng = swarm.chance.rng("context"), swarm.chance.rng("sight")
-        self.bystanders = dict.fromkeys(range(settings.team, settings.robots), BLIND)
         self.actions = phrases(settings.language.actions)
         self.watching, self.noisy_senses = settings.watch != "none", bool(settings.sense_noise)
         # Shuffled bodies match the true one now and then. Counting only those would fake a language.
@@ -29,14 +28,14 @@ class Perception:
         self.spoiled = False
 
     def of_leader(self, cast: Cast, task: Task, step: int) -> dict[int, Senses]:
-        """The leader's senses. Bystanders take their turn with it, so that they talk when it does."""
+        """The leader's senses. Outsiders take their turn with it, so that bystanders talk when it does."""
         seen = NONE
         if not step:
             self.spoiled = False
             if self.watching and self.settings.watch == "previous":
                 seen = self._sight(cast, cast.leader, {})
         self.given = given = {cast.leader: (task.order, step, task.context, seen)}
-        return given | self.bystanders if self.bystanders else given
+        return given | cast.outsiders if cast.outsiders else given
 
     def of_followers(
         self, cast: Cast, wave: Sequence[int], task: Task, step: int, done: dict[int, Any]
@@ -56,7 +55,7 @@ class Perception:
             self._check_senses()
 
     def check_followers(self, cast: Cast) -> None:
-        """Call after a wave's turn: the last that each heard from the leader must be the last that it said."""
+        """Call after a wave's turn. Each must have heard the leader's last word last."""
         if self.said and not self.shuffled:
             for heard in self.swarm.last_turns.heard:
                 for message in reversed(heard):

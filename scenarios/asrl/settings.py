@@ -87,9 +87,7 @@ class AsrlSettings(Settings):
         super().__post_init__()
         self.team = self.robots - self.bystanders
         if self.team < 1:
-            raise BadInput(
-                f"bystanders is {self.bystanders}, but must leave one of {self.robots} robots to lead."
-            )
+            raise BadInput(f"bystanders is {self.bystanders}, but must be less than robots, {self.robots}.")
         self.language = self._language()
         self._check_size()
         self._check_combinations()

@@ -5,6 +5,7 @@ from random import Random
 
 from msgspec import Struct
 
+from hubbub.agents.asrl.language import BLIND, Senses
 from hubbub.scenarios.asrl.settings import AsrlSettings
 
 RING_M = 1.0
@@ -17,18 +18,20 @@ class Cast(Struct, frozen=True):
     followers: tuple[int, ...]
     waves: tuple[tuple[int, ...], ...]  # the followers, grouped by when they act
     members: tuple[int, ...]
+    # Bystanders, and newcomers who wait to be enrolled. Without turns, their inboxes would only grow.
+    outsiders: dict[int, Senses]
 
 
 def casts(settings: AsrlSettings, size: int) -> list[Cast]:
     """The casts that a team of the first `size` robots goes through, one an iteration."""
-    found = []
+    found, outsiders = [], dict.fromkeys(range(size, settings.robots), BLIND)
     for leader in range(size if settings.leader == "rotating" else 1):
         members = (*range(leader, size), *range(leader))
         followers = members[1:]
         # To be seen in time, a robot must act before the one that watches it.
         in_line = settings.watch == "current" or not followers
         waves = tuple(zip(followers)) if in_line else (followers,)
-        found.append(Cast(leader, followers, waves, members))
+        found.append(Cast(leader, followers, waves, members, outsiders))
     return found
 
 

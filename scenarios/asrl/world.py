@@ -40,6 +40,7 @@ class Asrl(World):
 
     settings: AsrlSettings
     censored = ("iterations", "adapt_iterations")
+    sense_names = ("order", "step", "context", "action seen")
 
     def __init__(self, settings: AsrlSettings) -> None:
         super().__init__(settings)
@@ -121,7 +122,10 @@ class Asrl(World):
     def dialect(self) -> Episode:
         """The team's tables, as they are now."""
         answers = yield self.swarm.ask("tables", robots=range(self.settings.team))
-        robots = list(map(Tables.from_answer, answers.values()))
+        self.record.unread = [
+            each for each in answers if answers[each] is None and each not in self.swarm.crashed
+        ]
+        robots = list(map(Tables.from_answer, answers, answers.values()))
         return Dialect(self.settings.language, robots, len(self.casts), self.tasks.new_meanings)
 
     def report(self) -> Episode:
