@@ -1,17 +1,42 @@
 """The stock robot of `box-pushing`. A step has three turns: report, command, obey."""
 
-from typing import Any
+from collections.abc import Sequence
+from math import remainder
+from typing import Any, NamedTuple
 
 from hubbub.agents.box_policies import COMMANDS, STATES, STOP, Pair, Policy, sector
 from hubbub.agents.robot import Act, Robot, Turn
 
 STEP_S = 11.0
 REPORT, COMMAND, OBEY = range(3)
-_REWARD_PER_DEG = 0.2
-# Bodies are (REPORT, step, bearing, progress) and (COMMAND, step, my behaviour, your behaviour).
-_STEPS_TOLD_APART = 128
-_MAX_BEARING_DEG = 360
+_REWARD_PER_DEG = 0.2  # so turning 5° towards the light is worth one stride
+# Bodies are (REPORT, stamp, bearing, progress) and (COMMAND, stamp, my behaviour, your behaviour).
+_STAMPS = 128
+_MAX_BEARING_DEG = 180
 _MAX_PROGRESS = 100
+
+
+class Report(NamedTuple):
+    bearing_deg: float
+    progress: float  # strides gained on the light since the last report
+
+
+Reports = tuple[Report | None, Report | None]  # mine and yours
+
+
+def earned(before: Sequence[Report | None], after: Sequence[Report | None]) -> float | None:
+    """The internal reward, for nearing the light and turning to face it, by those who reported both times."""
+    pooled = [(old, new) for old, new in zip(before, after) if old and new]
+    if not pooled:
+        return None
+    (old, new), (other_old, other_new) = pooled[0], pooled[-1]
+    turned_deg = _off_course_deg(old, other_old) - _off_course_deg(new, other_new)
+    return (new.progress + other_new.progress) / 2 + _REWARD_PER_DEG * turned_deg
+
+
+def _off_course_deg(one: Report, other: Report) -> float:
+    """The size of the mean bearing, taken round the circle: 179° and -179° mean 180°, not 0°."""
+    return abs(remainder(one.bearing_deg + remainder(other.bearing_deg - one.bearing_deg, 360) / 2, 360))
 
 
 class Pusher(Robot):
@@ -19,93 +44,82 @@ class Pusher(Robot):
 
     def __init__(self) -> None:
         brief = self.brief
-        alone = [command for command in COMMANDS if command[1] == STOP]
-        self.policy: Policy = brief["policy"](
-            alone if brief["control"] == "none" else COMMANDS, self.rng, brief
-        )
-        self.frozen = False
-        self.progress = 0.0  # towards the light since the last report, in strides
-        self.report: tuple[float, float] | None = None  # this step's bearing and progress
-        self.bearings: tuple[float | None, float | None] = (None, None)  # mine and yours, at the last choice
+        # A robot that commands nobody has five choices, and the partner's half of each is a placeholder.
+        commands = [command for command in COMMANDS if brief["control"] != "none" or command[1] == STOP]
+        self.policy: Policy = brief["policy"](commands, self.rng, brief)
+        self.frozen: bool = brief["frozen"]
+        self.progress = 0.0
+        self.mine: Report | None = None
+        self.yours: Report | None = None
+        self.before: Reports = (None, None)
         self.state: Pair | None = None
-        self.choice: tuple[Pair, bool] | None = None  # the command under way, and whether it was mine
-        self.heard: dict[int, tuple[Any, Any]] = {}
+        self.command: Pair | None = None  # the one under way
+        self.chosen = False  # by me
 
     def on_turn(self, turn: Turn) -> Act:
         # The clock tells the turns apart, as senses may be lost or stale.
         step, into_s = divmod(turn.time_s, STEP_S)
-        phase, stamp = round(into_s / self.brief["listen_s"]), int(step) % _STEPS_TOLD_APART
+        phase, stamp = round(into_s / self.brief["listen_s"]), int(step) % _STAMPS
         self.progress += turn.reward
         if phase == REPORT:
             return self._report(turn.senses, stamp)
-        for message in turn.heard:
-            self._hear(message.body, stamp)
-        return self._command(stamp) if phase == COMMAND else self._obey()
+        # What the turn before this one should have brought, if it is about this step.
+        heard = [
+            body[2:]
+            for message in turn.heard
+            if type(body := message.body) is tuple and len(body) == 4 and body[:2] == (phase - 1, stamp)
+        ]
+        return self._command(heard, stamp) if phase == COMMAND else self._obey(heard)
 
     def on_freeze(self) -> None:
         self.frozen = True
 
-    def on_values(self) -> list[list[float]]:
-        return [self.policy.values(state) for state in STATES]
+    def on_favourites(self) -> list[Sequence[Pair]]:
+        return list(map(self.policy.favourites, STATES))
 
     def _report(self, senses: Any, stamp: int) -> Act:
-        progress, self.progress, self.report, self.heard = self.progress, 0.0, None, {}
+        self.before, self.mine, self.yours = (self.mine, self.yours), None, None
+        progress, self.progress = self.progress, 0.0
         if senses is None:
             return Act()
         _, bearing_deg, _, _, just_placed = senses
         if just_placed:
-            self.choice = None
-        self.report = (bearing_deg, progress)
-        if self.brief["sensing"] == self.brief["reward"] == "own":
-            return Act()
-        return Act(say=[(REPORT, stamp, bearing_deg, progress)])
+            self.before = (None, None)
+        self.mine = Report(bearing_deg, progress)
+        shares = "shared" in (self.brief["sensing"], self.brief["reward"])
+        return Act(say=[(REPORT, stamp, bearing_deg, progress)]) if shares else Act()
 
-    def _hear(self, body: Any, stamp: int) -> None:
-        """Keep what is well formed and about this step."""
-        if type(body) is tuple and len(body) == 4 and body[1] == stamp:
-            kind, _, first, second = body
-            if kind == REPORT and type(first) is type(second) is float:
-                if abs(first) <= _MAX_BEARING_DEG and abs(second) <= _MAX_PROGRESS:
-                    self.heard[REPORT] = (first, second)
-            elif kind == COMMAND and type(first) is type(second) is int and (first, second) in COMMANDS:
-                self.heard[COMMAND] = (second, first)
-
-    def _command(self, stamp: int) -> Act:
-        mine, yours = self.report, self.heard.get(REPORT)
-        if not self.frozen:
-            self._learn(mine, yours)
-        self.bearings = (mine and mine[0], yours and yours[0])
-        if self.brief["sensing"] == "own":
-            yours = None
+    def _command(self, heard: list[Any], stamp: int) -> Act:
+        for bearing_deg, progress in heard:
+            numbers = type(bearing_deg) is type(progress) is float
+            if numbers and abs(bearing_deg) <= _MAX_BEARING_DEG and abs(progress) <= _MAX_PROGRESS:
+                self.yours = Report(bearing_deg, progress)
+        self._learn()
         # With one reading, the best guess is that the other is the same.
-        mine, yours = mine or yours, yours or mine
-        self.state = (sector(mine[0]), sector(yours[0])) if mine and yours else None
-        self.choice = None
-        commander = {"turns": stamp % 2, "master": 0, "none": None}[self.brief["control"]]
-        if self.id != commander or not self._choose():
-            return Act()
-        return Act(say=[(COMMAND, stamp, *self.choice[0])])
+        yours = self.yours if self.brief["sensing"] == "shared" else None
+        mine, yours = self.mine or yours, yours or self.mine
+        self.state = (sector(mine.bearing_deg), sector(yours.bearing_deg)) if mine and yours else None
+        control = self.brief["control"]
+        commanding = control != "none" and self.id == (stamp % 2 if control == "turns" else 0)
+        self.command, self.chosen = self._choose() if commanding else None, True
+        return Act(say=[(COMMAND, stamp, *self.command)]) if self.command else Act()
 
-    def _obey(self) -> Act:
-        if self.choice is None:
-            if COMMAND in self.heard and self.brief["control"] != "none":
-                self.choice = (self.heard[COMMAND], False)
-            else:
-                self._choose()
-        return Act(do=self.choice[0][0] if self.choice else STOP)
+    def _obey(self, heard: list[Any]) -> Act:
+        if self.command is None and self.brief["control"] != "none":
+            for yours, mine in heard:
+                if type(mine) is type(yours) is int and (mine, yours) in COMMANDS:
+                    self.command, self.chosen = (mine, yours), False
+        self.command = self.command or self._choose()
+        return Act(do=self.command[0] if self.command else STOP)
 
-    def _choose(self) -> bool:
-        if self.state:
-            self.choice = ((self.policy.best if self.frozen else self.policy.explore)(self.state), True)
-        return bool(self.state)
+    def _choose(self) -> Pair | None:
+        if self.state is None:
+            return None
+        return self.policy.best(self.state) if self.frozen else self.policy.explore(self.state)
 
-    def _learn(self, mine: tuple[float, float] | None, yours: tuple[float, float] | None) -> None:
-        """Reward the last step for nearing the light and for turning to face it."""
-        if not (self.state and self.choice and mine):
-            return
-        reports = (mine, yours) if self.brief["reward"] == "shared" else (mine,)
-        pooled = [(old, *new) for old, new in zip(self.bearings, reports) if old is not None and new]
-        if pooled:
-            before_deg, after_deg, progress = (sum(column) / len(pooled) for column in zip(*pooled))
-            reward = progress + _REWARD_PER_DEG * (abs(before_deg) - abs(after_deg))
-            self.policy.learn(self.state, self.choice[0], reward, self.choice[1])
+    def _learn(self) -> None:
+        # Without its own reading, a robot cannot tell whether the box was carried to a new start.
+        if self.state and self.command and self.mine and not self.frozen:
+            yours = self.yours if self.brief["reward"] == "shared" else None
+            if (reward := earned(self.before, (self.mine, yours))) is not None:
+                self.policy.learn(self.state, self.command, reward, self.chosen)

@@ -8,7 +8,7 @@ All is in the box's frame: x runs to the right along its back, y forwards, and t
 """
 
 from collections.abc import Sequence
-from math import asinh, hypot
+from math import asinh, copysign, hypot
 
 GRIP = 0.6  # Coulomb friction between a robot and the box
 _HALVINGS = 7  # find the pace of an overloaded robot to 1% of its stride
@@ -29,19 +29,25 @@ class Box:
         self.friction_radius_m = (hypot(length_m, depth_m) + sides_m / 2) / 6
         self._inertia = self.friction_radius_m**2
 
-    def motion(self, pushes: Sequence[Push]) -> Motion:
-        """The box's answer to pushes listed from left to right. A robot that is too weak slips."""
+    def motion(self, pushes: Sequence[Push]) -> tuple[Motion, Sequence[Push]]:
+        """The box's answer to pushes listed from left to right, and the pushes that the robots managed.
+
+        The feet of a robot that is too weak slip, so it manages only a part of its push.
+        """
         motion, forces = self.forced_motion(pushes)
         if max(forces) <= self.strength:
-            return motion
+            return motion, pushes
+        bearable: tuple[Motion, Sequence[Push]] = (
+            _AT_REST,
+            [(x, 0.0, 0.0) if dy > 0 else (x, dx, dy) for x, dx, dy in pushes],
+        )
         if len(pushes) == 1:
-            return _AT_REST
+            return bearable
         # The overloaded robot falls back until its partner bears enough of the load.
         weak = forces.index(max(forces))
-        (x, dx, dy), slowed = pushes[weak], list(pushes)
-        bearable, slow, fast = _AT_REST, 0.0, 1.0
+        (x, dx, dy), slow, fast = pushes[weak], 0.0, 1.0
         for _ in range(_HALVINGS):
-            pace = (slow + fast) / 2
+            pace, slowed = (slow + fast) / 2, list(pushes)
             slowed[weak] = (x, dx * pace, dy * pace)
             motion, forces = self.forced_motion(slowed)
             if forces[weak] > self.strength:
@@ -49,7 +55,7 @@ class Box:
             else:
                 slow = pace
                 if forces[1 - weak] <= self.strength:
-                    bearable = motion
+                    bearable = motion, slowed
         return bearable
 
     def forced_motion(self, pushes: Sequence[Push]) -> tuple[Motion, tuple[float, ...]]:
@@ -69,10 +75,8 @@ class Box:
         # How far the contact point moves for a unit push: along the back, into it, and from one to the other.
         along, into, across = 1 + lever * lever / inertia, 1 + x * x / inertia, x * lever / inertia
         sideways, forwards = into * dx - across * dy, along * dy - across * dx
-        if abs(sideways) < GRIP * forwards:
-            slant = sideways / forwards
-        else:  # the robot slides, so its push lies on the edge of the friction cone
-            slant = GRIP if sideways > 0 else -GRIP
+        # A robot that cannot stick slides, and then its push lies on the edge of the friction cone.
+        slant = sideways / forwards if abs(sideways) < GRIP * forwards else copysign(GRIP, sideways)
         forwards = dy / (into + across * slant)
         return slant * forwards, forwards, (x + lever * slant) * forwards / inertia
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import atan2, cos, degrees, dist, hypot, radians, remainder, sin, tau
+from math import atan2, cos, degrees, dist, hypot, pi, radians, remainder, sin
 from random import Random
 
 from hubbub.agents.box_policies import FIND_BOX, FORWARD, LEFT, RIGHT, STOP
@@ -11,7 +11,7 @@ from hubbub.scenarios.box_pushing.settings import ROBOT_RADIUS_M, BoxSettings
 
 STRIDE_M = 0.15
 DELIVERED_WITHIN_M = 0.5
-LIGHT_DISTANCES_M = (2.5, 3.5)
+_LIGHT_DISTANCES_M = (2.5, 3.5)
 _LIGHT_WITHIN_RAD = radians(60)
 _START_SHARE = 0.7  # of the way from the box's middle to its end
 _SLANT_RAD = {FORWARD: 0.0, LEFT: radians(25), RIGHT: radians(-25)}
@@ -29,7 +29,7 @@ class Body:
 
 
 def draw_light(rng: Random) -> tuple[float, float]:
-    distance_m = rng.uniform(*LIGHT_DISTANCES_M)
+    distance_m = rng.uniform(*_LIGHT_DISTANCES_M)
     bearing_rad = rng.uniform(-_LIGHT_WITHIN_RAD, _LIGHT_WITHIN_RAD)
     return -distance_m * sin(bearing_rad), distance_m * cos(bearing_rad)
 
@@ -51,6 +51,17 @@ class Floor:
     def to_go_m(self) -> float:
         return dist((self.x_m, self.y_m), self.light)
 
+    @property
+    def gained_m(self) -> float:
+        return hypot(*self.light) - self.to_go_m
+
+    @property
+    def delivered(self) -> bool:
+        return self.to_go_m <= DELIVERED_WITHIN_M
+
+    def headings_rad(self) -> list[float]:
+        return [pi / 2 + self.angle_rad + body.heading_rad for body in self.bodies]
+
     def places(self) -> list[tuple[float, float]]:
         c, s, behind_m = cos(self.angle_rad), sin(self.angle_rad), self._behind_m
         return [
@@ -66,14 +77,10 @@ class Floor:
         settings, gauss, readings = self.settings, self.rng.gauss, []
         for body, (x_m, y_m), skew_deg in zip(self.bodies, self.places(), settings.sensor_skews_deg):
             dx_m, dy_m = self.light[0] - x_m, self.light[1] - y_m
-            bearing_rad = remainder(atan2(-dx_m, dy_m) - self.angle_rad - body.heading_rad, tau)
-            readings.append(
-                (
-                    degrees(bearing_rad) + gauss(skew_deg, settings.bearing_noise_deg),
-                    gauss(hypot(dx_m, dy_m), settings.distance_noise_m),
-                    int(body.gap_m <= _WHISKER_M),
-                )
-            )
+            bearing_deg = degrees(atan2(-dx_m, dy_m) - self.angle_rad - body.heading_rad)
+            bearing_deg = remainder(bearing_deg + gauss(skew_deg, settings.bearing_noise_deg), 360)
+            distance_m = gauss(hypot(dx_m, dy_m), settings.distance_noise_m)
+            readings.append((bearing_deg, distance_m, int(body.gap_m <= _WHISKER_M)))
         return readings
 
     def step(self, behaviours: Sequence[int]) -> None:
@@ -103,7 +110,7 @@ class Floor:
         for body, (length_m, slant_rad) in zip(self.bodies, walks):
             course_rad = body.heading_rad + slant_rad
             pushes.append((body.x_m, -length_m * sin(course_rad), length_m * cos(course_rad) - body.gap_m))
-        dx_m, dy_m, turn_rad = self.box.motion(pushes)
+        (dx_m, dy_m, turn_rad), managed = self.box.motion(pushes)
 
         c, s = cos(self.angle_rad), sin(self.angle_rad)
         self.x_m += c * dx_m - s * dy_m
@@ -111,10 +118,10 @@ class Floor:
         self.angle_rad += turn_rad
 
         c, s, behind_m = cos(turn_rad), sin(turn_rad), self._behind_m
-        for body, (x_m, sideways_m, past_m) in zip(self.bodies, pushes):
+        for body, (x_m, sideways_m, past_m) in zip(self.bodies, managed):
             x_m, y_m = x_m + sideways_m - dx_m, past_m - behind_m - dy_m
             body.x_m = c * x_m + s * y_m
-            # Where the box did not give way, the robot's feet slipped.
+            # The solve is linear, so a turning box can end a hair inside a robot, which then gives way.
             body.gap_m = max(0.0, s * x_m - c * y_m - behind_m)
             body.heading_rad -= turn_rad
         self._keep_in_line()

@@ -2,20 +2,37 @@
 
 from typing import Literal
 
+from hubbub.agents.learners import Learner
 from hubbub.broker.world import Settings
 from hubbub.noise.bad_input import BadInput
 from hubbub.noise.radio_settings import RadioSettings
 from hubbub.noise.section import setting, share
+from hubbub.scenarios.box_pushing import tables
 
 ROBOT_RADIUS_M = 0.15
+_DEFAULT_STEPS = 500
 
 
 class BoxSettings(Settings):
     robots: int = setting(2, "Robots behind the box", least=1, most=2)
     radio: RadioSettings = setting(RadioSettings(airtime_s=0.02), "The radio")
     policy: Literal["learn", "scripted"] = setting("learn", "Learn what to do, or follow a fixed table")
-    learner: Literal["table"] = setting("table", "The paper's table, or a model that generalises")
-    steps: int = setting(500, "Steps of training, 11 s each; a scripted pair takes none", least=0, most=10**7)
+    learner: Literal["table", "model", "interval", "q"] | type[Learner] = setting(
+        "table",
+        "The paper's table, our model of the reward, a learner of asrl's, or yours as file.py:Class",
+        plugin=Learner,
+    )
+    explore: float = share(0.25, "Share of the table learner's choices that are random")
+    assume: list[Literal["mirror", "slant"]] = setting(
+        ["mirror", "slant"], "Symmetries that the model learner takes for granted"
+    )
+    load: str | None = setting(None, "A run's folder or learned.json, whose tables to judge", path=True)
+    steps: int = setting(
+        None,
+        f"Steps of training, 11 s each: {_DEFAULT_STEPS}, or none for a fixed table",
+        least=0,
+        most=10**7,
+    )
     test_poses: int = setting(
         30, "New places of the light on which the frozen pair is judged", least=1, most=10**5
     )
@@ -25,7 +42,6 @@ class BoxSettings(Settings):
     control: Literal["turns", "master", "none"] = setting(
         "turns", "Who commands: each in turn, always robot 0, or nobody, so that each chooses for itself"
     )
-    explore: float = share(0.25, "Share of the table learner's choices that are random")
     listen_s: float = setting(0.5, "Wait for a reading, and again for a command", least=0.001, most=5)
 
     box_length_m: float = setting(1.2, "The side that is pushed", least=0.6, most=5)
@@ -44,4 +60,11 @@ class BoxSettings(Settings):
         for key, values in {"speeds": self.speeds, "sensor_skews_deg": self.sensor_skews_deg}.items():
             if not self.robots <= len(values) <= 2:
                 raise BadInput(f"{key} is {values}, but must list a number for each robot, left one first.")
+        if self.load and (self.steps or self.policy == "scripted"):
+            key = "steps" if self.steps else "policy"
+            raise BadInput(f"load gives tables that are judged as they are, so leave out {key}.")
+        self.loaded = tables.loaded(self.load, self.control, self.robots) if self.load else []
+        if self.steps is None:
+            self.steps = 0 if self.load or self.policy == "scripted" else _DEFAULT_STEPS
+        self.listen_s = round(self.listen_s, 6)  # so that a step's three waits add up exactly
         super().__post_init__()

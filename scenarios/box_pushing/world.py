@@ -2,23 +2,30 @@
 
 from collections.abc import Generator
 from itertools import count
-from math import pi
 from random import Random
+from statistics import fmean
 from typing import Any
 
 import simpy
 
-from hubbub.agents.box_policies import BEHAVIOURS, STOP, Scripted, Table
+from hubbub.agents.box_policies import BEHAVIOURS, STOP, Borrowed, Fixed, MeanTable, RewardModel
 from hubbub.agents.box_pusher import COMMAND, OBEY, REPORT, STEP_S, Pusher
-from hubbub.broker.picture import Circle, Rectangle, Shape
+from hubbub.agents.learners import IntervalEstimation, QLearning
+from hubbub.broker.picture import Circle, Rectangle, Shape, Table
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
+from hubbub.scenarios.box_pushing import tables
 from hubbub.scenarios.box_pushing.floor import DELIVERED_WITHIN_M, STRIDE_M, Floor, draw_light
 from hubbub.scenarios.box_pushing.settings import ROBOT_RADIUS_M, BoxSettings
 
 STEPS_TO_DELIVER = 60
 LEARNED_SHARE = 0.8
-_SIDES = ("left", "right")
+_MOST_SNAPSHOTS = 50
+_OWN_LEARNERS: dict[Any, type] = {"table": MeanTable, "model": RewardModel}
+_BORROWED_LEARNERS: dict[Any, type] = {"interval": IntervalEstimation, "q": QLearning}
+_IN_BRIEF = ("sensing", "reward", "control", "listen_s", "explore", "assume")
+
+Part = Generator[simpy.Event, Any, Any]
 
 
 class BoxPushing(World):
@@ -27,40 +34,58 @@ class BoxPushing(World):
     settings: BoxSettings
     stock_robot = Pusher
     robot_radius_m = ROBOT_RADIUS_M
+    sense_names = ("phase", "bearing_deg", "distance_m", "touching", "just_placed")
+    action_names = BEHAVIOURS
     floor: Floor
+    judging = False
 
     def brief(self, robot: int) -> dict[str, Any]:
-        settings = self.settings
-        brief = {
-            key: getattr(settings, key) for key in ("sensing", "reward", "control", "listen_s", "explore")
-        }
+        settings, learner = self.settings, self.settings.learner
+        # A robot that restarts while the pair is judged must not learn either.
+        brief = {key: getattr(settings, key) for key in _IN_BRIEF} | {"frozen": self.judging}
+        if settings.load:
+            return brief | {"policy": Fixed, "favourites": settings.loaded[robot]}
         if settings.policy == "scripted":
-            return brief | {"policy": Scripted, "side": _SIDES[robot]}
-        return brief | {"policy": Table}
+            return brief | {"policy": Fixed, "favourites": tables.scripted(robot)}
+        if learner in _OWN_LEARNERS:
+            return brief | {"policy": _OWN_LEARNERS[learner]}
+        return brief | {"policy": Borrowed, "learner": _BORROWED_LEARNERS.get(learner, learner)}
 
     def run(self, swarm: Swarm) -> Story:
         settings = self.settings
-        steps_left = settings.steps if settings.policy == "learn" else 0
-        for attempt in count():
-            if not steps_left:
-                break
-            rng = swarm.chance.rng("training", attempt)
-            steps_left -= yield from self.attempt(swarm, rng, min(steps_left, STEPS_TO_DELIVER))
+        steps = settings.steps if settings.policy == "learn" else 0
+        training_share = steps / (steps + settings.test_poses * STEPS_TO_DELIVER / 2)
+        yield from self.train(swarm, steps, training_share)
+        self.judging = True
         yield swarm.ask("freeze")
         deliveries = []
         for pose in range(settings.test_poses):
-            steps = yield from self.attempt(swarm, swarm.chance.rng("test", pose), STEPS_TO_DELIVER)
-            if self.floor.to_go_m <= DELIVERED_WITHIN_M:
-                deliveries.append(steps)
-        delivered = len(deliveries) / settings.test_poses
-        return Findings({"delivered": delivered, "learned": delivered >= LEARNED_SHARE})
+            swarm.progress = training_share + (1 - training_share) * pose / settings.test_poses
+            taken = yield from self.attempt(swarm, swarm.chance.rng("test", pose), STEPS_TO_DELIVER)
+            if self.floor.delivered:
+                deliveries.append(taken)
+            swarm.plot("test poses delivered", len(deliveries))
+        return self.findings(deliveries, (yield swarm.ask("favourites")))
 
-    def attempt(self, swarm: Swarm, rng: Random, most_steps: int) -> Generator[simpy.Event, Any, int]:
+    def train(self, swarm: Swarm, steps: int, share_of_run: float) -> Part:
+        done, snapshots, attempts = 0, 0, count()
+        while done < steps:
+            rng = swarm.chance.rng("training", next(attempts))
+            taken = yield from self.attempt(swarm, rng, min(steps - done, STEPS_TO_DELIVER))
+            done += taken
+            swarm.progress = share_of_run * done / steps
+            swarm.plot("metres gained a training step", self.floor.gained_m / taken)
+            if swarm.recording and done / steps >= snapshots / _MOST_SNAPSHOTS:
+                snapshots += 1
+                for table in self.shown((yield swarm.ask("favourites"))):
+                    swarm.show(table)
+
+    def attempt(self, swarm: Swarm, rng: Random, most_steps: int) -> Part:
         """Set the box before a new light and let the robots push. Gives the steps that they took."""
         floor = self.floor = Floor(self.settings, draw_light(rng), rng)
-        listen_s, readings = self.settings.listen_s, floor.readings()
-        for step in range(most_steps):
-            swarm.move(floor.places(), [floor.angle_rad + body.heading_rad + pi / 2 for body in floor.bodies])
+        listen_s, readings, step = self.settings.listen_s, floor.readings(), 0
+        swarm.move(floor.places(), floor.headings_rad())
+        while step < most_steps and not floor.delivered:
             behaviours = [STOP] * len(readings)
             for phase, wait_s in ((REPORT, listen_s), (COMMAND, listen_s), (OBEY, STEP_S - 2 * listen_s)):
                 senses = {robot: (phase, *reading, int(step == 0)) for robot, reading in enumerate(readings)}
@@ -69,19 +94,43 @@ class BoxPushing(World):
                         behaviours[robot] = do
                 yield swarm.wait(wait_s)
             floor.step(behaviours)
-            before, readings = readings, floor.readings()
+            swarm.move(floor.places(), floor.headings_rad())
+            before, readings, step = readings, floor.readings(), step + 1
             swarm.reward(
                 {robot: (before[robot][1] - readings[robot][1]) / STRIDE_M for robot in swarm.robots}
             )
-            if floor.to_go_m <= DELIVERED_WITHIN_M:
-                break
-        return step + 1
+        return step
+
+    def findings(self, deliveries: list[int], favourites: dict[int, tables.Favourites | None]) -> Findings:
+        delivered = len(deliveries) / self.settings.test_poses
+        hands = {robot: tables.handedness(table) for robot, table in favourites.items() if table}
+        return Findings(
+            metrics={
+                "delivered": delivered,
+                "learned": delivered >= LEARNED_SHARE,
+                "steps_to_deliver": fmean(deliveries) if deliveries else None,
+                "handed": all(hands.get(robot) == tables.SIDES[robot] for robot in favourites),
+            },
+            tables=self.shown(favourites),
+            remarks=[
+                f"Robot {robot} is a {hand}-pusher." if hand else f"Robot {robot} favours neither side."
+                for robot, hand in hands.items()
+            ],
+            learned=tables.saved(self.settings.control, list(favourites.values())) if hands else None,
+        )
+
+    def shown(self, favourites: dict[int, tables.Favourites | None]) -> list[Table]:
+        commands_partner = self.settings.control != "none"
+        return [tables.shown(robot, table, commands_partner) for robot, table in favourites.items() if table]
+
+    def misread(self, senses: Any, rng: Random) -> Any:
+        """A glare from anywhere in front is taken for the light."""
+        return (senses[0], rng.uniform(-90, 90), *senses[2:])
 
     def draw(self) -> list[Shape]:
-        floor, settings = self.floor, self.settings
+        floor, length_m, depth_m = self.floor, self.settings.box_length_m, self.settings.box_depth_m
         return [
-            Circle(*floor.light, DELIVERED_WITHIN_M, "yellow", "light"),
-            Rectangle(
-                floor.x_m, floor.y_m, settings.box_length_m, settings.box_depth_m, floor.angle_rad, "orange"
-            ),
+            Rectangle(0, 1.6, 7.6, 5.2, tint="floor"),
+            Circle(*floor.light, DELIVERED_WITHIN_M, "yellow", "test" if self.judging else "training"),
+            Rectangle(floor.x_m, floor.y_m, length_m, depth_m, floor.angle_rad, "orange"),
         ]
