@@ -8,6 +8,7 @@ from hubbub.agents import Act, Message, Robot, Turn
 # Every robot process imports this file, so all else loads on first use.
 _HOMES = {
     "BadInput": "noise.bad_input",
+    "CheckFailed": "conformance",
     "Circle": "broker.picture",
     "Findings": "broker.world",
     "Frame": "noise.frame",
@@ -20,6 +21,8 @@ _HOMES = {
     "Swarm": "broker.swarm",
     "Table": "broker.picture",
     "World": "broker.world",
+    "check": "conformance",
+    "parallel_env": "rl.environment",
     "replicate": "studies.replication",
     "report": "reports.writing",
     "run": "running",
