@@ -1,7 +1,6 @@
 """Reads a trace back, one checked record at a time. docs/files.md gives the format."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -209,12 +208,12 @@ class TraceReader:
         if unanswered:
             yield unanswered
 
-    def _fits(self, record: Record | Acts, known: Any) -> bool:
+    def _fits(self, record: Record | Acts, known: Callable[[Iterable[int]], bool]) -> bool:
         if type(record) is Turns:
             alike = len(record.robots) == len(record.senses) == len(record.rewards)
             return alike and record.acts is None and known(record.robots)
         if type(record) is Frames:
-            return all([known(chain((f.sender,), f.listeners, f.fates)) for f in record.frames])
+            return all(known((each.sender, *each.listeners, *each.fates)) for each in record.frames)
         if type(record) is Places:
             return len(record.packed_places) == 8 * self.robots and not len(record.packed_headings or b"") % 4
         if isinstance(record, Crash):

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -26,7 +27,7 @@ from hubbub.reports.clips import MAX_SHAPES, Clip, encode_clip
 from hubbub.reports.palette import FATE_COLOURS, TINTS
 from hubbub.reports.staging import stage
 from hubbub.reports.stored_run import Window
-from hubbub.reports.thinning import Thinner
+from hubbub.reports.thinning import T, Thinner
 from hubbub.reports.values import as_label
 
 # Bytes of JSON. `packed` lowers them if they compress badly.
@@ -113,17 +114,20 @@ class Recording:
             self._down.add(record.robot)
 
     def _learn(self, record: Table | Plot) -> None:
-        series: dict[str, Thinner[Any]]
         if isinstance(record, Table):
-            series, name, encode, budget_bytes = self.tables, record.title, self._encode_table, _TABLE_BYTES
+            self._extend(self.tables, record.title, record, self._encode_table, _TABLE_BYTES)
         else:
-            series, name, encode, budget_bytes = self.curves, record.name, _encode_point, _CURVE_BYTES  # type: ignore[assignment]
-        if name not in series:
-            if len(series) == _MAX_TITLES:
-                self._left_out.add(f"Only the first {_MAX_TITLES} tables and curves are shown.")
-                return
-            series[name] = Thinner(encode, budget_bytes)
-        series[name].add(record)
+            self._extend(self.curves, record.name, record, _encode_point, _CURVE_BYTES)
+
+    def _extend(
+        self, series: dict[str, Thinner[T]], name: str, item: T, encode: Callable[[T], bytes], size: int
+    ) -> None:
+        if name not in series and len(series) < _MAX_TITLES:
+            series[name] = Thinner(encode, size)
+        if name in series:
+            series[name].add(item)
+        else:
+            self._left_out.add(f"Only the first {_MAX_TITLES} tables and curves are shown.")
 
     def _encode_table(self, table: Table) -> bytes:
         width = min(_MAX_COLUMNS, max(1, len(table.columns), *map(len, table.rows)))
@@ -171,8 +175,8 @@ class Recording:
         if len(clips) < self.clips.seen:
             kept = sum(clip["turns"] for clip in clips)
             notes.append(
-                f"Thinned out: the replay plays {len(clips)} evenly spaced stretches with {kept:,} of the run's "
-                f"{self.turns:,} turns. For all of one part, give hubbub report --from and --until."
+                f"Thinned out: the replay plays {len(clips)} evenly spaced stretches, with {kept:,} of the "
+                f"run's {self.turns:,} turns. To see all of one part, use hubbub report --from S --until S."
             )
         if (shown := min(clip["shown"] for clip in clips)) < self.trace.robots:
             notes.append(f"Thinned out: turns and messages are kept for only the first {shown:,} robots.")

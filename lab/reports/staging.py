@@ -33,7 +33,7 @@ def stage(trace: TraceReader, clips: Iterable[dict[str, Any]]) -> dict[str, Any]
         "radius": radius_m,
         "ring": ring,  # where to draw robots that the world never placed
         "bounds": [*low.tolist(), *np.maximum(high, low + 1e-3).tolist()],
-        "beat": float(np.median(gaps_s)) if gaps_s else 1.0,  # the usual time between a robot's turns
+        "beat": _beat_s(gaps_s),
         "range": tidy(trace.range_m),
         "events": [_band(event) for event in sorted(trace.timeline, key=lambda event: event.at_s)],
     }
@@ -60,6 +60,14 @@ def _gaps_s(turns: list[Any]) -> list[float]:
             gaps_s.append(time_s - latest_s[robot])
         latest_s[robot] = time_s
     return gaps_s
+
+
+def _beat_s(gaps_s: list[float]) -> float:
+    """The usual time between a robot's turns: the median, unless turns come in bursts."""
+    if not gaps_s:
+        return 1.0
+    median_s, mean_s = float(np.median(gaps_s)), float(np.mean(gaps_s))
+    return round(median_s if mean_s < 1.5 * median_s else mean_s, 9)
 
 
 def _band(event: Event) -> dict[str, Any]:

@@ -80,6 +80,6 @@ def check_digest(trace: TraceReader, result: Result | None) -> None:
     """Call after the last record. This catches the damage that leaves every record well formed."""
     if result and trace.outcome and trace.digest != result.digest:
         raise BadInput(
-            f"{trace.path} is damaged, or is not of this run: its digest differs from that in {SUMMARY_FILE}. "
+            f"{trace.path} is damaged, or is not of this run: its digest is not that in {SUMMARY_FILE}. "
             "Run again with --out."
         )

@@ -29,7 +29,7 @@ def report(
         if gif:
             from hubbub.reports.animation import animate
 
-            write_whole(folder / GIF_FILE, animate(data))
+            write_whole(folder / GIF_FILE, animate(data, whole=window != Window()))
     elif studies := [folder] if is_study(folder) else study_folders(folder):
         if gif or window != Window():
             raise BadInput(

@@ -2,6 +2,7 @@
 
 const MOST_LINKS = 6000;
 const MOST_BUBBLES = 12;
+const MOST_TRAILS = 6;
 
 /** Draws, and gives each robot's place on the canvas. */
 function drawArena({ time, robot: chosen, linger, allRanges }) {
@@ -14,7 +15,9 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
   const spots = robots.map(([x, y]) => point(x, y));
   const radius = clamp(run.radius * scale, run.robots <= 32 ? 9 : 1.5, run.ring ? 26 : 200);
 
-  for (const shape of shapesAt(stretch, time)) drawShape(pen, shape, point(shape.x, shape.y), scale);
+  const shapes = shapesAt(stretch, time);
+  if (!run.ring && !shapes.some(({ tint }) => tint === "floor")) drawGrid(pen, point, scale, width, height);
+  for (const shape of shapes) drawShape(pen, shape, point(shape.x, shape.y), scale, spots);
   for (const { jam } of eventsAt(time).filter((event) => event.jam)) {
     const colour = fateColour("jammed");
     disc(pen, ...point(jam[0], jam[1]), Math.min(jam[2] * scale, 1e5), { fill: `${colour}30`, edge: colour });
@@ -22,7 +25,10 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
   const reach = rangeAt(time) * scale;
   if (!run.ring && reach < Math.hypot(width, height)) {
     if (allRanges) for (const spot of spots) disc(pen, ...spot, reach, { edge: `${GREY}55` });
-    disc(pen, ...spots[chosen], reach, { fill: "#0072b208", edge: GREY, dashes: [4, 5] });
+    disc(pen, ...spots[chosen], reach, { edge: GREY, dashes: [4, 5] });
+  }
+  for (const id of run.robots <= MOST_TRAILS ? robots.keys() : [chosen]) {
+    stroke(pen, `${GREY}40`, 3, trail(stretch, time, id, robots[id]).map(([x, y]) => point(x, y)));
   }
 
   const frames = framesDuring(stretch, time - linger, time).filter((frame) => frame.start <= time);
@@ -31,8 +37,10 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
   const crashed = crashedAt(stretch, time);
   spots.forEach((spot, id) => drawRobot(pen, id, spot, radius, robots[id][2], crashed.has(id), id === chosen));
   const spoken = new Map(current.filter((frame) => frame.role !== "ack").map((frame) => [frame.sender, frame]));
-  for (const [sender, frame] of spoken) {
-    if (run.robots <= MOST_BUBBLES || sender === chosen) drawBubble(pen, frame.body, spots[sender], radius);
+  const few = run.robots <= MOST_BUBBLES;
+  const taken = few ? spots.map(([x, y]) => [x, y, radius, radius]) : [];
+  for (const sender of new Set([chosen, ...(few ? spoken.keys() : [])])) {
+    if (spoken.has(sender)) drawBubble(pen, spoken.get(sender).body, spots[sender], radius, taken);
   }
 
   if (run.ring) write(pen, "This world gives robots no places.", 0, height - 8, { align: "left" });
@@ -49,7 +57,16 @@ function latestOfEach(frames) {
   return frames.filter((frame) => frame.said >= (latest.get(frame.sender) ?? 0));
 }
 
-function drawShape(pen, { round, width, height, angle, tint, label }, [x, y], scale) {
+/** Without a floor, dots give the eye something to judge motion by. */
+function drawGrid(pen, point, scale, width, height) {
+  const step = roundDown(110 / scale) * scale / 2;
+  const [firstX, firstY] = point(0, 0).map((origin) => ((origin % step) + step) % step);
+  for (let x = firstX; x < width; x += step) {
+    for (let y = firstY; y < height - 20; y += step) box(pen, "#d3d8e0", x - 1, y - 1, 2, 2);
+  }
+}
+
+function drawShape(pen, { round, width, height, angle, tint, label }, [x, y], scale, spots) {
   const colour = Object.hasOwn(run.tints, tint) ? run.tints[tint] : run.tints.grey;
   const [across, up] = [Math.abs(width) * scale, Math.abs(height) * scale];
   pen.save();
@@ -63,8 +80,10 @@ function drawShape(pen, { round, width, height, angle, tint, label }, [x, y], sc
   pen.fill();
   pen.stroke();
   pen.restore();
-  const fits = Math.min(across, up) > 16 && across > 6.5 * label.length;
-  if (label) write(pen, label, x, fits ? y : y + up / 2 + 10, { colour: INK, size: 12 });
+  if (!label) return;
+  const isCovered = spots.some(([robotX, robotY]) => robotX === x && robotY === y);
+  const fits = Math.min(across, up) > 16 && across > 6.5 * label.length && !isCovered;
+  write(pen, label, x, fits ? y : y + up / 2 + 10, { colour: INK, size: 12 });
 }
 
 function drawMessages(pen, frames, { time, linger, chosen, spots, radius }) {
@@ -93,13 +112,13 @@ function drawLink(pen, [x, y], [toX, toY], { fate, flown, width, radius }) {
     return [x + share * (toX - x) + bow * (toY - y), y + share * (toY - y) - bow * (toX - x)];
   };
   const [first, edge] = [radius / length, 1 - (radius + 3) / length];
-  const last = first + flown * (isHeard(fate) ? 1 : 0.75) * (edge - first);
-  const colour = flown < 1 ? GREY : fateColour(fate);
+  const last = first + (isHeard(fate) ? 1 : 0.75) * (edge - first);
+  const colour = fateColour(fate);
   const path = Array.from({ length: 11 }, (_, step) => at(first + ((last - first) * step) / 10));
-  pen.setLineDash(flown < 1 || isHeard(fate) ? [] : [3, 5]);
+  pen.setLineDash(isHeard(fate) ? [] : [3, 5]);
   stroke(pen, colour, width, path);
   pen.setLineDash([]);
-  if (flown < 1) return;
+  if (flown < 1) disc(pen, ...at(first + flown * (last - first)), 1.5 * width + 1, { fill: colour });
   const [[tipX, tipY], [fromX, fromY]] = [path[10], path[9]];
   const size = Math.min(3 + 2.5 * width, 2 * radius);
   const barb = (turn, reach = size) => {
@@ -117,7 +136,7 @@ function drawRobot(pen, id, [x, y], radius, heading, isCrashed, isChosen) {
   if (isChosen) disc(pen, x, y, radius + 3.5, { edge: INK, width: 1.5 });
   if (!Number.isNaN(heading ?? NaN)) {
     const nose = (turn, reach) => [x + reach * Math.cos(turn - heading), y + reach * Math.sin(turn - heading)];
-    stroke(pen, colour, 1, [nose(-0.55, 0.95 * radius), nose(0, 1.4 * radius), nose(0.55, 0.95 * radius)]);
+    stroke(pen, colour, 1, [nose(-0.5, 0.95 * radius), nose(0, 1.3 * radius), nose(0.5, 0.95 * radius)]);
     pen.fillStyle = colour;
     pen.fill();
   }
@@ -127,10 +146,16 @@ function drawRobot(pen, id, [x, y], radius, heading, isCrashed, isChosen) {
   if (isCrashed && radius >= 9) write(pen, "crashed", x, y + radius + 12);
 }
 
-function drawBubble(pen, body, [x, y], radius) {
+/** Above or below its robot, if either is free. `taken` holds [x, y, half width, half height]. */
+function drawBubble(pen, body, [x, y], radius, taken) {
   const text = body.length > 22 ? `${body.slice(0, 21)}…` : body;
   pen.font = `400 12px ${FONT}`;
-  const [width, middle] = [pen.measureText(text).width + 12, Math.max(10, y - radius - 17)];
+  const width = pen.measureText(text).width + 12;
+  const isFree = (level) =>
+    taken.every(([atX, atY, across, up]) => Math.abs(atX - x) > across + width / 2 || Math.abs(atY - level) > up + 9);
+  const middle = [y - radius - 17, y + radius + 17].find((level) => level > 9 && isFree(level));
+  if (middle === undefined) return;
+  taken.push([x, middle, width / 2, 9]);
   Object.assign(pen, { fillStyle: "#ffffffe6", strokeStyle: "#c5ccd6", lineWidth: 1 });
   pen.beginPath();
   pen.roundRect(x - width / 2, middle - 9, width, 18, 9);

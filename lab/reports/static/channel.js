@@ -53,7 +53,7 @@ function drawChannel({ time, robot: chosen, span }) {
     const [start, length] = [x(event.from), Math.max(2, x(event.until) - x(event.from))];
     const colour = /^(jam|cut|partition)/.test(event.label) ? fateColour("jammed") : GREY;
     box(pen, `${colour}55`, start, 0, length, eventsHeight - 2);
-    box(pen, `${colour}18`, start, eventsHeight, length, bottom - eventsHeight);
+    if (colour !== GREY) box(pen, `${colour}18`, start, eventsHeight, length, bottom - eventsHeight);
     labelsEnd = Math.max(start, labelsEnd) + 5;
     write(pen, event.label, labelsEnd, 8.5, { align: "left", colour: INK });
     labelsEnd += pen.measureText(event.label).width + 5;

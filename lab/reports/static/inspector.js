@@ -1,37 +1,61 @@
 // What the chosen robot sensed, heard, missed, was paid, did and said in its latest turn.
 
 const MOST_MESSAGES = 12;
+const EARLIER_TURNS = 12;
+let shownTurn;
 
 function showRobot({ time, robot }) {
   const stretch = stretchAt(time);
-  const own = (count) => stretch.turns.findLastIndex((turn, index) => index < count && turn.robot === robot);
-  const index = own(countUpTo(stretch.turns, time, (turn) => turn.time));
-  const [turn, previous] = [stretch.turns[index], stretch.turns[own(index)]];
-  const status = turn ? `its turn at ${figure(turn.time, 12)} s` : "no turn to show yet";
+  const turns = stretch.turnsOf.get(robot) ?? [];
+  const count = countUpTo(turns, time, (turn) => turn.time);
+  const status = count ? `its turn at ${figure(turns[count - 1].time, 12)} s` : "no turn to show yet";
   byId("status").textContent = crashedAt(stretch, time).has(robot) ? `crashed · ${status}` : status;
-  if (!turn) return byId("inspector").replaceChildren();
+  if (shownTurn === turns[count - 1]) return;
+  shownTurn = turns[count - 1];
+  if (!count) return byId("inspector").replaceChildren();
+  byId("inspector").replaceChildren(latestTurn(stretch, turns[count - 1], turns[count - 2]));
+  if (count > 1) byId("inspector").append(element("h3", "", "Before that"), earlierTurns(stretch, turns, count - 1));
+}
 
-  // A crash or a restart empties the inbox.
-  const wipe = stretch.crashes.findLast((crash) => crash.robot === robot && crash.time <= turn.time);
-  const arrived = stretch.frames
-    .slice(Math.max(previous?.framesBefore ?? 0, wipe?.framesBefore ?? 0), turn.framesBefore)
+/** Others' frames since the turn before, with their fates at this robot. A crash empties the inbox. */
+function arrivals(stretch, { robot, time, framesBefore }, previous) {
+  const wipe = stretch.crashes.findLast((crash) => crash.robot === robot && crash.time <= time);
+  return stretch.frames
+    .slice(Math.max(previous?.framesBefore ?? 0, wipe?.framesBefore ?? 0), framesBefore)
     .filter((frame) => frame.sender !== robot && frame.role !== "ack")
     .map((frame) => ({ frame, fate: fateAt(frame, robot) }));
-  const heard = arrived.filter(({ fate }) => isHeard(fate)).map(({ frame, fate }) => message(frame, robot, fate));
+}
+
+function latestTurn(stretch, turn, previous) {
+  const arrived = arrivals(stretch, turn, previous);
+  const heard = arrived.filter(({ fate }) => isHeard(fate)).map(({ frame, fate }) => message(frame, turn.robot, fate));
   if (!previous && stretch.from > 0) heard.push(hint("anything earlier is not in this replay"));
   const rows = {
     sensed: sensed(turn.senses),
     heard: capped(heard),
-    missed: missed(arrived.filter(({ fate }) => !isHeard(fate)), robot),
+    missed: missed(arrived.filter(({ fate }) => !isHeard(fate)), turn.robot),
     paid: [joined(turn.reward) || "0"],
-    did: turn.did === "" ? [] : [run.actionNames[/^\d+$/.exec(turn.did)?.[0]] ?? joined(turn.did)],
+    did: turn.did === "" ? [] : [action(turn.did)],
     said: capped(said(stretch, turn)),
   };
   const row = ([name, parts]) =>
     element("tr", "", element("th", "", name), element("td", name, ...(parts.length ? parts : [hint("nothing")])));
-  byId("inspector").replaceChildren(element("table", "pairs", ...Object.entries(rows).map(row)));
+  return element("table", "pairs", ...Object.entries(rows).map(row));
 }
 
+function earlierTurns(stretch, turns, count) {
+  const row = (tag, texts) => element("tr", "", ...texts.map((text) => element(tag, "", text)));
+  const table = element("table", "rows", row("th", ["time (s)", "heard from", "paid", "did", "said"]));
+  for (let index = count - 1; index >= Math.max(0, count - EARLIER_TURNS); index--) {
+    const { time, reward, did, say, tell } = turns[index];
+    const heard = arrivals(stretch, turns[index], turns[index - 1]).filter(({ fate }) => isHeard(fate));
+    const senders = heard.map(({ frame }) => frame.sender).join(", ");
+    table.append(row("td", [figure(time, 12), senders, joined(reward), action(did), [say, tell].flat().join(" ")]));
+  }
+  return table;
+}
+
+const action = (did) => (/^\d+$/.test(joined(did)) && run.actionNames[did]) || joined(did);
 const hint = (text) => element("span", "hint", text);
 const joined = (value) => (Array.isArray(value) ? `(${value.join(", ")})` : value);
 
@@ -47,8 +71,8 @@ function sensed(senses) {
   return senses === "" ? [] : [joined(senses)];
 }
 
-function fateTag(fate, count = "") {
-  const tag = element("span", "fate", `${count} ${fate.replaceAll("_", " ")}`.trim());
+function fateTag(fate, where = "") {
+  const tag = element("span", "fate", fate.replaceAll("_", " ") + where);
   tag.style.setProperty("--colour", fateColour(fate));
   return tag;
 }
@@ -75,6 +99,12 @@ function said(stretch, turn) {
     (frame) => frame.sender === turn.robot && frame.said === turn.time && !frame.role,
   );
   if (!frames.length) return [turn.say, turn.tell].flat().map((body) => element("div", "", body));
-  return frames.map((frame) => element("div", "", frame.body, ...[...countFates(frame)].map(([fate, count]) =>
-    fateTag(fate, frame.listeners.length || frame.fates ? count : ""))));
+  return frames.map((frame) => {
+    const tags = [...countFates(frame)].map(([fate, count]) => {
+      const robots = receptions(frame).filter((pair) => pair[1] === fate).map(([robot]) => robot);
+      const who = count > 6 ? `${count} robots` : `robot${count > 1 ? "s" : ""} ${robots.join(", ")}`;
+      return fateTag(fate, robots.length ? ` ${isHeard(fate) ? "to" : "at"} ${who}` : "");
+    });
+    return element("div", "", frame.body, ...tags);
+  });
 }

@@ -64,7 +64,7 @@ function addTable(title, versions) {
     holder.replaceChildren(
       element(
         "table",
-        "",
+        "rows",
         element("tr", "", ...columns.map((name) => element("th", "", name))),
         ...rows.map((texts, row) => element("tr", "", ...texts.map((text, column) => cell(text, row, column)))),
       ),

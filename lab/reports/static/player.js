@@ -1,9 +1,9 @@
 // The state of the replay, and the controls that change it.
 
-const BEATS_A_SECOND = 2.5;
+const BEATS_A_SECOND = 3;
 const state = { time: stretches[0].from, robot: 0, speed: 1, playing: false, span: 16 * run.beat, allRanges: false };
 const showLearning = setUpLearning(seek);
-const decimals = clamp(2 - Math.floor(Math.log10(run.beat)), 0, 9);
+const decimals = clamp(3 - Math.floor(Math.log10(run.beat)), 0, 9);
 let spots, channelAt, animation;
 
 /** Every change goes through here. */

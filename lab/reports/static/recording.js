@@ -1,5 +1,7 @@
 // The run as clips.py packed it, and what was so at any time. Times are in seconds, lengths in metres.
 
+const TRAIL_BEATS = 6;
+
 async function unpack(base64) {
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
@@ -39,6 +41,7 @@ function stretchesOf(clips) {
   }
   let played = 0;
   for (const stretch of stretches) {
+    stretch.turnsOf = Map.groupBy(stretch.turns, (turn) => turn.robot);
     stretch.bySaid = stretch.frames.toSorted((one, other) => one.said - other.said);
     stretch.longest = stretch.frames.reduce((most, frame) => Math.max(most, frame.arrival - frame.said), 0);
     stretch.playedBefore = played;
@@ -125,6 +128,17 @@ function robotsAt(stretch, time) {
   const [before = still, after = still, share] = around(stretch.poses, time);
   const pose = ([, places, headings], robot) => [places[2 * robot] ?? 0, places[2 * robot + 1] ?? 0, headings[robot]];
   return Array.from({ length: run.robots }, (_, robot) => glide(pose(before, robot), pose(after, robot), share));
+}
+
+/** Where a robot has just been, back from where it is. */
+function trail({ poses }, time, robot, now) {
+  const points = [now];
+  for (let index = countUpTo(poses, time) - 1; index >= 0 && poses[index][0] > time - TRAIL_BEATS * run.beat; index--) {
+    const [[x, y], [lastX, lastY]] = [poses[index][1].slice(2 * robot, 2 * robot + 2), points.at(-1)];
+    if (Math.hypot(x - lastX, y - lastY) > longestGlide || points.length > 500) break;
+    points.push([x, y]);
+  }
+  return points;
 }
 
 function shapesAt(stretch, time) {
