@@ -5,12 +5,15 @@ import re
 import site
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import fields
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
+
+import numpy as np
 
 from hubbub.broker.learned import LEARNED_FILE
 from hubbub.noise.section import Section
@@ -18,31 +21,29 @@ from hubbub.plan import Plan
 
 _IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t]+([A-Za-z_]\w*)", re.MULTILINE)
 _ENGINE = ("hubbub.agents", "hubbub.broker", "hubbub.noise")
-_SCALARS = bool | int | float | complex | str | bytes | None
+_SCALARS = bool | int | float | complex | str | bytes | range | Path | None
 
 
 def fingerprints(plans: Iterable[Plan]) -> dict[str, str]:
     """By the name that a person would know each piece by."""
-    used = {part: None for plan in plans for part in (plan.world, *_classes_and_files(plan.settings))}
     pieces = _Pieces()
     for name in _ENGINE:
         pieces.add_package(name)
-    for part in used:
+    for part in {part: None for plan in plans for part in (plan.world, *_classes_and_files(plan.settings))}:
         if isinstance(part, Path):
             pieces.add_file(part)
         else:
-            pieces.describe(part, set())
-    return {
-        name: sha256(b"".join(sorted(hashes))).hexdigest()[:16]
-        for name, hashes in sorted(pieces.hashes.items())
-    }
+            pieces.add_class(part)
+    hashes = sorted(pieces.hashes.items())
+    return {name: sha256(b"".join(sorted(each))).hexdigest()[:16] for name, each in hashes}
 
 
 def _classes_and_files(value: Any) -> Iterator[type | Path]:
     if isinstance(value, Section):
+        yield type(value)
         for field in fields(value):  # type: ignore[arg-type]
             part = getattr(value, field.name)
-            if field.metadata.get("path") and part:
+            if field.metadata.get("path") and isinstance(part, str):
                 yield Path(part, LEARNED_FILE) if Path(part).is_dir() else Path(part)
             else:
                 yield from _classes_and_files(part)
@@ -56,101 +57,110 @@ def _classes_and_files(value: Any) -> Iterator[type | Path]:
 class _Pieces:
     def __init__(self) -> None:
         self.hashes: dict[str, set[bytes]] = {}
-        self._packages: set[str] = set()
+        self._visited: set[object] = set()
 
-    def add(self, name: str, content: bytes) -> None:
-        self.hashes.setdefault(name, set()).add(sha256(content).digest())
-
-    def add_file(self, path: Path, name: str | None = None) -> None:
+    def add_file(self, path: Path, package: str = "") -> None:
         """With every module of the user's that it imports."""
-        content = path.read_bytes() if path.is_file() else b""
-        whole = path.resolve()
-        self.add(
-            name or str(whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else whole), content
-        )
-        for imported in _IMPORT.findall(content) if path.suffix == ".py" else ():
-            self.add_if_users(imported.decode())
+        path, here = path.resolve(), Path.cwd()
+        if not (path.is_file() and self._is_new(path)):
+            return
+        content = path.read_bytes()
+        self._add(package or str(path.relative_to(here) if path.is_relative_to(here) else path), content)
+        if path.suffix == ".py" and not package.startswith("hubbub."):
+            for imported in _IMPORT.findall(content):
+                self._add_if_users(imported.decode())
 
     def add_package(self, name: str) -> None:
-        if name not in self._packages and (spec := find_spec(name)):
-            self._packages.add(name)
-            folders = spec.submodule_search_locations or ()
-            for path in (path for folder in folders for path in Path(folder).rglob("*.py")):
-                self.add_file(path, name)
-            if not folders and spec.origin:
+        if self._is_new(name) and (spec := find_spec(name)):
+            for folder in spec.submodule_search_locations or ():
+                for path in Path(folder).rglob("*.py"):
+                    self.add_file(path, name)
+            if spec.origin:
                 self.add_file(Path(spec.origin))
 
-    def add_if_users(self, name: str) -> None:
-        if name not in ("hubbub", "__main__", *sys.stdlib_module_names) and (spec := find_spec(name)):
-            home = spec.origin or next(iter(spec.submodule_search_locations or ()), None)
-            if home and not home.startswith((*site.getsitepackages(), site.getusersitepackages())):
-                self.add_package(name)
+    def add_class(self, kind: type) -> None:
+        """A script is not hashed as a whole, as raising `runs` there must not count as a change."""
+        for each in filter(self._is_new, kind.__mro__):
+            self._add_module(each.__module__)
+            if each.__module__ == "__main__" or "<locals>" in each.__qualname__:
+                # Python adds dunder data to a class as it goes: line numbers, caches.
+                own = {
+                    key: part
+                    for key, part in vars(each).items()
+                    if not key.startswith("__") or isinstance(part, FunctionType)
+                }
+                self._add(each.__qualname__, repr(self._describe((each.__bases__, own), {})).encode())
 
-    def add_module(self, module: ModuleType) -> None:
-        name = module.__name__
+    def _add(self, name: str, content: bytes) -> None:
+        self.hashes.setdefault(name, set()).add(sha256(content).digest())
+
+    def _is_new(self, thing: object) -> bool:
+        is_new = thing not in self._visited
+        self._visited.add(thing)
+        return is_new
+
+    def _add_if_users(self, name: str) -> None:
+        if name in ("hubbub", "__main__") or name in sys.stdlib_module_names:
+            return
+        with suppress(ValueError):  # a module that was made in memory has no spec
+            if spec := find_spec(name):
+                home = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
+                if not home.startswith((*site.getsitepackages(), site.getusersitepackages())):
+                    self.add_package(name)
+
+    def _add_module(self, name: str) -> None:
+        module = sys.modules.get(name)
         if name.startswith("hubbub.scenarios."):
             self.add_package(".".join(name.split(".")[:3]))
-        elif module.__spec__:
-            self.add_if_users(name.partition(".")[0])
-        elif module.__file__ and name not in self._packages:
-            self._packages.add(name)
-            self.add_file(Path(module.__file__))
+        elif module and module.__spec__:
+            self._add_if_users(name.partition(".")[0])
+        elif name != "__main__" and (file := getattr(module, "__file__", None)):
+            self.add_file(Path(file))
 
-    def describe(self, value: Any, seen: set[int]) -> Any:
-        """What a value of a script or a notebook does, as data with a stable repr.
-
-        The script as a whole is not hashed, as raising `runs` there must not count as a change.
-        """
+    def _describe(self, value: Any, seen: dict[int, Any]) -> Any:
+        """What a value of a script or a notebook does, as data with a stable repr."""
         if isinstance(value, _SCALARS):
             return value
-        if isinstance(value, set | frozenset):
-            return sorted(repr(self.describe(part, seen)) for part in value)
-        if isinstance(value, CodeType):
-            return value.co_code, value.co_names, self.describe(value.co_consts, seen)
         if isinstance(value, ModuleType):
-            self.add_module(value)
+            self._add_module(value.__name__)
             return value.__name__
-        if id(value) in seen:
-            return "again"
-        seen = seen | {id(value)}
-        if isinstance(value, list | tuple | dict):
-            return [
-                self.describe(part, seen) for part in (value.items() if isinstance(value, dict) else value)
-            ]
-        if isinstance(value, type | FunctionType):
-            return self._describe_code(value, seen)
-        if isinstance(value, property):
-            return self.describe(value.fget, seen)
-        if hasattr(value, "__wrapped__"):  # as by staticmethod, cache or numba
-            return self.describe(value.__wrapped__, seen)
-        if hasattr(value, "tolist"):
-            return repr(value.tolist())
-        state = vars(value) if type(value).__module__ == "__main__" and hasattr(value, "__dict__") else None
-        return self.describe((type(value), state), seen)
-
-    def _describe_code(self, value: type | FunctionType, seen: set[int]) -> Any:
-        module = sys.modules.get(value.__module__)
-        is_local = "<locals>" in value.__qualname__
-        if module and module.__name__ != "__main__":
-            self.add_module(module)
-            if not (is_local and isinstance(value, type)) and not getattr(value, "__closure__", None):
-                return value.__qualname__
         if isinstance(value, type):
-            own = {key: part for key, part in vars(value).items() if _is_behaviour(key, part)}
-            self.add(value.__qualname__, repr(self.describe((value.__bases__, own), seen)).encode())
+            self.add_class(value)
             return value.__qualname__
-        known = value.__globals__ if value.__module__ == "__main__" else {}
-        used = {name: known[name] for name in sorted(_names(value.__code__)) if name in known}
-        closure = [cell.cell_contents for cell in value.__closure__ or ()]
-        return self.describe((value.__code__, value.__defaults__, value.__kwdefaults__, closure, used), seen)
+        if not isinstance(value, tuple | frozenset | CodeType):  # whether these are shared is up to Python
+            if id(value) in seen:
+                return "again"
+            seen[id(value)] = value
+        if isinstance(value, set | frozenset):
+            return sorted(repr(self._describe(part, seen)) for part in value)
+        if isinstance(value, FunctionType):
+            self._add_module(value.__module__ or "__main__")
+        return [self._describe(part, seen) for part in _ingredients(value)]
 
 
-def _is_behaviour(key: str, value: Any) -> bool:
-    """Python adds dunder data to a class as it goes: line numbers, caches."""
-    return not key.startswith("__") or isinstance(value, FunctionType)
+def _ingredients(value: Any) -> Iterable[Any]:
+    if isinstance(value, list | tuple):
+        return value
+    if isinstance(value, dict):
+        return value.items()
+    if isinstance(value, CodeType):
+        return value.co_code, value.co_names, value.co_consts
+    if isinstance(value, FunctionType):
+        scope = value.__globals__ if value.__module__ == "__main__" else {}
+        used = {name: scope[name] for name in sorted(_globals_read(value.__code__)) if name in scope}
+        return value.__code__, value.__defaults__, value.__kwdefaults__, value.__closure__, used
+    if isinstance(value, CellType):
+        return [] if value == CellType() else [value.cell_contents]
+    if isinstance(value, np.ndarray | np.generic):
+        return [sha256(repr(value.tolist()).encode()).digest()]
+    # What property, partial, staticmethod, cache and numba wrap.
+    wrapped = ("fget", "func", "args", "keywords", "__wrapped__")
+    inside = [getattr(value, name, None) for name in wrapped if name in dir(value)]
+    is_users = type(value).__module__ == "__main__"
+    return type(value), inside, getattr(value, "__dict__", None) if is_users else None
 
 
-def _names(code: CodeType) -> set[str]:
-    """The globals that a function reads, also in its comprehensions."""
+def _globals_read(code: CodeType) -> set[str]:
+    """Also in a function's comprehensions."""
     own = {each.argval for each in dis.get_instructions(code) if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
-    return own.union(*(_names(inner) for inner in code.co_consts if isinstance(inner, CodeType)))
+    return own.union(*(_globals_read(inner) for inner in code.co_consts if isinstance(inner, CodeType)))

@@ -1,5 +1,6 @@
 """Where runs happen: this machine's cores, any executor, or a Dask cluster."""
 
+import logging
 import os
 import signal
 import subprocess
@@ -17,6 +18,7 @@ import msgspec
 
 from hubbub.noise.bad_input import BadInput
 from hubbub.studies import worker
+from hubbub.studies.fingerprint import fingerprints
 
 MAX_LOCAL_JOBS = 256
 _MAX_JOBS = 100_000
@@ -64,7 +66,10 @@ def dask_pool(address: str, jobs: int | None) -> Iterator[Pool]:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise BadInput(f"no Dask scheduler answers at {address}: {error}") from None
+    # If the scheduler is lost, Dask logs a long traceback of what `dispatch` says in a line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     with client:
+        _check_same_hubbub(client)
         threads = sum(client.nthreads().values())
         if not threads:
             print(f"Waiting for a worker to join {address}.", file=sys.stderr)
@@ -86,6 +91,16 @@ def local_pool(jobs: int) -> Iterator[Pool]:
         workers.kill()
         threads.shutdown(cancel_futures=True)
         workers.reap()
+
+
+def _check_same_hubbub(client: Any) -> None:
+    ours = fingerprints([])
+    try:
+        others = [address for address, theirs in client.run(fingerprints, []).items() if theirs != ours]
+    except ImportError as error:
+        raise BadInput(f"the cluster lacks this hubbub ({error}). Install it there.") from None
+    if others:
+        raise BadInput(f"the worker at {others[0]} has another version of hubbub. Install this one there.")
 
 
 def _batching(executor: Executor, jobs: int) -> Pool:

@@ -150,7 +150,10 @@ class Reader:
         if word in _TRUTHS:
             return _TRUTHS[word]
         if not _NUMBER.fullmatch(word):
-            raise self._refusal(f"{name} is {text[:40]!r}, which is not a plain number, true or false")
+            way_out = "Mend it, or delete the column if it is not hubbub's."
+            raise self._refusal(
+                f"{name} is {text[:40]!r}, which is not a plain number, true or false", way_out
+            )
         return int(word) if len(word) < 40 and word.lstrip("-+").isdecimal() else float(word)
 
     def _cell(self, texts: tuple[str | None, ...], columns: list[str]) -> int:
