@@ -3,19 +3,18 @@
 from typing import Any
 
 from hubbub.agents.foraging.forager import Forager
-from hubbub.agents.foraging.ledger import Ledger
-from hubbub.agents.foraging.terms import ALTERNATIVE, Behaviour, Cue, Report, Senses, Situation, read
+from hubbub.agents.foraging.ledger import Ledger, best
+from hubbub.agents.foraging.terms import ALTERNATIVE, Behaviour, Cue, Report, Senses, Situation, Values, read
 from hubbub.agents.robot import Act, Turn
 
 SEARCH_S = 40.0  # a pickup this soon after a tip counts for what the robot did about it
-FIRST_TRIES = 2
 
 
 class LearningForager(Forager):
     def __init__(self) -> None:
         super().__init__()
         self.ledger = Ledger(self.id, self.brief["shared"], self.brief["vicarious"], self.brief["values"])
-        self.frozen = False
+        self.frozen = self.brief["frozen"]
         self.unpaid: dict[int, Report] = {}  # choices, by the cue that will bring their payoff
         self.search_ends_s = 0.0
         self.last_heard: dict[int, int] = {}  # the behaviour of others, by situation
@@ -45,9 +44,11 @@ class LearningForager(Forager):
 
     def choose(self, situation: Situation, about_ds: int, now_s: float) -> Behaviour:
         if self.frozen:
-            return self.ledger.best(situation)
+            return best(situation, self.ledger.row(situation))
         behaviour = self.select(situation)
         choice = Report(about_ds, int(situation), int(behaviour), 0.0)
+        if behaviour == self.last_heard.get(situation):
+            self.ledger.credit(choice, self.brief["imitation_payoff"])
         if situation == Situation.HEARS_OF_PUCKS:
             self.unpaid[Cue.PICKED_UP], self.search_ends_s = choice, now_s + SEARCH_S
         elif situation == Situation.FINDS_PUCKS:
@@ -70,7 +71,7 @@ class LearningForager(Forager):
                 return Behaviour.FOLLOW
             if situation in self.last_heard:
                 return Behaviour(self.last_heard[situation])
-        return self.ledger.best(situation)
+        return best(situation, self.ledger.row(situation))
 
     def settle(self, cue: int, payoff: float) -> None:
         if choice := self.unpaid.pop(cue, None):
@@ -80,8 +81,8 @@ class LearningForager(Forager):
                 self.reports.append(tuple(report))
 
     def on_freeze(self) -> None:
-        """Stop learning and exploring, and forget the floor."""
-        self.frozen, self.tip, self.unpaid = True, None, {}
+        """Stop learning, exploring and reporting."""
+        self.frozen = True
 
-    def on_values(self) -> list[list[tuple[int, float]]]:
-        return self.ledger.values()
+    def on_values(self) -> Values:
+        return list(map(self.ledger.row, Situation))

@@ -14,7 +14,7 @@ from hubbub.scenarios.foraging.settings import BERTH_M, ZONE_M, ForagingSettings
 
 _PUCK_M = 0.04
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
-_SENSED = ["cue", "place", "pucks_place", "knows_pucks", "have_puck", "partner", "too_near"]
+_SENSED = ["cue", "place", "pucks_place", "knows_pucks", "near_pucks", "have_puck", "partner", "too_near"]
 
 
 class Arena:
@@ -24,7 +24,8 @@ class Arena:
         self.zone_m = self.side_m / self.across
         self.floor = np.zeros(1, physics.FLOOR)
         self.floor[["side_m", "zone_m", "zones"]] = self.side_m, self.zone_m, self.across
-        self.floor[["patch_pucks", "solid"]] = settings.patch_pucks, settings.solid
+        for name in ("patch_pucks", "meeting_s", "solid"):
+            self.floor[name] = getattr(settings, name)
         self.cells = np.full([int(self.side_m / physics.NEIGHBOUR_M) + 3] * 2, physics.NOBODY)
 
         self.zones = np.zeros(self.across**2, physics.ZONE)
@@ -48,6 +49,8 @@ class Arena:
         self._sensed = robots[_SENSED]
         self.time_s, self.tick, self.delivered = 0.0, 0, 0
         self._halted: set[int] = set()
+        self._picture: list[Shape] = []
+        self._drawn_tick = 0
 
     @property
     def bumps(self) -> int:
@@ -61,11 +64,13 @@ class Arena:
 
     def senses(self, robot: int) -> tuple[int, ...]:
         """The fields of `Senses`."""
-        cue, place, pucks_place, knows_pucks, have_puck, partner, too_near = self._sensed.item(robot)
+        cue, place, pucks_place, knows_pucks, near_pucks, have_puck, partner, too_near = self._sensed.item(
+            robot
+        )
         return (
             max(cue, Cue.LISTEN.value),
             int(place.real % self.zone_m < HOME_M and place.imag % self.zone_m < HOME_M),
-            int(knows_pucks and have_puck and abs(pucks_place - place) < PATCH_M),
+            int(near_pucks),
             int(partner != physics.NOBODY),
             int(too_near),
             int(have_puck),
@@ -98,6 +103,12 @@ class Arena:
             self.robots["crashed"] = [robot in crashed for robot in range(len(self.robots))]
 
     def draw(self) -> list[Shape]:
+        """A larger floor is drawn anew less often, or its trace would grow as the square of its area."""
+        if not self._picture or self.tick - self._drawn_tick >= len(self.zones):
+            self._picture, self._drawn_tick = self._shapes(), self.tick
+        return self._picture
+
+    def _shapes(self) -> list[Shape]:
         shapes: list[Shape] = [
             Rectangle(self.side_m / 2, self.side_m / 2, self.side_m, self.side_m, tint="floor")
         ]

@@ -1,17 +1,31 @@
 """What counts as learned, read from the robots' tables without touching them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
+import msgspec
+
 from hubbub.agents.foraging.ledger import best
-from hubbub.agents.foraging.terms import ALTERNATIVE, Behaviour, Situation
+from hubbub.agents.foraging.terms import ALTERNATIVE, Behaviour, Row, Situation, Values
+from hubbub.broker.jobs import RobotFault
 from hubbub.broker.picture import Table
 
-# For each situation, the tries and mean return of proceeding and of its alternative.
-Values = Sequence[Sequence[tuple[int, float]]]
-
+_ROBOTS_SHOWN = 12
 _CONVENTIONS = ((Behaviour.STOP, Behaviour.PROCEED), (Behaviour.PROCEED, Behaviour.STOP))
 _SHARING = (Behaviour.SEND, Behaviour.FOLLOW)
+
+
+def tables_of(answers: Mapping[int, Any]) -> dict[int, Values]:
+    """The tables of those who gave one: a crashed robot has none, and a user's own need not."""
+    tables = {}
+    for robot, answer in answers.items():
+        if answer is not None:
+            try:
+                tables[robot] = msgspec.convert(answer, Values)
+            except msgspec.ValidationError as error:
+                raise RobotFault(robot, f"gave a table from on_values that does not fit: {error}") from None
+    return tables
 
 
 def verdict(values: Mapping[int, Values]) -> dict[str, Any]:
@@ -31,11 +45,12 @@ def verdict(values: Mapping[int, Values]) -> dict[str, Any]:
 def policy_table(values: Mapping[int, Values]) -> Table:
     """Each robot's choice in each situation, with its mean return against the other choice's."""
     columns = ["robot", *(situation.name.lower().replace("_", " ") for situation in Situation)]
-    rows = [[robot, *map(_cell, Situation, rows)] for robot, rows in values.items()]
-    return Table("Policies", columns, rows)
+    rows = [[robot, *map(_cell, Situation, rows)] for robot, rows in islice(values.items(), _ROBOTS_SHOWN)]
+    title = "Policies" if len(values) <= _ROBOTS_SHOWN else f"Policies of the first {_ROBOTS_SHOWN} robots"
+    return Table(title, columns, rows)
 
 
-def _cell(situation: Situation, row: Sequence[tuple[int, float]]) -> str:
+def _cell(situation: Situation, row: Row) -> str:
     choice = best(situation, row)
     (_, chosen), (_, other) = row[::-1] if choice == ALTERNATIVE[situation] else row
     return f"{choice.name.lower()} ({chosen:.2f} vs {other:.2f})"

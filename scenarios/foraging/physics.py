@@ -25,8 +25,8 @@ MEET_M, MEET_RAD = 0.8, 0.8
 AVOID_M = 0.4
 NEIGHBOUR_M = MEET_M + 2 * TICKS_A_SECOND * STRIDE_M  # nobody further off can be met within a second
 PICKUP_TICKS, DROP_TICKS, SEND_TICKS = 3 * TICKS_A_SECOND, 2 * TICKS_A_SECOND, 2 * TICKS_A_SECOND
-ESCAPE_TICKS, REVERSE_TICKS = 8 * TICKS_A_SECOND, 2 * TICKS_A_SECOND
-PATIENCE_TICKS, MEETING_TICKS = 10 * TICKS_A_SECOND, 30 * TICKS_A_SECOND
+ESCAPE_TICKS, REVERSE_TICKS, CLEAR_TICKS = 8 * TICKS_A_SECOND, 3 * TICKS_A_SECOND, 3 * TICKS_A_SECOND
+PATIENCE_TICKS = 8 * TICKS_A_SECOND
 LISTEN_TICKS = 2 * TICKS_A_SECOND
 
 DRIVING, YIELDING, ESCAPING, PICKING_UP, DROPPING, SENDING = range(6)
@@ -51,13 +51,13 @@ ROBOT = np.dtype(
         ("next_in_cell", "i8"),
         ("neighbours", "i8"),
         ("neighbour", "i4", 80),  # more than can stand within NEIGHBOUR_M
-        *[(flag, "?") for flag in ("have_puck", "knows_pucks", "too_near", "crashed")],
+        *[(flag, "?") for flag in ("have_puck", "knows_pucks", "near_pucks", "too_near", "crashed")],
     ],
     align=True,
 )
 ZONE = np.dtype([("corner", "c16"), ("patch", "c16"), ("pucks", "i8"), ("luck", "u8")])
 FLOOR = np.dtype(
-    [("side_m", "f8"), ("zone_m", "f8")]
+    [("side_m", "f8"), ("zone_m", "f8"), ("meeting_s", "f8")]
     + [(count, "i8") for count in ("zones", "patch_pucks", "solid", "tick", "laid", "delivered", "bumps")]
 )
 
@@ -110,10 +110,10 @@ def forage(robot: Record, zone: Record, floor: Record) -> None:
         robot.goal, inside = zone.corner + complex(HOME_M, HOME_M) / 2, robot.place - zone.corner
         if max(inside.real, inside.imag) < HOME_M:
             robot.mode, robot.ticks_left = DROPPING, DROP_TICKS
-    elif zone.pucks and abs(zone.patch - robot.place) < PATCH_M:
+    elif robot.near_pucks:
         robot.mode, robot.ticks_left = PICKING_UP, PICKUP_TICKS
         zone.pucks -= 1
-        robot.have_puck, robot.knows_pucks, robot.pucks_place = True, zone.pucks > 0, zone.patch
+        robot.have_puck = True
     else:
         if robot.knows_pucks:
             robot.goal = robot.pucks_place
@@ -142,41 +142,74 @@ def avoiding(robot: Record, robots: Array, floor: Record) -> complex:
 
 
 @compiled
-def startle(robot: Record) -> None:
+def startle(robot: Record, towards: complex) -> None:
+    """After a bump, a robot that was driving must escape, to the side away from what it hit."""
     if robot.mode == DRIVING:
-        robot.mode, robot.ticks_left = ESCAPING, int(ESCAPE_TICKS * (0.5 + draw(robot)))
+        robot.mode, robot.ticks_left = ESCAPING, ESCAPE_TICKS
+        robot.side = -1 if off_course(robot.heading, towards) > 0 else 1
 
 
 @compiled
 def step(robot: Record, stride_m: float, robots: Array, floor: Record) -> None:
-    """Move along the heading, unless that would touch a wall or a robot: then those who drove must escape."""
+    """Move along the heading, unless that would touch a wall or a robot."""
     place = robot.place + stride_m * complex(cos(robot.heading), sin(robot.heading))
     if min(place.real, place.imag) < RADIUS_M or max(place.real, place.imag) > floor.side_m - RADIUS_M:
-        return startle(robot)
+        return startle(robot, place - complex(floor.side_m, floor.side_m) / 2)
     for slot in range(robot.neighbours if floor.solid else 0):
         other = robots[robot.neighbour[slot]]
         if abs(other.place - place) < 2 * RADIUS_M:
             floor.bumps += robot.mode == DRIVING
-            startle(other)
-            return startle(robot)
+            startle(other, place - other.place)
+            return startle(robot, other.place - place)
     robot.place = place
 
 
 @compiled
-def faces(robot: Record, other: Record) -> bool:
-    towards = other.place - robot.place
-    return bool(abs(towards) < MEET_M and abs(off_course(robot.heading, towards)) < MEET_RAD)
+def escape(robot: Record, robots: Array, floor: Record) -> None:
+    """Back off, turn aside and drive clear."""
+    if robot.ticks_left >= ESCAPE_TICKS - REVERSE_TICKS:
+        step(robot, -STRIDE_M, robots, floor)
+    elif robot.ticks_left >= CLEAR_TICKS:
+        robot.heading += robot.side * TURN_RAD
+    else:
+        step(robot, STRIDE_M, robots, floor)
 
 
 @compiled
-def is_in_the_way(other: Record, robot: Record) -> bool:
-    towards = other.place - robot.place
-    return bool(abs(towards) < MEET_M and (towards * (robot.goal - robot.place).conjugate()).real > 0)
+def ahead(robot: Record, other: Record) -> complex:
+    """Where the other is, along and across the robot's way to its goal."""
+    way = robot.goal - robot.place
+    return complex((other.place - robot.place) * way.conjugate() / max(abs(way), STRIDE_M))
+
+
+@compiled
+def is_ahead(robot: Record, other: Record) -> bool:
+    return bool(abs(other.place - robot.place) < MEET_M and ahead(robot, other).real > 0)
+
+
+@compiled
+def is_heading_for(robot: Record, other: Record) -> bool:
+    """Whether a robot faces the other, and its way leads through it."""
+    return bool(
+        is_ahead(robot, other)
+        and abs(ahead(robot, other).imag) < 2 * RADIUS_M
+        and abs(off_course(robot.heading, other.place - robot.place)) < MEET_RAD
+    )
+
+
+@compiled
+def give_way(robot: Record, robots: Array) -> None:
+    """Stand until the partner has passed. Patience runs out only while the partner stands too."""
+    if robot.partner == NOBODY or not is_ahead(robot, robots[robot.partner]):
+        robot.ticks_left = 0
+    elif robots[robot.partner].mode == DRIVING:
+        robot.ticks_left += 1
 
 
 @compiled
 def behave(robot: Record, robots: Array, zone: Record, floor: Record) -> None:
     """One tick of whatever a robot is doing."""
+    robot.near_pucks = zone.pucks > 0 and abs(zone.patch - robot.place) < PATCH_M
     if robot.mode == DRIVING:
         forage(robot, zone, floor)
     mode, before_m = robot.mode, abs(robot.goal - robot.place)
@@ -186,20 +219,20 @@ def behave(robot: Record, robots: Array, zone: Record, floor: Record) -> None:
         robot.heading += max(-TURN_RAD, min(TURN_RAD, error))
         if abs(error) < AIMED_RAD:
             step(robot, STRIDE_M, robots, floor)
-    elif mode == ESCAPING and robot.ticks_left < REVERSE_TICKS:
-        step(robot, -STRIDE_M, robots, floor)
-    elif mode == YIELDING and (robot.partner == NOBODY or not is_in_the_way(robots[robot.partner], robot)):
-        robot.ticks_left = 0
-    if mode in (DRIVING, YIELDING, ESCAPING):
+    elif mode == ESCAPING:
+        escape(robot, robots, floor)
+    elif mode == YIELDING:
+        give_way(robot, robots)
+    if mode in (DRIVING, YIELDING, ESCAPING):  # time lost is time not spent closing on the goal at full speed
         robot.lost_s += (1 - (before_m - abs(robot.goal - robot.place)) / STRIDE_M) / TICKS_A_SECOND
     if mode != DRIVING and robot.ticks_left <= 0:
-        finish(robot, floor)
+        finish(robot, zone, floor)
 
 
 @compiled
-def finish(robot: Record, floor: Record) -> None:
+def finish(robot: Record, zone: Record, floor: Record) -> None:
     if robot.mode == PICKING_UP:
-        robot.cue = Cue.PICKED_UP.value
+        robot.cue, robot.knows_pucks, robot.pucks_place = Cue.PICKED_UP.value, robot.near_pucks, zone.patch
     elif robot.mode == SENDING:
         robot.cue = Cue.SENT.value
     elif robot.mode == DROPPING:
@@ -217,16 +250,14 @@ def is_free(robot: Record) -> bool:
 
 @compiled
 def meet_and_part(me: int, robots: Array, floor: Record) -> None:
-    """Two who come face to face meet, until they have got past each other."""
+    """Two who come face to face meet, until they have got past each other or the time is up."""
     robot = robots[me]
     if robot.partner > me:
         other = robots[robot.partner]
-        is_held_up = (
-            robot.mode == ESCAPING
-            or other.mode == ESCAPING
-            or (is_in_the_way(other, robot) and is_in_the_way(robot, other))
+        is_held_up = ESCAPING in (robot.mode, other.mode) or (
+            is_ahead(robot, other) and is_ahead(other, robot)
         )
-        is_over = not is_held_up or floor.tick - robot.met_tick > MEETING_TICKS
+        is_over = not is_held_up or floor.tick - robot.met_tick >= floor.meeting_s * TICKS_A_SECOND
         if is_over and robot.cue == other.cue == NO_CUE:
             robot.partner = other.partner = NOBODY
             robot.cue = other.cue = Cue.PARTED.value
@@ -235,10 +266,8 @@ def meet_and_part(me: int, robots: Array, floor: Record) -> None:
         if (
             is_free(robot)
             and is_free(other)
-            and faces(robot, other)
-            and faces(other, robot)
-            and is_in_the_way(other, robot)
-            and is_in_the_way(robot, other)
+            and is_heading_for(robot, other)
+            and is_heading_for(other, robot)
         ):
             robot.partner, other.partner = robot.neighbour[slot], me
             robot.cue = other.cue = Cue.MET.value

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from hubbub.agents.foraging.terms import Values
 from hubbub.broker.learned import load_learned
 from hubbub.broker.world import Settings
 from hubbub.noise.bad_input import BadInput
@@ -16,9 +17,7 @@ BERTH_M = 0.5  # the side of the square of floor that a robot starts in
 ZONE_M = 5.0  # the side of the floor that has one home, one patch of pucks and, by default, four robots
 _PUCKS_A_ROBOT = 6
 
-_Value = tuple[Annotated[int, Meta(ge=0, le=10**12)], Annotated[float, Meta(ge=-1e9, le=1e9)]]
-_Row = tuple[_Value, _Value]
-_Saved = Annotated[list[tuple[_Row, _Row, _Row, _Row]], Meta(min_length=1)]
+_Saved = Annotated[list[Values], Meta(min_length=1)]
 
 
 class ForagingSettings(Settings):
@@ -34,7 +33,10 @@ class ForagingSettings(Settings):
     )
     explore: float = share(0.1, "Share of choices made at random")
     follow: float = share(0.3, "Share of choices that follow the latest message: go there, or do as it did")
-    first_tries: int = setting(2, "Tries of each behaviour before its value is trusted", least=0, most=1000)
+    imitation_payoff: float = setting(
+        0.0, "What a robot pays itself for doing as it last heard", least=0, most=10
+    )
+    first_tries: int = setting(4, "Tries of each behaviour before its value is trusted", least=0, most=1000)
     load: str | None = setting(None, "Start from the tables in a run's folder or its learned.json", path=True)
     pucks: int = setting(
         None, f"Pucks to collect in the timed test; unset, {_PUCKS_A_ROBOT} a robot", least=0, most=10**6
@@ -44,6 +46,7 @@ class ForagingSettings(Settings):
         None, "Side of the square; unset, 5 m for 4 robots, and as dense for more", least=3, most=160
     )
     patch_pucks: int = setting(8, "Pucks in a patch, which moves when it is emptied", least=1, most=100)
+    meeting_s: float = setting(12.0, "The longest that a meeting, and so its cost, runs", least=1, most=600)
     solid: bool = setting(True, "Control: if false, robots pass through each other")
 
     def __post_init__(self) -> None:

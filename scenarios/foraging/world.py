@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import simpy
 
 from hubbub.agents import Robot
-from hubbub.agents.foraging.forager import Forager
+from hubbub.agents.foraging.forager import TIP_LIFE_S, Forager
 from hubbub.agents.foraging.learner import LearningForager
-from hubbub.agents.foraging.terms import Behaviour, Cue, Senses
+from hubbub.agents.foraging.terms import Behaviour, Cue, Senses, Values
 from hubbub.broker.jobs import RobotFault
 from hubbub.broker.picture import Shape
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
-from hubbub.scenarios.foraging.judge import Values, policy_table, verdict
+from hubbub.scenarios.foraging.judge import policy_table, tables_of, verdict
 from hubbub.scenarios.foraging.settings import RADIUS_M, ForagingSettings
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ PUCK_PAYOFF = 3.0
 PAYOFF_A_SECOND_LOST = -0.15
 
 _TYPICAL_TEST_MIN = 12
+_BRIEFED = ("policy", "explore", "follow", "imitation_payoff", "first_tries")
 
 T = TypeVar("T")
 Steps = Generator[simpy.Event, Any, T]
@@ -35,17 +36,21 @@ class Foraging(World):
     settings: ForagingSettings
     censored = ("collection_s",)
     robot_radius_m = RADIUS_M
+    sense_names = Senses._fields
+    action_names = tuple(behaviour.name.lower() for behaviour in Behaviour)
 
     def __init__(self, settings: ForagingSettings) -> None:
         super().__init__(settings)
         self.arena: Arena | None = None
+        self.frozen = False
 
     def robot_class(self, robot: int) -> type[Robot]:
         return LearningForager if self.settings.policy == "learn" else Forager
 
     def brief(self, robot: int) -> dict[str, Any]:
         settings, loaded = self.settings, self.settings.loaded
-        return {name: getattr(settings, name) for name in ("policy", "explore", "follow", "first_tries")} | {
+        return {name: getattr(settings, name) for name in _BRIEFED} | {
+            "frozen": self.frozen,  # so that a robot which restarts in the test does not learn there
             "shared": settings.reward in ("shared", "shared-only"),
             "vicarious": settings.reward in ("shared", "vicarious-only"),
             "values": loaded and loaded[robot % len(loaded)],
@@ -55,11 +60,11 @@ class Foraging(World):
         values, learned_min = (
             (yield from self.train(swarm)) if self.settings.policy == "learn" else ({}, None)
         )
-        arena = yield from self.collect(swarm)
-        metrics = {"collection_s": arena.time_s if self.settings.pucks else None, "bumps": arena.bumps}
+        test = (yield from self.collect(swarm)) if self.settings.pucks else None
+        metrics = {"collection_s": test and test.time_s, "bumps": test and test.bumps}
         return Findings(
             metrics | verdict(values) | {"learned_min": learned_min},
-            timed_out=arena.delivered < self.settings.pucks,
+            timed_out=test is not None and test.delivered < self.settings.pucks,
             tables=[policy_table(values)] if values else [],
             learned=list(values.values()) or None,
         )
@@ -70,8 +75,7 @@ class Foraging(World):
         for minute in range(minutes + 1):
             while arena.time_s < 60 * minute:
                 yield from self.forage(swarm, arena)
-            answers = yield swarm.ask("values")
-            values = {robot: rows for robot, rows in answers.items() if rows is not None}
+            values = tables_of((yield swarm.ask("values")))
             judged = verdict(values)
             if not judged["learned"]:
                 since_min = None
@@ -81,7 +85,9 @@ class Foraging(World):
             if swarm.recording and values:
                 swarm.plot("share of robots that are social", judged["social_robots"])
                 swarm.show(policy_table(values))
+        self.frozen = True
         yield swarm.ask("freeze")
+        yield swarm.wait(TIP_LIFE_S)  # so that no tip about this floor is followed on the next
         return values, since_min
 
     def collect(self, swarm: Swarm) -> Steps["Arena"]:
