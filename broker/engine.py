@@ -1,9 +1,8 @@
 """Runs a world on the SimPy clock, and pauses whenever it needs something of the robots."""
 
+import gc
 from collections import Counter
 from collections.abc import Generator, Mapping, Sequence
-from itertools import repeat
-from operator import itemgetter
 from typing import Any
 
 from simpy.core import EmptySchedule
@@ -18,7 +17,9 @@ from hubbub.noise.frame import NS_PER_S
 from hubbub.noise.payload import UNSENDABLE, new_packer, unpack
 from hubbub.noise.sensing import RewardNoise, SenseNoise
 
-_do = itemgetter(0)
+# Turns make many short-lived objects and next to no cycles. With Python's default threshold of 700, a
+# large swarm spends a fifth of its time in the cycle collector.
+_ALLOCATIONS_PER_COLLECTION = 100_000
 
 
 class Engine:
@@ -52,13 +53,18 @@ class Engine:
     def run(self, transport: Transport) -> None:
         """Have a transport do every job."""
         send, answers = self.jobs().send, None
-        while job := send(answers):
-            if type(job) is Turns:
-                answers = transport.turn(job)
-            elif type(job) is Request:
-                answers = transport.ask(job)
-            elif type(job) is Replacement:
-                answers = transport.replace(job)  # type: ignore[func-returns-value]
+        thresholds = gc.get_threshold()
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+        try:
+            while job := send(answers):
+                if type(job) is Turns:
+                    answers = transport.turn(job)
+                elif type(job) is Request:
+                    answers = transport.ask(job)
+                elif type(job) is Replacement:
+                    transport.replace(job)
+        finally:
+            gc.set_threshold(*thresholds)
 
     def jobs(self) -> Generator[Job | None, Any, None]:
         """Yields each job and takes its answers through `send`. Yields None once `findings` is set."""
@@ -89,8 +95,10 @@ class Engine:
             swarm.last_turns = turns = self._turns(now_ns, wanted)
             swarm.last_acts = acts = self._acts(turns.robots, (yield turns))
             post.send(now_ns, turns.robots, acts)
-            done = dict(zip(turns.robots, map(_do, acts)))
-            event.succeed(dict.fromkeys(sorted(wanted)) | done if swarm.crashed else done)
+            done = dict.fromkeys(sorted(wanted)) if swarm.crashed else {}
+            for robot, act in zip(turns.robots, acts):
+                done[robot] = act[0]
+            event.succeed(done)
         if swarm.recording:
             trace.scene(swarm.now_ns, self.world.draw())
         if not isinstance(story.value, Findings | None):
@@ -103,8 +111,10 @@ class Engine:
         robots = sorted(wanted.keys() - swarm.crashed if swarm.crashed else wanted)
         if robots and not 0 <= robots[0] <= robots[-1] < len(swarm.robots):
             raise ValueError(f"the world gave a turn to robots {robots}, but ids end at {swarm.robots[-1]}")
-        senses = list(map(wanted.__getitem__, robots))
-        rewards = list(map(swarm.owed.pop, robots, repeat(0.0)))
+        senses, rewards, owed = [], [], swarm.owed
+        for robot in robots:
+            senses.append(wanted[robot])
+            rewards.append(owed.pop(robot, 0.0))
         if self._sense_noise:
             senses = list(map(self._sense_noise, robots, senses))
         if self._reward_noise:

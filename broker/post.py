@@ -1,8 +1,8 @@
 """Keeps the radio up with the clock: plays the timeline, and puts what arrives into inboxes."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Sequence
-from itertools import repeat
+from itertools import filterfalse
 from typing import Any
 
 from hubbub.agents import Message
@@ -21,7 +21,7 @@ class Post:
         self.settings, self.trace = settings, trace
         self.radio = Radio(settings.radio, settings.robots, chance, settings.timeline)
         self.radio.mute(set(), 0)
-        self.inboxes: defaultdict[int, list[Message]] = defaultdict(list)
+        self.inboxes: list[list[Message]] = [[] for _ in range(settings.robots)]
         self.moments_ns = deque(moments_ns(settings.timeline))
         self.replaced: deque[tuple[int, bool]] = deque()  # a robot, and whether a fresh one takes its place
 
@@ -41,7 +41,11 @@ class Post:
 
     def collect(self, robots: Sequence[int]) -> list[tuple[Message, ...]]:
         """Empty these robots' inboxes."""
-        return list(map(tuple, map(self.inboxes.pop, robots, repeat(()))))
+        inboxes, heard = self.inboxes, []
+        for robot in robots:
+            heard.append(tuple(inbox := inboxes[robot]))
+            inbox.clear()
+        return heard
 
     def catch_up(self, now_ns: int) -> None:
         while self.moments_ns and self.moments_ns[0] <= now_ns:
@@ -73,20 +77,21 @@ class Post:
         for frame in frames:
             if frame.is_ack:
                 continue
+            sender, body, garbled = frame.sender, frame.body, frame.garbled
+            listeners = frame.listeners * 2 if frame.doubled else frame.listeners
+            if garbled:
+                for listener in filter(garbled.__contains__, listeners):
+                    inboxes[listener].append(Message(sender, copied(garbled[listener])))
+                listeners = tuple(filterfalse(garbled.__contains__, listeners))
             try:
-                hash(frame.body)
-            except TypeError:
-                pass
+                hash(body)
+            except TypeError:  # it holds a map, which one listener could change for the others
+                for listener in listeners:
+                    inboxes[listener].append(Message(sender, copied(body)))
             else:
-                # Listeners can share a body that none of them can change.
-                if not (frame.garbled or frame.doubled):
-                    message = Message(frame.sender, frame.body)
-                    for listener in frame.listeners:
-                        inboxes[listener].append(message)
-                    continue
-            for listener in frame.listeners * (1 + frame.doubled):
-                body = (frame.garbled or {}).get(listener, frame.body)
-                inboxes[listener].append(Message(frame.sender, copied(body)))
+                message = Message(sender, body)
+                for listener in listeners:
+                    inboxes[listener].append(message)
 
     def _play(self, now_ns: int) -> None:
         timeline, radio = self.settings.timeline, self.radio
@@ -110,6 +115,6 @@ class Post:
         self.radio.crash(robot, now_ns)
         if with_fresh:
             self.radio.crashed.remove(robot)
-        self.inboxes.pop(robot, None)
+        self.inboxes[robot].clear()
         self.replaced.append((robot, with_fresh))
         self.trace.note("restart" if with_fresh else "crash", now_ns, robot)

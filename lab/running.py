@@ -107,7 +107,7 @@ def execute(
             turns=engine.turns,
             sim_s=engine.swarm.now_s,
             wall={"start_s": started - began, "run_s": ended - started},
-            radio=engine.post.radio.tally.summary(plan.settings.radio.loss, engine.swarm.now_ns),
+            radio=engine.post.radio.summary(engine.swarm.now_ns),
             tables=findings.tables,
             remarks=findings.remarks,
             command=command,

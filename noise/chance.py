@@ -1,10 +1,14 @@
 """Random draws that depend on what they are for, never on the order in which they are made."""
 
+from collections.abc import Callable
+from functools import cached_property, partial
 from hashlib import blake2b
 from random import Random
 from typing import Any
 
-_MASK = 2**64 - 1
+import numpy as np
+
+Draw = Callable[..., Any]
 
 
 class Chance:
@@ -21,12 +25,27 @@ class Chance:
         """A stream, for draws that do have an order of their own."""
         return Random(self.about(*purpose).key)
 
-    def draw(self, first: Any, second: Any = 0, third: Any = 0) -> Any:
-        """The uniform number in [0, 1) that belongs to three integers, or to arrays of `uint64`."""
-        bits = (
-            self.key + first * 0x9E3779B97F4A7C15 + second * 0xD1B54A32D192ED03 + third * 0x8CB92BA72F3D8DD7
-        ) & _MASK
-        # SplitMix64's finaliser. Its last shift touches only low bits, which a float drops anyway.
-        bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 & _MASK
-        bits = (bits ^ bits >> 27) * 0x94D049BB133111EB & _MASK
-        return (bits >> 11) * 2.0**-53
+    @cached_property
+    def draw(self) -> Draw:
+        """`draw(a, b=0, c=0)` is the uniform number in [0, 1) that belongs to these integers."""
+        return _splitmix(self.key, int)
+
+    @cached_property
+    def draw_arrays(self) -> Draw:
+        """The same numbers as `draw`, for arrays of `uint64`."""
+        return _splitmix(self.key, partial(np.array, dtype=np.uint64))
+
+
+def _splitmix(seed: int, integer: Callable[[int], Any]) -> Draw:
+    """SplitMix64 at an index made of three integers. numpy is quicker with constants of its own type."""
+    key, mask, zero, thirty, twenty_seven, eleven = map(integer, (seed, 2**64 - 1, 0, 30, 27, 11))
+    stride_a, stride_b, stride_c = map(integer, (0x9E3779B97F4A7C15, 0xD1B54A32D192ED03, 0x8CB92BA72F3D8DD7))
+    mix_1, mix_2 = map(integer, (0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
+
+    def draw(a: Any, b: Any = zero, c: Any = zero) -> Any:
+        bits = (key + a * stride_a + b * stride_b + c * stride_c) & mask
+        bits = (bits ^ bits >> thirty) * mix_1 & mask
+        # The finaliser's last shift is left out: it changes only bits below the top 31.
+        return (((bits ^ bits >> twenty_seven) * mix_2 & mask) >> eleven) * 2.0**-53
+
+    return draw

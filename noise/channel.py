@@ -2,10 +2,11 @@
 
 from heapq import heappop, heappush
 from itertools import chain
+from math import ceil
 
 from hubbub.noise.chance import Chance
-from hubbub.noise.frame import NEVER_NS, Frame, to_ns
-from hubbub.noise.payload import pack
+from hubbub.noise.frame import NEVER_NS, NS_PER_S, Frame, lots, to_ns
+from hubbub.noise.payload import new_packer
 from hubbub.noise.radio_settings import RadioSettings
 
 
@@ -14,7 +15,7 @@ class Channel:
 
     def __init__(self, settings: RadioSettings, robots: int, chance: Chance) -> None:
         self.settings, self.robots, self.chance = settings, robots, chance
-        self.airtime_ns = to_ns(settings.airtime_s)
+        self.airtime_ns, self.pack = to_ns(settings.airtime_s), new_packer()
         self.queues: dict[int, list[Frame]] = {}
         self.air: list[tuple[int, int, int, Frame]] = []
         self.ended: list[Frame] = []
@@ -61,13 +62,15 @@ class Channel:
             self.queues[sender] = queue
         return queue.pop(0)
 
-    def length_ns(self, size_bytes: int) -> int:
-        bitrate_bps = self.settings.bitrate_bps
-        return self.airtime_ns + (max(1, to_ns(8 * size_bytes / bitrate_bps)) if bitrate_bps else 0)
+    def length_ns(self, frame: Frame | None = None) -> int:
+        """How long a frame holds the channel; or, with no frame, the longest that a slot holds."""
+        if not (bitrate_bps := self.settings.bitrate_bps):
+            return self.airtime_ns
+        size_bytes = len(self.pack(frame.body)) if frame else self.settings.slot_bytes
+        return self.airtime_ns + ceil(8 * NS_PER_S * size_bytes / bitrate_bps)
 
     def start(self, frame: Frame, now_ns: int) -> None:
-        length_ns = self.length_ns(len(pack(frame.body))) if self.settings.bitrate_bps else self.airtime_ns
-        frame.start_ns, frame.end_ns = now_ns, now_ns + length_ns
+        frame.start_ns, frame.end_ns = now_ns, now_ns + self.length_ns(frame)
         heappush(self.air, (frame.end_ns, frame.sender, frame.number, frame))
 
 
@@ -81,8 +84,8 @@ class Turns(Channel):
     def offer(self, frames: list[Frame], now_ns: int) -> None:
         if len(frames) > 1:
             # Those who speak at one instant line up by lot, so that a low id is no advantage.
-            lots = {frame.sender: self.chance.draw(frame.sender, frame.number) for frame in frames}
-            frames = sorted(frames, key=lambda frame: lots[frame.sender])
+            drawn = {frame.sender: lot for frame, lot in zip(frames, lots(self.chance, frames))}
+            frames = sorted(frames, key=lambda frame: drawn[frame.sender])
         for frame in frames:
             self.enqueue(frame, now_ns)
         self.grant(now_ns)

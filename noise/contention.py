@@ -1,11 +1,11 @@
 """Access rules under which each sender decides alone when to start, so that frames can collide."""
 
 from heapq import heapify, heappop, heappush
+from operator import attrgetter
 
 from hubbub.noise.chance import Chance
 from hubbub.noise.channel import Channel
-from hubbub.noise.frame import NEVER_NS, Frame, to_ns
-from hubbub.noise.payload import pack
+from hubbub.noise.frame import NEVER_NS, Frame, lots, to_ns
 from hubbub.noise.radio_settings import RadioSettings
 
 
@@ -16,29 +16,37 @@ class Aloha(Channel):
         super().__init__(settings, robots, chance)
         self.tries: list[tuple[int, int, int]] = []  # when, who, and how often it has backed off
         self.sending_until_ns = [0] * robots
-        self.longest: list[Frame | None] = [None] * robots  # of the frames at each robot, the last to end
+        self.noisy_until_ns = [0] * robots
+        self.last_to_end: dict[int, Frame] = {}  # of the frames that each robot has sent or been reached by
 
-    def start_ns(self, frame: Frame, ready_ns: int) -> int:
-        return ready_ns + to_ns(self.settings.offset_s * self.chance.draw(frame.sender, frame.number))
+    def starts_ns(self, frames: list[Frame], ready_ns: list[int]) -> list[int]:
+        """When each frame is first tried, given when its sender is ready for it."""
+        offset_ns = to_ns(self.settings.offset_s)
+        return [ready + int(offset_ns * lot) for ready, lot in zip(ready_ns, lots(self.chance, frames))]
 
     def offer(self, frames: list[Frame], now_ns: int) -> None:
+        firsts = []
         for frame in frames:
-            is_first = frame.sender not in self.queues
+            if frame.sender not in self.queues:
+                firsts.append(frame)
             self.enqueue(frame, now_ns)
-            if is_first:
-                self.plan(frame.sender, now_ns)
+        self.plan(firsts, now_ns)
 
-    def plan(self, sender: int, now_ns: int) -> None:
-        if sender in self.queues:
-            ready_ns = max(now_ns, self.sending_until_ns[sender])
-            heappush(self.tries, (self.start_ns(self.queues[sender][0], ready_ns), sender, 0))
+    def plan(self, frames: list[Frame], now_ns: int) -> None:
+        """Schedule frames that have come to the front of their queues."""
+        ready_ns = [max(now_ns, self.sending_until_ns[frame.sender]) for frame in frames]
+        for frame, start_ns in zip(frames, self.starts_ns(frames, ready_ns)):
+            heappush(self.tries, (start_ns, frame.sender, 0))
 
     def advance(self, now_ns: int) -> list[Frame]:
-        while self.tries and self.tries[0][0] <= now_ns:
-            self.attempt(*heappop(self.tries))
-        while self.air and self.air[0][0] <= now_ns:
-            self.ended.append(heappop(self.air)[-1])
-        self.ended.sort(key=lambda frame: frame.end_ns)
+        tries, air, ended = self.tries, self.air, self.ended
+        while tries and tries[0][0] <= now_ns:
+            try_ns, sender, backoffs = heappop(tries)
+            if self.attempt(try_ns, sender, backoffs) and sender in self.queues:
+                self.plan(self.queues[sender][:1], try_ns)
+        while air and air[0][0] <= now_ns:
+            ended.append(heappop(air)[-1])
+        ended.sort(key=attrgetter("end_ns"))
         return super().advance(now_ns)
 
     def next_ns(self) -> int:
@@ -49,49 +57,50 @@ class Aloha(Channel):
         self.tries = [entry for entry in self.tries if entry[1] != sender]
         heapify(self.tries)
 
-    def attempt(self, now_ns: int, sender: int, backoffs: int) -> None:
+    def attempt(self, now_ns: int, sender: int, backoffs: int) -> bool:
+        """Try the sender's first frame, and tell whether it has left the queue."""
         frame = self.dequeue(sender)
         self.start(frame, now_ns)
-        self.sending_until_ns[sender] = frame.end_ns
-        self.collide(frame)
-        self.plan(sender, now_ns)
-
-    def collide(self, frame: Frame) -> None:
-        """Spoil this frame and the one it meets at each robot. Any third there has met that one already."""
-        longest, start_ns = self.longest, frame.start_ns
-        for robot in (frame.sender, *frame.listeners):
-            other = longest[robot]
-            if other and other.end_ns > start_ns:
-                fate = "half_duplex" if self.sending_until_ns[robot] > start_ns else "collided"
-                if robot != frame.sender:
+        self.sending_until_ns[sender] = end_ns = frame.end_ns
+        noisy_until_ns, last_to_end = self.noisy_until_ns, self.last_to_end
+        for robot in (sender, *frame.listeners):
+            if noisy_until_ns[robot] > now_ns:
+                # Any third frame at this robot has met `other` already.
+                other = last_to_end[robot]
+                fate = "half_duplex" if self.sending_until_ns[robot] > now_ns else "collided"
+                if robot != sender:
                     frame.fates[robot] = fate
                 if robot != other.sender:
                     other.fates.setdefault(robot, fate)
-                if other.end_ns >= frame.end_ns:
+                if other.end_ns >= end_ns:
                     continue
-            longest[robot] = frame
+            noisy_until_ns[robot], last_to_end[robot] = end_ns, frame
+        return True
 
 
 class SlottedAloha(Aloha):
     """Sends in the first slot that starts once the frame is ready."""
 
-    def start_ns(self, frame: Frame, ready_ns: int) -> int:
-        return ready_ns + -ready_ns % self.airtime_ns
+    def starts_ns(self, frames: list[Frame], ready_ns: list[int]) -> list[int]:
+        return [ready + -ready % self.airtime_ns for ready in ready_ns]
 
 
 class Tdma(Aloha):
     """Robot i of n owns slots i, i + n, i + 2n, ..., so no two frames overlap."""
 
-    def start_ns(self, frame: Frame, ready_ns: int) -> int:
-        slot_ns = self.length_ns(self.settings.slot_bytes)
-        return ready_ns + (frame.sender * slot_ns - ready_ns) % (self.robots * slot_ns)
+    def starts_ns(self, frames: list[Frame], ready_ns: list[int]) -> list[int]:
+        slot_ns = self.length_ns()
+        cycle_ns = self.robots * slot_ns
+        return [ready + (frame.sender * slot_ns - ready) % cycle_ns for frame, ready in zip(frames, ready_ns)]
 
     def offer(self, frames: list[Frame], now_ns: int) -> None:
+        slot_ns, fitting = self.length_ns(), []
         for frame in frames:
-            if self.settings.bitrate_bps and len(pack(frame.body)) > self.settings.slot_bytes:
+            if self.length_ns(frame) > slot_ns:
                 self.withhold(frame, "too_long", now_ns)
             else:
-                super().offer([frame], now_ns)
+                fitting.append(frame)
+        super().offer(fitting, now_ns)
 
 
 class Csma(Aloha):
@@ -99,19 +108,23 @@ class Csma(Aloha):
 
     def __init__(self, settings: RadioSettings, robots: int, chance: Chance) -> None:
         super().__init__(settings, robots, chance)
-        self.sending_since_ns = [NEVER_NS] * robots
+        self.sending_since_ns = [0] * robots
+        self.sense_ns = to_ns(settings.sense_s)
 
-    def attempt(self, now_ns: int, sender: int, backoffs: int) -> None:
-        frame, sensed_ns = self.queues[sender][0], now_ns - to_ns(self.settings.sense_s)
+    def attempt(self, now_ns: int, sender: int, backoffs: int) -> bool:
+        frame, sensed_ns = self.queues[sender][0], now_ns - self.sense_ns
         since_ns, until_ns = self.sending_since_ns, self.sending_until_ns
-        if not [other for other in frame.listeners if since_ns[other] < sensed_ns < until_ns[other]]:
-            if until_ns[sender] < now_ns or not now_ns:  # frames back to back are one carrier
-                since_ns[sender] = now_ns
-            super().attempt(now_ns, sender, backoffs)
-        elif backoffs < self.settings.backoffs:
-            window_ns = max(to_ns(self.settings.offset_s), self.length_ns(len(pack(frame.body))))
-            wait_ns = 1 + int(window_ns * self.chance.draw(sender, frame.number, backoffs + 1))
-            heappush(self.tries, (now_ns + wait_ns, sender, backoffs + 1))
+        for other in frame.listeners:
+            if until_ns[other] > sensed_ns > since_ns[other]:
+                break
         else:
+            if until_ns[sender] < now_ns:  # frames back to back are one carrier
+                since_ns[sender] = now_ns
+            return Aloha.attempt(self, now_ns, sender, backoffs)
+        if backoffs >= self.settings.backoffs:
             self.withhold(self.dequeue(sender), "channel_busy", now_ns)
-            self.plan(sender, now_ns)
+            return True
+        window_ns = max(to_ns(self.settings.offset_s), self.length_ns(frame))
+        wait_ns = 1 + int(window_ns * self.chance.draw(sender, frame.number, backoffs + 1))
+        heappush(self.tries, (now_ns + wait_ns, sender, backoffs + 1))
+        return False

@@ -2,10 +2,16 @@
 
 from typing import Any
 
+import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
+
+from hubbub.noise.chance import Chance
 
 NS_PER_S = 10**9
 NEVER_NS = 2**63 - 1
+# Below this many draws, plain Python is done before numpy has started.
+FEW_DRAWS = 20
 
 
 def to_ns(seconds: float) -> int:
@@ -54,3 +60,17 @@ def prune(frames: list[Frame]) -> None:
     for frame in frames:
         if fates := frame.fates:
             frame.listeners = tuple([listener for listener in frame.listeners if listener not in fates])
+
+
+def keys_of(frames: list[Frame]) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
+    """The senders and the numbers, by which every draw about a frame is keyed."""
+    senders, numbers = [frame.sender for frame in frames], [frame.number for frame in frames]
+    return np.fromiter(senders, np.uint64, len(frames)), np.fromiter(numbers, np.uint64, len(frames))
+
+
+def lots(chance: Chance, frames: list[Frame]) -> list[float]:
+    """One uniform draw for each frame."""
+    if len(frames) < FEW_DRAWS:
+        return [chance.draw(frame.sender, frame.number) for frame in frames]
+    drawn: list[float] = chance.draw_arrays(*keys_of(frames)).tolist()
+    return drawn

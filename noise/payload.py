@@ -1,6 +1,5 @@
 """Values as they travel: msgpack's plain types, with arrays as tuples."""
 
-from functools import partial
 from typing import Any
 
 import msgpack
@@ -21,8 +20,14 @@ def new_packer() -> Any:
     return msgpack.Packer(default=_plain).pack
 
 
-pack = partial(msgpack.packb, default=_plain)
-unpack = partial(msgpack.unpackb, use_list=False, strict_map_key=False, max_ext_len=0)
+def pack(value: Any) -> bytes:
+    packed: bytes = msgpack.packb(value, default=_plain)
+    return packed
+
+
+def unpack(packed: bytes | bytearray) -> Any:
+    return msgpack.unpackb(packed, use_list=False, strict_map_key=False, max_ext_len=0)
+
 
 # What `pack` and `unpack` raise. msgpack's own exceptions all derive from ValueError.
 UNSENDABLE = (TypeError, ValueError, OverflowError)

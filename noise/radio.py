@@ -24,7 +24,7 @@ from hubbub.noise.tally import Tally
 from hubbub.noise.timeline import Barriers, Event
 
 _ACCESS = {"turns": Turns, "tdma": Tdma, "aloha": Aloha, "slotted-aloha": SlottedAloha, "csma": Csma}
-_channel_rules = attrgetter("access", "airtime_s", "bitrate_bps", "slot_bytes")
+_channel_rules = attrgetter("access", "airtime_s", "bitrate_bps", "slot_bytes", "sense_s")
 _lag_ns = attrgetter("lag_ns")
 
 
@@ -34,16 +34,17 @@ class Radio:
     def __init__(self, settings: RadioSettings, robots: int, chance: Chance, timeline: list[Event]) -> None:
         self.settings, self.robots, self.chance = settings, robots, chance
         self.numbers: list[Any] = [count() for _ in range(robots)]
-        self.space = Space(robots, chance.about("fading"))
+        self.space = Space(settings, robots, chance.about("fading"))
         self.channel = self._new_channel()
         self.resender: Resender | None = None
         self.barriers = [event for event in timeline if event.jam or event.cut or event.partition]
         self.stages: list[Stage] = []
+        self.made: dict[type[Stage], Stage] = {}  # a stage keeps its state when the settings change
         self.late: list[tuple[int, int, int, Frame]] = []
         self.muted: set[int] = set()
         self.crashed: set[int] = set()
         self.any_addressed = self.any_acks = False
-        self.tally = Tally(robots)
+        self.tally, self.configured_loss = Tally(robots), settings.loss
         self.retune(settings, 0)
 
     def send(self, now_ns: int, said: Iterable[tuple[int, Any, int | None]]) -> None:
@@ -97,9 +98,10 @@ class Radio:
         self.any_acks |= settings.acks
         self.any_addressed |= settings.acks
 
-        kept = {type(stage): stage for stage in self.stages}
         self.stages = [Barriers(self.barriers)] if self.barriers else []
-        self.stages += [kept.get(kind) or kind() for kind in stages_for(settings)]
+        for kind in stages_for(settings):
+            self.made[kind] = self.made.get(kind) or kind()
+            self.stages.append(self.made[kind])
         for stage in self.stages:
             stage.settings, stage.space, stage.chance = (
                 settings,
@@ -134,6 +136,10 @@ class Radio:
         self.tally.count(frames)
         return frames
 
+    def summary(self, now_ns: int) -> dict[str, Any]:
+        exposed = sum(stage.receptions for stage in self.made.values() if isinstance(stage, Loss | BurstLoss))
+        return self.tally.summary(self.configured_loss, exposed, now_ns)
+
     def _new_channel(self) -> Channel:
         takes_time = to_ns(self.settings.airtime_s) or self.settings.bitrate_bps
         kind = _ACCESS[self.settings.access] if takes_time else Channel
@@ -161,8 +167,6 @@ class Radio:
             if self.settings.access != "turns":
                 prune(frames)
             for stage in self.stages:
-                if isinstance(stage, Loss | BurstLoss):
-                    self.tally.exposed_to_loss += sum([len(frame.listeners) for frame in frames])
                 stage.apply(frames)
                 prune(frames)
         if self.late or (self.stages and any(map(_lag_ns, frames))):

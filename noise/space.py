@@ -1,106 +1,115 @@
 """Who is near enough to hear whom."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
-from math import dist
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hubbub.noise.chance import Chance
-from hubbub.noise.frame import Frame
+from hubbub.noise.frame import FEW_DRAWS, Frame, keys_of
 from hubbub.noise.radio_settings import RadioSettings
 
 Places = Sequence[Sequence[float]] | NDArray[np.float64]
 
 # Up to this many distances, measuring each one beats building a tree.
-_FEW_DISTANCES = 600
+_FEW_DISTANCES = 900
 # Rounding must not put a listener at exactly the range out of it.
 _SLACK = 1 + 1e-12
-# Fading carries a frame further than this many standard deviations 3 times in 100,000.
-_FADING_CUTOFF = 4
+# Fades stop at four standard deviations, which this share stay within, so that a frame's reach has a bound.
+_FADES_KEPT = 0.999968
+_FADE_BINS = 256
 
 
 class Space:
     """The robots' places. Until a world moves them, they all stand at the origin."""
 
-    settings: RadioSettings
-
-    def __init__(self, robots: int, chance: Chance) -> None:
-        self.chance = chance
-        self.move([(0.0, 0.0)] * robots)
+    def __init__(self, settings: RadioSettings, robots: int, chance: Chance) -> None:
+        self.robots, self.chance = robots, chance
+        self.places = np.zeros((robots, 2))
+        self.retune(settings)
         if robots**2 > _FEW_DISTANCES:
             import_module("scipy.spatial")  # slow, so not in the middle of the run
 
     def move(self, places: Places) -> None:
-        # A copy, because worlds change their arrays in place.
-        self.places = np.array(places, float)
-        self._near: dict[int, tuple[int, ...]] = {}
-        self._points: list[list[float]] = []
+        self.places = np.array(places, float, order="C")  # a copy: worlds change their arrays in place
+        if self.places.shape != (self.robots, 2):
+            raise ValueError(f"move needs an (x, y) for each of {self.robots} robots, not {places!r:.60}")
+        self._near: list[tuple[int, ...] | None] = [None] * self.robots
+        self._points: list[complex] = []
 
     def retune(self, settings: RadioSettings) -> None:
-        self.settings = settings
-        self._near = {}
+        self.range_m = settings.range_m * _SLACK
+        self.faded_range_m = _faded_range_m(settings) if settings.shadowing_db else None
+        self.move(self.places)
 
-    def points(self) -> list[list[float]]:
-        """Every robot's [x, y]."""
-        self._points = self._points or self.places.tolist()
+    def points(self) -> list[complex]:
+        """Every robot's place as x + yj, so that `abs(here - there)` is a distance."""
+        self._points = self._points or self.places.view(complex).ravel().tolist()
         return self._points
 
     def near(self, robot: int) -> tuple[int, ...]:
         """The others within `range_m` of a robot, in id order."""
-        if (near := self._near.get(robot)) is None:
-            points = self.points()
-            here, range_m = points[robot], self.settings.range_m * _SLACK
-            near = self._near[robot] = tuple(
-                [
-                    other
-                    for other, there in enumerate(points)
-                    if dist(here, there) <= range_m and other != robot
-                ]
-            )
+        if (near := self._near[robot]) is None:
+            points = self._points or self.points()
+            here, range_m = points[robot], self.range_m
+            found = [other for other, there in enumerate(points) if abs(here - there) <= range_m]
+            found.remove(robot)
+            near = self._near[robot] = tuple(found)
         return near
 
     def find_listeners(self, frames: list[Frame]) -> None:
         """Set each frame's listeners to those that it would reach from here."""
-        if self.settings.shadowing_db:
-            for frame, listeners in zip(frames, self._through_fading(frames)):
+        if self.faded_range_m:
+            for frame, listeners in zip(frames, self._through_fading(frames, self.faded_range_m)):
                 frame.listeners = listeners
             return
-        robots = len(self.places)
-        if len(frames) * robots > _FEW_DISTANCES and len(self._near) < robots:
-            one, other = (
-                _tree(self.places).query_pairs(self.settings.range_m * _SLACK, output_type="ndarray").T
-            )
-            self._near = dict(enumerate(_grouped(np.append(one, other), np.append(other, one), robots)))
         known = self._near
+        if len(frames) * self.robots > _FEW_DISTANCES and None in known:
+            pairs = _tree(self.places).query_pairs(self.range_m, output_type="ndarray")
+            known[:] = _grouped(pairs.ravel(), pairs[:, ::-1].ravel(), self.robots)
         for frame in frames:
-            frame.listeners = known.get(frame.sender) or self.near(frame.sender)
+            frame.listeners = known[frame.sender] or self.near(frame.sender)
 
-    def _through_fading(self, frames: list[Frame]) -> list[tuple[int, ...]]:
-        from scipy.special import ndtr
-
-        range_m = self.settings.range_m
-        sigmas_per_decade = 10 * self.settings.path_loss_exponent / self.settings.shadowing_db
-        reach_m = range_m * 10 ** (_FADING_CUTOFF / sigmas_per_decade)
-        senders = np.array([frame.sender for frame in frames], np.uint64)
-        numbers = np.array([frame.number for frame in frames], np.uint64)
+    def _through_fading(self, frames: list[Frame], range_m: Callable[[Any], Any]) -> list[tuple[int, ...]]:
+        if len(frames) * self.robots < 2 * FEW_DRAWS:
+            points, draw = self.points(), self.chance.draw
+            return [
+                tuple(
+                    other
+                    for other, there in enumerate(points)
+                    if other != frame.sender
+                    and abs(points[frame.sender] - there) <= range_m(draw(frame.sender, other, frame.number))
+                )
+                for frame in frames
+            ]
+        senders, numbers = keys_of(frames)
+        # Most pairs are too far for any draw in their bin, which spares working out their own fade.
+        bin_range_m = range_m(np.linspace(0, 1, _FADE_BINS + 1)[1:])
         pairs = _tree(self.places[senders]).sparse_distance_matrix(
-            _tree(self.places), reach_m, output_type="ndarray"
+            _tree(self.places), bin_range_m[-1], output_type="ndarray"
         )
-        owners, listeners = pairs["i"], pairs["j"].astype(np.uint64)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            chance_of_fade = ndtr(sigmas_per_decade * np.log10(pairs["v"] / range_m))
-        faded = self.chance.draw(senders[owners], listeners, numbers[owners]) < chance_of_fade
-        heard = ~faded & (listeners != senders[owners])
-        return _grouped(owners[heard], pairs["j"][heard], len(frames))
+        owners = pairs["i"]
+        drawn = self.chance.draw_arrays(senders[owners], pairs["j"].view(np.uint64), numbers[owners])
+        (hopeful,) = (pairs["v"] <= bin_range_m[(drawn * _FADE_BINS).astype(int)]).nonzero()
+        pairs = pairs[hopeful]
+        pairs = pairs[(pairs["v"] <= range_m(drawn[hopeful])) & (pairs["j"] != senders[pairs["i"]])]
+        return _grouped(pairs["i"], pairs["j"], len(frames))
+
+
+def _faded_range_m(settings: RadioSettings) -> Callable[[Any], Any]:
+    """How far a frame carries, as a function of the uniform draw for its log-normal fade."""
+    from scipy.special import ndtri
+
+    decades_per_sigma = settings.shadowing_db / (10 * settings.path_loss_exponent)
+    return lambda drawn: settings.range_m * 10 ** (decades_per_sigma * ndtri(drawn * _FADES_KEPT))
 
 
 def _tree(places: NDArray[np.float64]) -> Any:
-    from scipy.spatial import KDTree
+    from scipy.spatial import cKDTree  # KDTree without its Python wrapper
 
-    return KDTree(places, balanced_tree=False, compact_nodes=False)
+    return cKDTree(places, balanced_tree=False, compact_nodes=False)
 
 
 def _grouped(owners: NDArray[np.intp], members: NDArray[np.intp], groups: int) -> list[tuple[int, ...]]:

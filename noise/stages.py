@@ -1,10 +1,9 @@
 """The stock stages. docs/radio.md gives each model."""
 
 import math
-from functools import cached_property
 
-from hubbub.noise.frame import Frame, to_ns
-from hubbub.noise.payload import UNSENDABLE, pack, unpack
+from hubbub.noise.frame import Frame, lots, to_ns
+from hubbub.noise.payload import UNSENDABLE, new_packer, unpack
 from hubbub.noise.radio_settings import RadioSettings
 from hubbub.noise.stage import Stage
 
@@ -12,17 +11,17 @@ from hubbub.noise.stage import Stage
 class Drops(Stage):
     """Loses the frames on a list."""
 
+    drops: list[list[int]] | None = None
+    script: dict[tuple[int, int], list[list[int]]]
+
     def apply(self, frames: list[Frame]) -> None:
+        if self.drops is not self.settings.drops:  # the timeline can change the list
+            self.drops, self.script = self.settings.drops, {}
+            for sender, number, *listeners in self.drops:
+                self.script.setdefault((sender, number), []).append(listeners)
         for frame in frames:
             for named in self.script.get((frame.sender, frame.number), ()):
                 frame.fates |= {robot: "dropped" for robot in frame.listeners if robot in named or not named}
-
-    @cached_property
-    def script(self) -> dict[tuple[int, int], list[list[int]]]:
-        script: dict[tuple[int, int], list[list[int]]] = {}
-        for sender, number, *listeners in self.settings.drops:
-            script.setdefault((sender, number), []).append(listeners)
-        return script
 
 
 class Loss(Stage):
@@ -60,9 +59,9 @@ class Shuffle(Stage):
 
     def apply(self, frames: list[Frame]) -> None:
         pool = self.pool
-        for frame in frames:
+        for frame, lot in zip(frames, lots(self.chance, frames)):
             if frame.listeners and not frame.is_ack:
-                pick = int(self.chance.draw(frame.sender, frame.number) * len(pool))
+                pick = int(lot * len(pool))
                 pool.append(frame.body)
                 frame.body = pool.pop(pick) if len(pool) > self.POOL else pool[pick]
 
@@ -70,10 +69,11 @@ class Shuffle(Stage):
 class BitErrors(Stage):
     """Flips each bit of the packed body independently."""
 
+    def __init__(self) -> None:
+        self.pack = new_packer()
+
     def apply(self, frames: list[Frame]) -> None:
-        if not frames:
-            return
-        packed = {id(frame): pack(frame.body) for frame in frames}
+        packed = {id(frame): self.pack(frame.body) for frame in frames}
         intact = 1 - self.settings.bit_error_rate
         worst = 1 - intact ** (8 * max(map(len, packed.values())))
         for frame, listener, drawn in self.draws(frames, below=worst):
@@ -108,18 +108,16 @@ class Delay(Stage):
 
     def apply(self, frames: list[Frame]) -> None:
         delay_ns, jitter_ns = to_ns(self.settings.delay_s), to_ns(self.settings.jitter_s)
-        for frame in frames:
-            frame.lag_ns += delay_ns
-            if jitter_ns:
-                frame.lag_ns += int(jitter_ns * self.chance.draw(frame.sender, frame.number))
+        for frame, lot in zip(frames, lots(self.chance, frames)):
+            frame.lag_ns += delay_ns + int(jitter_ns * lot)
 
 
 class Duplicate(Stage):
     """Makes some frames arrive twice."""
 
     def apply(self, frames: list[Frame]) -> None:
-        for frame in frames:
-            frame.doubled = self.chance.draw(frame.sender, frame.number) < self.settings.duplicate
+        for frame, lot in zip(frames, lots(self.chance, frames)):
+            frame.doubled = lot < self.settings.duplicate
 
 
 def stages_for(settings: RadioSettings) -> list[type[Stage]]:

@@ -1,7 +1,6 @@
 """Things that happen to the radio and the robots at set times."""
 
 from dataclasses import replace
-from math import dist
 from typing import Any
 
 from hubbub.noise.bad_input import BadInput
@@ -67,8 +66,8 @@ class Event(Section):
         """Give its fate to each listener that this jam, cut or partition keeps the frame from."""
         sender, listeners = frame.sender, frame.listeners
         if self.jam:
-            centre, points, radius_m = (self.jam.x_m, self.jam.y_m), space.points(), self.jam.radius_m
-            frame.fates |= {robot: "jammed" for robot in listeners if dist(points[robot], centre) <= radius_m}
+            centre, points, radius_m = complex(self.jam.x_m, self.jam.y_m), space.points(), self.jam.radius_m
+            frame.fates |= {robot: "jammed" for robot in listeners if abs(points[robot] - centre) <= radius_m}
         elif self.partition:
             side = self.groups.get(sender)
             frame.fates |= {robot: "cut" for robot in listeners if self.groups.get(robot) != side}

@@ -37,13 +37,15 @@ class Chatter(World):
     def wander(self, chance: Chance) -> Iterator[NDArray[np.float64]]:
         """Everyone's place at each second: a stride in a random direction, reflected at the walls."""
         arena_m, robots = self.settings.arena_m, np.arange(self.settings.robots, dtype=np.uint64)
-        scattered = arena_m * chance.about("start").draw(robots[:, None], np.arange(2, dtype=np.uint64))
+        scattered = arena_m * chance.about("start").draw_arrays(
+            robots[:, None], np.arange(2, dtype=np.uint64)
+        )
         unwalled = np.array(self.settings.positions or scattered, float)
         yield unwalled
         direction = chance.about("direction")
         seconds = np.arange(max(1, _STRIDES_AT_ONCE // len(robots)), dtype=np.uint64)[:, None]
         while True:
-            angles = 2 * np.pi * direction.draw(robots, seconds)
+            angles = 2 * np.pi * direction.draw_arrays(robots, seconds)
             strides = self.settings.speed_mps * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
             strides[0] += unwalled
             path = strides.cumsum(axis=0)
