@@ -1,40 +1,46 @@
-"""The broker's end of the wire: publishes a batch of jobs, and gathers the answers."""
+"""The broker's end of the wire: lets robots in, publishes a batch of jobs, and gathers the answers."""
 
+import reprlib
 import time
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 import zmq
 from msgspec import msgpack
 
 from hubbub.broker.jobs import RobotFault
-from hubbub.broker.wire import topic
+from hubbub.broker.wire import MAX_JOB_BYTES, robot_of, topic
 from hubbub.noise.payload import UNSENDABLE, unpack
 
 _NAP_MS = 5
-_CHECK_EVERY_S = 0.1
-_RESEND_AFTER_S = 0.2
+_LOOK_EVERY_S = 0.1
+_FIRST_RESEND_S = 0.1
+_LONGEST_RESEND_S = 2.0
 
 
 class Exchange:
     def __init__(
-        self, jobs: zmq.Socket[bytes], answers: zmq.Socket[bytes], robots: int, check: Callable[[], None]
+        self,
+        jobs: zmq.Socket[bytes],
+        answers: zmq.Socket[bytes],
+        remote: Collection[int],
+        check: Callable[[], None],
     ) -> None:
-        """`check` is called several times a second, and raises if a robot has died."""
-        self.jobs, self.answers, self.check = jobs, answers, check
+        """`check` is called several times a second, and raises if a local robot has died."""
+        self.jobs, self.answers, self.remote, self.check = jobs, answers, remote, check
         answers.rcvtimeo = _NAP_MS
-        self.topics = list(map(topic, range(robots)))
-        self.ids = {b"\x01" + name: robot for robot, name in enumerate(self.topics)}
-        self.joined: set[int] = set()
+        self.topics: dict[int, bytes] = {}  # a remote robot's is that of the first to ask for its id
+        self.links: Counter[bytes] = Counter()  # by topic; a dead link may outlast the one that replaces it
         self.number = 0
-        self.checked_at = 0.0
+        self.looked_at = 0.0
         self.encode = msgpack.Encoder().encode
 
     def next_number(self) -> int:
         self.number += 1
         return self.number
 
-    def trade(self, robots: Sequence[int], jobs: Any, deadline_s: float, join_s: float = 0) -> list[Any]:
+    def trade(self, robots: Sequence[int], jobs: Iterable[Any], deadline_s: float) -> list[Any]:
         """Send each robot its job, which starts with `next_number()`, and return their answers in order."""
         topics, send, receive, number = self.topics, self.jobs.send, self.answers.recv, self.number
         pending = {robot: topics[robot] + job for robot, job in zip(robots, map(self.encode, jobs))}
@@ -44,64 +50,119 @@ class Exchange:
         wait = None
         while pending:
             try:
-                robot, answered, went_well, result = unpack(receive())
-                is_awaited = answered == number and robot in pending
+                robot, answered, went_well, result = answer = unpack(receive())
+                if answered == number and went_well is True and robot in pending and type(answer) is tuple:
+                    del pending[robot]
+                    results[robot] = result
+                    continue
             except (zmq.Again, *UNSENDABLE):
-                is_awaited = False
-            if not is_awaited:
-                wait = wait or _Wait(self, pending, deadline_s, join_s)
-                wait.go_on()
-            elif went_well is True:
-                del pending[robot]
-                results[robot] = result
-            else:
-                texts = result if isinstance(result, tuple) and len(result) == 2 else ("failed", result)
-                raise RobotFault(robot, *map(str, texts))
-        if (now := time.monotonic()) > self.checked_at + _CHECK_EVERY_S:
-            self.checked_at = now
-            self.check()
+                answer = None
+            self._raise_if_failure(answer, pending)
+            wait = wait or _Wait(self, pending, deadline_s)
+            wait.go_on()
+        if time.monotonic() > self.looked_at + _LOOK_EVERY_S:
+            self.look()
         return [results[robot] for robot in robots]
 
-    def newly_joined(self) -> list[int]:
-        """The robots whose subscriptions have arrived since the last call."""
-        robots = []
-        while self.jobs.poll(0):
-            if (robot := self.ids.get(self.jobs.recv())) is not None:
-                robots.append(robot)
-        return robots
+    def await_joins(self, robots: Iterable[int], deadline_s: float) -> None:
+        """Wait for these robots' subscriptions: pub/sub drops whatever is sent before them."""
+        silence, absent = _Silence(), list(robots)
+        while absent := [robot for robot in absent if self.topics.get(robot) not in self.links]:
+            if silence.seconds(len(absent)) > deadline_s:
+                others = f", nor did {', '.join(map(str, absent[1:]))}" if absent[1:] else ""
+                raise RobotFault(absent[0], f"did not join within {deadline_s:g} s{others}")
+            self.jobs.poll(_LOOK_EVERY_S * 500)
+            self.look()
+            if self.answers.poll(0):
+                try:
+                    answer = unpack(self.answers.recv())
+                except UNSENDABLE:
+                    continue
+                self._raise_if_failure(answer, ())
+
+    def look(self) -> list[int]:
+        """Look for deaths and subscriptions. Returns the robots whose links have come up."""
+        self.looked_at = time.monotonic()
+        self.check()
+        linked = []
+        while self.jobs.poll(0) and time.monotonic() < self.looked_at + _LOOK_EVERY_S:
+            frame = self.jobs.recv()
+            verb, name = frame[:1], frame[1:]
+            if (robot := robot_of(name)) is None:
+                continue
+            if verb == b"\x00" and name in self.links:
+                self.links[name] -= 1
+            elif verb == b"\x01":
+                if robot in self.remote:
+                    self.topics.setdefault(robot, name)
+                if self.topics.get(robot) == name:
+                    self.links[name] += 1
+                    linked.append(robot)
+                else:
+                    why = (
+                        "has already joined" if robot in self.remote else "is not a remote robot of this run"
+                    )
+                    self.jobs.send(name + self.encode((0, "refuse", f"robot {robot} {why}")))
+        return linked
+
+    def call_off(self, reason: str) -> None:
+        """Tell the remote robots that the run has failed, without waiting for them."""
+        job = self.encode((self.next_number(), "stop", reason))
+        for robot in self.topics.keys() & self.remote:
+            self.jobs.linger = 250
+            self.jobs.send(self.topics[robot] + job)
+
+    def _raise_if_failure(self, answer: Any, pending: Collection[int]) -> None:
+        """A failure carries the number of the job in hand or, at any time, the robot's token."""
+        match answer:
+            case (int(robot), int() | str() as about, False, result):
+                is_current = about == self.number and robot in pending
+                if is_current or (isinstance(about, str) and self.topics.get(robot) == topic(robot, about)):
+                    match result:
+                        case (str(what), str(details)):
+                            raise RobotFault(robot, what, details)
+                    raise RobotFault(robot, "failed", reprlib.repr(result))
+
+
+class _Silence:
+    """Times how long nothing has come."""
+
+    def __init__(self) -> None:
+        self.read_at, self.left, self.silent_s = time.monotonic(), 0, 0.0
+
+    def seconds(self, left: int) -> float:
+        """The time since the number of robots that are awaited last changed."""
+        now = time.monotonic()
+        # Capped, so that time for which the broker itself was suspended counts against no robot.
+        self.silent_s = self.silent_s + min(now - self.read_at, _LOOK_EVERY_S) if left == self.left else 0.0
+        self.read_at, self.left = now, left
+        return self.silent_s
 
 
 class _Wait:
     """Looks after a batch whose answers are slow to come."""
 
-    def __init__(
-        self, exchange: Exchange, pending: dict[int, bytes], deadline_s: float, join_s: float
-    ) -> None:
-        self.exchange, self.pending, self.deadline_s, self.join_s = exchange, pending, deadline_s, join_s
-        self.looked_at, self.left = time.monotonic(), len(pending)
-        self.silent_s = self.resent_s = 0.0
+    def __init__(self, exchange: Exchange, pending: dict[int, bytes], deadline_s: float) -> None:
+        self.exchange, self.pending, self.deadline_s = exchange, pending, deadline_s
+        self.silence, self.resend_at_s = _Silence(), _FIRST_RESEND_S
+        for robot, frame in pending.items():
+            if len(frame) > MAX_JOB_BYTES:
+                raise RobotFault(
+                    robot, f"cannot be sent a job of {len(frame):,} bytes: the limit is {MAX_JOB_BYTES:,}"
+                )
 
     def go_on(self) -> None:
-        exchange, pending, now = self.exchange, self.pending, time.monotonic()
-        exchange.check()
-        # Capped, so that time for which the broker itself was suspended counts against no robot.
-        self.silent_s += min(now - self.looked_at, _CHECK_EVERY_S)
-        joined = exchange.newly_joined()
-        if len(pending) < self.left or not exchange.joined.issuperset(joined):
-            self.silent_s = self.resent_s = 0.0
-        self.looked_at, self.left = now, len(pending)
-        exchange.joined.update(joined)
-
-        if absent := sorted(pending.keys() - exchange.joined):
-            if self.silent_s > self.join_s:
-                others = f", nor did {', '.join(map(str, absent[1:10]))}" if absent[1:] else ""
-                raise RobotFault(absent[0], f"did not join within {self.join_s:g} s{others}")
-        elif self.silent_s > self.deadline_s:
-            raise RobotFault(min(pending), f"gave no answer within turn_deadline_s={self.deadline_s:g}")
-
-        # Pub/sub drops what is sent before a subscription arrives, or while a link is down.
-        is_overdue = self.silent_s > self.resent_s + _RESEND_AFTER_S
-        if is_overdue:
-            self.resent_s = self.silent_s
-        for robot in pending.keys() if is_overdue else pending.keys() & joined:
+        exchange, pending = self.exchange, self.pending
+        again = pending.keys() & exchange.look()
+        silent_s = self.silence.seconds(len(pending))
+        if silent_s > self.deadline_s:
+            robot = min(pending)
+            link = "" if exchange.links[exchange.topics[robot]] > 0 else ", and its link is down"
+            raise RobotFault(robot, f"gave no answer within turn_deadline_s={self.deadline_s:g}{link}")
+        # A link that drops takes with it the job or the answer that was on its way.
+        if not silent_s or silent_s > self.resend_at_s:
+            self.resend_at_s = silent_s + min(max(silent_s / 2, _FIRST_RESEND_S), _LONGEST_RESEND_S)
+            if silent_s:
+                again = set(pending)
+        for robot in again:
             exchange.jobs.send(pending[robot])

@@ -1,67 +1,86 @@
 """A robot's end of the wire: takes jobs, has the robot do them, and answers."""
 
 import gc
-from collections.abc import Mapping
+import reprlib
+from collections.abc import Callable, Mapping
 from itertools import starmap
 from typing import Any
 
 import zmq
 
 from hubbub.agents import Act, Message, Robot, Turn
+from hubbub.broker.class_names import find_class
 from hubbub.broker.jobs import MAX_ANSWER_BYTES, Recipe, Request, RobotFault, not_an_act, sendable
 from hubbub.broker.wire import PROTOCOL_VERSION, Endpoints, new_socket, topic
+from hubbub.noise.bad_input import BadInput
 from hubbub.noise.payload import UNSENDABLE, new_packer, unpack
+
+_MAX_TEXT_BYTES = 65536
+
+# Told the kind of a robot's last job, "stop" or "refuse", and the reason if it has one.
+OnEnd = Callable[[str, str | None], None]
 
 
 class Host:
     """The protocol with no sockets: a job's bytes in, an answer's bytes out."""
 
-    robot: Robot
-
-    def __init__(self, robot_id: int, classes: Mapping[str, type]) -> None:
-        """`classes` has all the code that the broker may name."""
-        self.id, self.classes = robot_id, classes
-        self.stopped = False
+    def __init__(self, robot_id: int, token: str, classes: Mapping[str, type], on_end: OnEnd) -> None:
+        """Besides the stock robots' classes, the broker may name only those in `classes`."""
+        self.id, self.token, self.classes, self.on_end = robot_id, token, classes, on_end
+        self.robot: Robot | None = None
         self.last_number, self.last_answer = -1, b""
         self.pack = new_packer()
 
-    def answer(self, job: bytes) -> bytes:
+    def answer(self, frame: bytes) -> bytes:
         """The broker sends a job again if its answer is late, so a job is done only the first time."""
-        number, kind, *fields = unpack(job)
+        try:
+            job = unpack(frame)
+        except UNSENDABLE:
+            job = None
+        if type(job) is not tuple or len(job) < 2 or type(number := job[0]) is not int or number < 0:
+            return self.failure(self.token, RobotFault(self.id, f"cannot read the job {frame[:40]!r}"))
         if number > self.last_number:
-            try:
-                result = self.turn(*fields) if kind == "turn" else self.other(kind, *fields)
-                self.last_answer = self.packed(number, result)
-            except BaseException as error:
-                fault = RobotFault.raised(self.id, error)
-                text = [
-                    part.encode(errors="replace")[-65536:].decode(errors="ignore") for part in fault.args[1:]
-                ]
-                self.last_answer = self.pack((self.id, number, False, text))
             self.last_number = number
+            try:
+                if job[1] == "turn" and len(job) == 6 and self.robot is not None:
+                    _, _, time_s, senses, heard, reward = job
+                    act = self.robot.on_turn(Turn(time_s, senses, tuple(starmap(Message, heard)), reward))
+                    if type(act) is not Act:
+                        raise not_an_act(self.id, act)
+                    self.last_answer = self.success(number, (act.do, act.say, act.tell))
+                else:
+                    self.last_answer = self.success(number, self.other(job[1:]))
+            except BaseException as error:
+                self.last_answer = self.failure(number, RobotFault.raised(self.id, error))
         return self.last_answer
 
-    def turn(self, time_s: float, senses: Any, heard: Any, reward: Any) -> Any:
-        act = self.robot.on_turn(Turn(time_s, senses, tuple(starmap(Message, heard)), reward))
-        if type(act) is not Act:
-            raise not_an_act(self.id, act)
-        return act.do, act.say, act.tell
+    def other(self, job: tuple[Any, ...]) -> Any:
+        match job:
+            case ("ask", str(name), tuple(arguments)) if self.robot is not None:
+                return Request(name, [self.id], arguments).put_to(self.robot)
+            case ("start", version, *_) if version != PROTOCOL_VERSION:
+                theirs = reprlib.repr(version)
+                raise RobotFault(self.id, f"speaks protocol version {PROTOCOL_VERSION}, not {theirs}")
+            case ("start", _, str(name), str(seed), dict(brief), dict(parts)):
+                self.robot = None
+                parts = {key: self.find(part, object) for key, part in parts.items()}
+                self.robot = Recipe(self.id, self.find(name, Robot), int(seed, 16), brief, parts).build()
+                return PROTOCOL_VERSION
+            case ("stop" | "refuse" as kind, None | str() as reason):
+                # Collecting the robot closes the files that it left open.
+                self.robot = None
+                gc.collect()
+                return self.on_end(kind, reason)
+        when = " before a start" if self.robot is None else ""
+        raise RobotFault(self.id, f"cannot do the job {reprlib.repr(job)}{when}")
 
-    def other(self, kind: str, *fields: Any) -> Any:
-        if kind == "ask":
-            return Request(fields[0], [self.id], fields[1]).put_to(self.robot)
-        if kind == "start":
-            _, name, seed, brief, parts = fields
-            parts = {key: self.classes[part] for key, part in parts.items()}
-            self.robot = Recipe(self.id, self.classes[name], int(seed, 16), brief, parts).build()
-            return PROTOCOL_VERSION
-        # Collecting the robot closes the files that it left open.
-        self.stopped = True
-        vars(self).pop("robot", None)
-        gc.collect()
-        return None
+    def find(self, name: Any, base: type) -> Any:
+        try:
+            return find_class(name, base, self.classes)
+        except BadInput as error:
+            raise RobotFault(self.id, "cannot be started", str(error)) from None
 
-    def packed(self, number: int, result: Any) -> bytes:
+    def success(self, number: int, result: Any) -> bytes:
         try:
             answer: bytes = self.pack((self.id, number, True, result))
         except UNSENDABLE:
@@ -71,14 +90,22 @@ class Host:
             sendable(self.id, result)
         return answer
 
+    def failure(self, about: int | str, fault: RobotFault) -> bytes:
+        texts = [
+            text.encode(errors="replace")[-_MAX_TEXT_BYTES:].decode(errors="ignore")
+            for text in (fault.what, fault.details)
+        ]
+        answer: bytes = self.pack((self.id, about, False, texts))
+        return answer
 
-def serve(robot_id: int, endpoints: Endpoints, classes: Mapping[str, type]) -> None:
+
+def serve(host: Host, endpoints: Endpoints) -> None:
     """Host one robot until this process is ended."""
-    context, host, prefix = zmq.Context(), Host(robot_id, classes), topic(robot_id)
-    jobs, answers = new_socket(context, zmq.SUB), new_socket(context, zmq.XPUB)
+    context, prefix = zmq.Context(), topic(host.id, host.token)
+    jobs = new_socket(context, zmq.SUB, subscribe=prefix, **endpoints.curve)
+    answers = new_socket(context, zmq.XPUB, **endpoints.curve)
     answers.connect(endpoints.answers)
     answers.recv()  # the broker's subscription: until it arrives, an answer would be dropped
-    jobs.subscribe(prefix)
     jobs.connect(endpoints.jobs)
     while True:
         answers.send(host.answer(jobs.recv()[len(prefix) :]))

@@ -1,72 +1,101 @@
-"""The parent of a run's robot processes, and the broker's handle on it.
+"""The parent of a run's robot processes, and the handle on it of its owner: the broker or `hubbub join`.
 
 It imports the robots' code once and forks, so they start fast and share that memory. It kills them when
-the broker goes, however that happens. Unlike multiprocessing's fork server, it does not run the user's
+its owner goes, however that happens. Unlike multiprocessing's fork server, it does not run the user's
 script again in each robot, and it can be started from a daemonic worker.
 """
 
 import gc
 import os
+import resource
 import shutil
 import signal
 import subprocess
 import sys
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import NoReturn
 
 from hubbub.broker import linux
-from hubbub.broker.host import serve
+from hubbub.broker.host import Host, serve
 from hubbub.broker.jobs import RobotFault
+from hubbub.broker.listening import MAX_PROCESSES
 from hubbub.broker.plugins import pack_code, unpack_code
 from hubbub.broker.wire import Endpoints
+from hubbub.noise.bad_input import BadInput
 from hubbub.noise.payload import pack, unpack
 
 _LOOK_EVERY_S = 0.05
 _STDERR = 2
+_MAX_NEWS_BYTES = 400  # many processes write to one pipe, and POSIX keeps only 512 bytes in one piece
 
 
 class Nursery:
-    def __init__(self, orders: Connection, deaths: Connection) -> None:
-        self.orders, self.deaths = orders, deaths
+    def __init__(self, process: subprocess.Popen[bytes], orders: Connection, news: Connection) -> None:
+        self.process, self.orders, self.news = process, orders, news
+        self.living: set[int] = set()
+        self.ends: dict[int, tuple[str, str | None]] = {}  # each robot's last job and its reason
 
-    def order(self, kill: Iterable[int] = (), start: Iterable[int] = ()) -> None:
+    def order(self, kill: Iterable[int] = (), start: Iterable[int] = (), token: str = "") -> None:
+        kill, start = list(kill), list(start)
+        self.living.difference_update(kill)
+        self.living.update(start)
         with suppress(BrokenPipeError):  # `check` reports that
-            self.orders.send_bytes(pack((list(kill), list(start))))
+            self.orders.send_bytes(pack((kill, start, token)))
 
     def check(self) -> None:
-        """Raise if a robot has died unbidden."""
-        if self.deaths.poll():
-            try:
-                robot, what = unpack(self.deaths.recv_bytes())
-            except EOFError:
-                raise ChildProcessError("the process that starts the robots has died") from None
-            raise RobotFault(robot, what)
+        """Bring `ends` up to date, and raise if a robot has died unbidden."""
+        with suppress(EOFError):
+            while self.news.poll():
+                robot, kind, text = unpack(self.news.recv_bytes())
+                if kind == "death":
+                    raise RobotFault(robot, text)
+                self.ends[robot] = kind, text
+        if self.living and (code := self.process.poll()) is not None:
+            raise RobotFault(min(self.living), f"was lost: the robots' parent process {_death(code)}")
+
+
+def make_room(robots: int) -> None:
+    """Raise the limit on open files for so many robots, or refuse."""
+    if robots > MAX_PROCESSES:
+        raise BadInput(
+            f"robots is {robots:,}, but the limit is {MAX_PROCESSES:,} processes. Use the inline transport."
+        )
+    wanted, (soft, hard) = 2 * robots + 128, resource.getrlimit(resource.RLIMIT_NOFILE)
+    if hard != resource.RLIM_INFINITY and hard < wanted:
+        raise BadInput(f"{robots} robot processes need {wanted} open files, but `ulimit -Hn` allows {hard}.")
+    if soft != resource.RLIM_INFINITY and soft < wanted + 1024:
+        roomy = wanted + 1024 if hard == resource.RLIM_INFINITY else min(hard, wanted + 1024)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (roomy, hard))
 
 
 @contextmanager
-def nursery(endpoints: Endpoints, classes: Mapping[str, type], folder: str | None) -> Iterator[Nursery]:
-    """`folder` holds the sockets, and is removed even if this process is killed."""
+def nursery(
+    endpoints: Endpoints, classes: Mapping[str, type], leftovers: Sequence[str] = ()
+) -> Iterator[Nursery]:
+    """`leftovers` are files and folders to remove even if this process is killed."""
     code = pack_code((endpoints, classes))
-    (their_orders, orders), (deaths, their_deaths) = Pipe(duplex=False), Pipe(duplex=False)
-    with orders, deaths:
-        with their_orders, their_deaths:
-            pipes = their_orders.fileno(), their_deaths.fileno()
+    (their_orders, orders), (news, their_news) = Pipe(duplex=False), Pipe(duplex=False)
+    with orders, news:
+        with their_orders, their_news:
+            pipes = their_orders.fileno(), their_news.fileno()
             process = subprocess.Popen(
-                [sys.executable, "-P", "-u", "-m", __name__, *map(str, (os.getpid(), *pipes)), folder or ""],
+                [sys.executable, "-P", "-u", "-m", __name__, *map(str, (os.getpid(), *pipes)), *leftovers],
                 pass_fds=pipes,
                 stdin=subprocess.DEVNULL,
                 stdout=_STDERR,  # what a robot prints is not a result
                 env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-                start_new_session=True,  # Ctrl-C is for the broker alone
+                start_new_session=True,  # Ctrl-C is for the owner alone
             )
         try:
             with suppress(BrokenPipeError):
                 orders.send_bytes(code)
-            yield Nursery(orders, deaths)
+            yield Nursery(process, orders, news)
         finally:
             orders.close()
             with suppress(subprocess.TimeoutExpired):
@@ -76,45 +105,48 @@ def nursery(endpoints: Endpoints, classes: Mapping[str, type], folder: str | Non
             process.wait()
 
 
-def _tend(broker_pid: int, orders: Connection, deaths: Connection, pids: dict[int, int]) -> None:
+def _tend(owner_pid: int, orders: Connection, news: Connection, pids: dict[int, int]) -> None:
     endpoints, classes = unpack_code(orders.recv_bytes())
     gc.freeze()  # or each robot's collector would copy the pages that they share
-    while os.getppid() == broker_pid:
+    own_pid = os.getpid()
+    while os.getppid() == owner_pid:
         if orders.poll(_LOOK_EVERY_S):
-            kill, start = unpack(orders.recv_bytes())
+            kill, start, token = unpack(orders.recv_bytes())
             _kill([pids.pop(robot) for robot in kill if robot in pids])
             for robot in start:
-                parent_pid = os.getpid()
                 try:
                     pids[robot] = os.fork()
                 except OSError as error:
-                    deaths.send_bytes(pack((robot, f"could not be started ({error.strerror})")))
+                    _tell(news, robot, "death", f"could not be started ({error.strerror})")
                     break
                 if not pids[robot]:
                     orders.close()
-                    deaths.close()
-                    _be_robot(robot, parent_pid, endpoints, classes)
+                    _be_robot(Host(robot, token, classes, partial(_tell, news, robot)), endpoints, own_pid)
         while pids and (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            code = os.waitstatus_to_exitcode(ended[1])
-            what = (
-                f"exited with status {code}"
-                if code >= 0
-                else f"was killed by signal {-code} ({signal.strsignal(-code)})"
-            )
             for robot in [robot for robot, pid in pids.items() if pid == ended[0]]:
                 del pids[robot]
-                deaths.send_bytes(pack((robot, what)))
+                _tell(news, robot, "death", _death(os.waitstatus_to_exitcode(ended[1])))
 
 
-def _be_robot(robot: int, parent_pid: int, endpoints: Endpoints, classes: Mapping[str, type]) -> NoReturn:
+def _be_robot(host: Host, endpoints: Endpoints, parent_pid: int) -> NoReturn:
     try:
         linux.die_with_parent(parent_pid)
         linux.wake_without_preempting()
-        serve(robot, endpoints, classes)
+        serve(host, endpoints)
     except BaseException:
         traceback.print_exc()
     finally:
         os._exit(1)
+
+
+def _tell(news: Connection, robot: int, kind: str, text: str | None) -> None:
+    news.send_bytes(pack((robot, kind, text and text.encode()[:_MAX_NEWS_BYTES].decode(errors="ignore"))))
+
+
+def _death(code: int) -> str:
+    if code >= 0:
+        return f"exited with status {code}"
+    return f"was killed by signal {-code} ({signal.strsignal(-code)})"
 
 
 def _kill(pids: list[int]) -> None:
@@ -124,15 +156,16 @@ def _kill(pids: list[int]) -> None:
         os.waitpid(pid, 0)
 
 
-def _main(broker_pid: str, orders: str, deaths: str, folder: str) -> None:
+def _main(owner_pid: str, orders: str, news: str, *leftovers: str) -> None:
     pids: dict[int, int] = {}
     try:
         with suppress(EOFError, BrokenPipeError):
-            _tend(int(broker_pid), Connection(int(orders)), Connection(int(deaths)), pids)
+            _tend(int(owner_pid), Connection(int(orders)), Connection(int(news)), pids)
     finally:
         _kill(list(pids.values()))
-        if folder:
-            shutil.rmtree(folder, ignore_errors=True)
+        for path in map(Path, leftovers):
+            with suppress(OSError):
+                (shutil.rmtree if path.is_dir() else os.unlink)(path)
     os.killpg(0, signal.SIGKILL)
 
 

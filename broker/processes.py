@@ -1,26 +1,33 @@
-"""The transport with one operating-system process for each robot."""
+"""The transports with one operating-system process for each robot: `process` and `tcp`."""
 
 import os
-import resource
+import reprlib
+import shlex
+import socket
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import repeat
+from pathlib import Path
 from typing import Any
 
 import zmq
 
+from hubbub.broker.class_names import wire_names
 from hubbub.broker.exchange import Exchange
 from hubbub.broker.jobs import MAX_ANSWER_BYTES, Recipe, Replacement, Request, RobotFault, Turns
+from hubbub.broker.keys import Keys
+from hubbub.broker.listening import LOOPBACK, Listen, split_address
 from hubbub.broker.nursery import Nursery, nursery
-from hubbub.broker.plugins import name_of
-from hubbub.broker.wire import PROTOCOL_VERSION, Endpoints, new_socket
-from hubbub.noise.bad_input import BadInput
+from hubbub.broker.wire import PROTOCOL_VERSION, Endpoints, new_socket, topic
 from hubbub.noise.payload import copied
 
-MAX_PROCESSES = 1024
 _START_S = 120.0
+_REMOTE_STOP_S = 3.0
 _MAX_IPC_FOLDER_BYTES = 70  # a socket's whole path holds 103 bytes on macOS, 107 on Linux
+# An answer somewhat over the limit is read, so that its robot can be told off. A larger one drops its link.
+_MAX_FRAME_BYTES = 4 * MAX_ANSWER_BYTES
 
 
 class Processes:
@@ -28,7 +35,6 @@ class Processes:
         self, exchange: Exchange, nursery: Nursery, names: dict[type, str], deadline_s: float
     ) -> None:
         self.exchange, self.nursery, self.names, self.deadline_s = exchange, nursery, names, deadline_s
-        self.living: set[int] = set()
 
     def turn(self, turns: Turns) -> list[Any]:
         head = repeat(self.exchange.next_number()), repeat("turn"), repeat(turns.time_s)
@@ -36,7 +42,7 @@ class Processes:
         acts = self.exchange.trade(turns.robots, jobs, self.deadline_s)
         for robot, act in zip(turns.robots, acts):
             if type(act) is not tuple or len(act) != 3:
-                raise RobotFault(robot, f"answered a turn with {act!r:.60}, not with [do, say, tell]")
+                raise RobotFault(robot, f"answered a turn with {reprlib.repr(act)}, not [do, say, tell]")
         return acts
 
     def ask(self, request: Request) -> list[Any]:
@@ -44,15 +50,25 @@ class Processes:
         return self.exchange.trade(request.robots, repeat(job), self.deadline_s)
 
     def replace(self, replacement: Replacement) -> None:
-        self.nursery.order(kill=[replacement.robot])
-        self.living.discard(replacement.robot)
-        self.exchange.joined.discard(replacement.robot)
+        """A local robot's process is killed. A remote one's stays, and builds the fresh robot."""
+        robot = replacement.robot
+        if robot not in self.exchange.remote:
+            self.nursery.order(kill=[robot])
+            self.exchange.topics.pop(robot, None)
+            if replacement.recipe:
+                self.spawn([robot])
         if replacement.recipe:
             self.start([replacement.recipe])
 
+    def spawn(self, robots: Sequence[int]) -> None:
+        # A new token, or the process that is being killed could take its successor's first job.
+        token = str(self.exchange.next_number())
+        self.exchange.topics |= {robot: topic(robot, token) for robot in robots}
+        self.nursery.order(start=robots, token=token)
+        self.exchange.await_joins(robots, _START_S)
+
     def start(self, recipes: Sequence[Recipe]) -> None:
         robots, number, names = [recipe.robot for recipe in recipes], self.exchange.next_number(), self.names
-        self.nursery.order(start=robots)
         jobs = [
             (
                 number,
@@ -65,55 +81,88 @@ class Processes:
             )
             for recipe in recipes
         ]
-        for robot, version in zip(robots, self.exchange.trade(robots, jobs, self.deadline_s, _START_S)):
+        for robot, version in zip(robots, self.exchange.trade(robots, jobs, self.deadline_s)):
             if version != PROTOCOL_VERSION:
-                raise RobotFault(robot, f"speaks protocol version {version!r:.20}, not {PROTOCOL_VERSION}")
-        self.living.update(robots)
+                theirs = reprlib.repr(version)
+                raise RobotFault(robot, f"speaks protocol version {theirs}, not {PROTOCOL_VERSION}")
 
     def stop(self) -> None:
-        job = self.exchange.next_number(), "stop"
-        self.exchange.trade(sorted(self.living), repeat(job), self.deadline_s)
-
-
-def make_room(robots: int) -> None:
-    """Raise the limit on open files for so many robots, or refuse."""
-    if robots > MAX_PROCESSES:
-        raise BadInput(
-            f"robots is {robots:,}, but the limit is {MAX_PROCESSES:,} processes. Use the inline transport."
-        )
-    wanted, (soft, hard) = 2 * robots + 128, resource.getrlimit(resource.RLIMIT_NOFILE)
-    if hard != resource.RLIM_INFINITY and hard < wanted:
-        raise BadInput(f"{robots} robot processes need {wanted} open files, but `ulimit -Hn` allows {hard}.")
-    if soft != resource.RLIM_INFINITY and soft < wanted + 1024:
-        roomy = wanted + 1024 if hard == resource.RLIM_INFINITY else min(hard, wanted + 1024)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (roomy, hard))
+        exchange = self.exchange
+        jobs = repeat((exchange.next_number(), "stop", None))
+        exchange.trade(sorted(exchange.topics.keys() - exchange.remote), jobs, self.deadline_s)
+        with suppress(RobotFault):  # the result is whole, so a link that is down now must not spoil it
+            exchange.trade(sorted(exchange.remote), jobs, _REMOTE_STOP_S)
 
 
 @contextmanager
-def robot_processes(recipes: Sequence[Recipe], deadline_s: float) -> Iterator[Processes]:
-    kinds = dict.fromkeys(kind for recipe in recipes for kind in (recipe.kind, *recipe.parts.values()))
-    names = {kind: name_of(kind) for kind in kinds}
+def robot_processes(
+    recipes: Sequence[Recipe], deadline_s: float, tcp: bool = False, listen: Listen | None = None
+) -> Iterator[Processes]:
+    """`listen`, which must be checked, goes with `tcp`."""
+    names = wire_names(kind for recipe in recipes for kind in (recipe.kind, *recipe.parts.values()))
+    remote = set(listen.robots or ()) if listen else set()
     with ExitStack() as stack:
-        parent = None if len(os.fsencode(tempfile.gettempdir())) <= _MAX_IPC_FOLDER_BYTES else "/tmp"
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="hubbub-", dir=parent))
-        endpoints = Endpoints(f"ipc://{folder}/jobs", f"ipc://{folder}/answers")
-        parent_of_robots = stack.enter_context(
-            nursery(endpoints, {names[kind]: kind for kind in kinds}, folder)
-        )
-
         context = stack.enter_context(zmq.Context())
-        context.backlog = 2 * MAX_PROCESSES
-        context.maxmsgsize = MAX_ANSWER_BYTES + 64
-        jobs = stack.enter_context(new_socket(context, zmq.XPUB))
-        answers = stack.enter_context(new_socket(context, zmq.SUB))
-        jobs.xpub_verboser = True  # a fresh robot's subscription repeats that of the one it replaces
-        answers.subscribe(b"")
-        jobs.bind(endpoints.jobs)
-        answers.bind(endpoints.answers)
+        keys = Keys() if tcp else None
+        if keys:
+            stack.enter_context(keys.guarding(context))
+        options = {"maxmsgsize": _MAX_FRAME_BYTES, **(keys.for_broker if keys else {})}
+        jobs = stack.enter_context(new_socket(context, zmq.XPUB, xpub_verboser=True, **options))
+        answers = stack.enter_context(new_socket(context, zmq.SUB, subscribe=b"", **options))
+        if keys:
+            endpoints, leftovers = _bind_tcp(stack, (jobs, answers), keys, listen)
+        else:
+            endpoints, leftovers = _bind_ipc(stack, (jobs, answers))
 
-        processes = Processes(
-            Exchange(jobs, answers, len(recipes), parent_of_robots.check), parent_of_robots, names, deadline_s
-        )
-        processes.start(recipes)
-        yield processes
+        classes = {name: kind for kind, name in names.items()}
+        parent_of_robots = stack.enter_context(nursery(endpoints, classes, leftovers))
+        exchange = Exchange(jobs, answers, remote, parent_of_robots.check)
+        processes = Processes(exchange, parent_of_robots, names, deadline_s)
+        try:
+            processes.spawn([recipe.robot for recipe in recipes if recipe.robot not in remote])
+            if listen:
+                exchange.await_joins(sorted(remote), listen.join_deadline_s)
+            processes.start(recipes)
+            yield processes
+        except BaseException as error:
+            exchange.call_off(_in_brief(error))
+            raise
         processes.stop()
+
+
+def _bind_ipc(stack: ExitStack, sockets: Sequence[zmq.Socket[bytes]]) -> tuple[Endpoints, list[str]]:
+    """Returns where robots connect, and the paths to remove if the broker is killed."""
+    parent = None if len(os.fsencode(tempfile.gettempdir())) <= _MAX_IPC_FOLDER_BYTES else "/tmp"
+    folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="hubbub-", dir=parent))
+    endpoints = Endpoints(f"ipc://{folder}/jobs", f"ipc://{folder}/answers")
+    for each, address in zip(sockets, (endpoints.jobs, endpoints.answers)):
+        each.bind(address)
+    return endpoints, [folder]
+
+
+def _bind_tcp(
+    stack: ExitStack, sockets: Sequence[zmq.Socket[bytes]], keys: Keys, listen: Listen | None
+) -> tuple[Endpoints, list[str]]:
+    host, ports = split_address(listen.address if listen else LOOPBACK)
+    for each, port in zip(sockets, ports):
+        each.bind(f"tcp://{socket.gethostbyname(host)}:{port or '*'}")
+    jobs, answers = (each.getsockopt_string(zmq.LAST_ENDPOINT) for each in sockets)
+    endpoints = Endpoints(jobs, answers, keys.for_robots)  # 0.0.0.0, when dialled, is this machine
+    if not listen:
+        return endpoints, []
+    path, robots = Path(listen.key_file).absolute(), list(listen.robots or ())
+    jobs, answers = (f"tcp://{listen.public_host}:{bound.rpartition(':')[2]}" for bound in (jobs, answers))
+    stack.enter_context(keys.handed_over(path, jobs, answers, robots))
+    print(
+        f"hubbub: waiting at {jobs} for {len(robots)} of the robots. Copy the key file privately, and run: "
+        f"hubbub join {shlex.quote(os.fspath(listen.key_file))}",
+        file=sys.stderr,
+    )
+    return endpoints, [str(path)]
+
+
+def _in_brief(error: BaseException) -> str:
+    if isinstance(error, RobotFault):
+        reason = f"robot {error.robot} {error.what}.\n{error.details}".rstrip()
+        return reason.encode(errors="replace").decode()
+    return "the broker was interrupted." if isinstance(error, KeyboardInterrupt) else "the broker failed."

@@ -5,6 +5,7 @@ import time
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ import msgspec
 from hubbub.broker.engine import Engine
 from hubbub.broker.inline import inline_robots
 from hubbub.broker.jobs import Recipe, RobotFault, Transport
+from hubbub.broker.listening import Listen
 from hubbub.broker.picture import Table
 from hubbub.broker.trace import Trace
 from hubbub.broker.world import Findings
@@ -30,31 +32,39 @@ def run(
     scenario: Scenario,
     *,
     seed: int | None = None,
-    transport: str = "process",
+    transport: str | None = None,
     out: str | PathLike[str] | None = None,
+    listen: Listen | str | None = None,
     **settings: Any,
 ) -> Result:
     """Run a scenario, a settings file or a `World` class, with these settings.
 
+    `transport` is "process" by default, "inline", or "tcp", which `listen` implies.
     Raises `BadInput` before anything starts, or `RunFailed` if a robot or the world breaks.
     """
-    result = execute(
-        make_plan(scenario, settings), seed, transport, Path(out) if out else None, show_progress=True
-    )
+    plan = make_plan(scenario, settings)
+    transport = transport or ("process" if listen is None else "tcp")
+    launch = launcher(transport, plan.settings.robots, listen)
+    result = execute(plan, seed, transport, Path(out) if out else None, show_progress=True, launch=launch)
     if result.outcome == "failed":
         raise RunFailed(result)
     return result
 
 
-def launcher(transport: str, robots: int) -> Launcher:
+def launcher(transport: str, robots: int, listen: Listen | str | None = None) -> Launcher:
     """What starts the robots on a transport, if it can take so many."""
+    if listen is not None and transport != "tcp":
+        raise BadInput(f"transport is {transport!r}, but robots on other machines need tcp. Leave it out.")
     if transport == "inline":
         return inline_robots
-    if transport == "process":
-        from hubbub.broker.processes import make_room, robot_processes
+    if transport in ("process", "tcp"):
+        from hubbub.broker.nursery import make_room
+        from hubbub.broker.processes import robot_processes
 
         make_room(robots)
-        return robot_processes
+        if listen is not None:
+            listen = (listen if isinstance(listen, Listen) else Listen(listen)).checked(robots)
+        return partial(robot_processes, tcp=transport == "tcp", listen=listen)
     raise BadInput(f"transport is {transport!r}, but must be process, tcp or inline.")
 
 

@@ -4,11 +4,14 @@ import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
 from pathlib import Path
+from typing import Any
 
+from hubbub.broker.listening import JOIN_DEADLINE_S, KEY_FILE, Listen, parse_ids
+from hubbub.noise.bad_input import BadInput
 from hubbub.plan import Plan, make_plan
 from hubbub.result import RunFailed
 from hubbub.run_folder import summary_json
-from hubbub.running import execute
+from hubbub.running import execute, launcher
 from hubbub.toml_text import parse_value, split_assignments
 
 
@@ -27,14 +30,38 @@ def plan_from(arguments: Namespace) -> Plan:
 def add_arguments(parser: ArgumentParser) -> None:
     add_scenario_arguments(parser)
     parser.add_argument("--seed", type=int, metavar="N", help="fixes the run; by default, a new one")
-    parser.add_argument("--transport", choices=["process", "tcp", "inline"], default="process")
+    parser.add_argument("--transport", choices=["process", "tcp", "inline"], help="by default, process")
     parser.add_argument("--out", type=Path, metavar="DIR", help="store the settings, summary and trace here")
     parser.add_argument("--json", action="store_true", help="print the summary as one JSON object")
+    remote = parser.add_argument_group("robots on other machines (docs/remote.md)")
+    remote.add_argument("--listen", metavar="HOST[:PORT]", help="wait here for `hubbub join`; implies tcp")
+    remote.add_argument("--remote", metavar="IDS", help="the robots to wait for, as 1,4-7; by default, all")
+    remote.add_argument("--keys", metavar="FILE", help=f"where to write the key file ({KEY_FILE})")
+    remote.add_argument(
+        "--join-deadline", type=float, metavar="S", help=f"seconds to wait for a robot ({JOIN_DEADLINE_S:g})"
+    )
+
+
+def _listen_from(arguments: Namespace) -> Listen | None:
+    options = {
+        "robots": None if arguments.remote is None else parse_ids(arguments.remote),
+        "key_file": arguments.keys,
+        "join_deadline_s": arguments.join_deadline,
+    }
+    given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
+    if arguments.listen is not None:
+        return Listen(arguments.listen, **given)
+    if given:
+        raise BadInput("--remote, --keys and --join-deadline go only with --listen ADDRESS.")
+    return None
 
 
 def main(arguments: Namespace) -> int:
     with redirect_stdout(sys.stderr):  # what users' code prints is not a result
-        result = execute(plan_from(arguments), arguments.seed, arguments.transport, arguments.out, True)
+        plan, listen = plan_from(arguments), _listen_from(arguments)
+        transport = arguments.transport or ("tcp" if listen else "process")
+        launch = launcher(transport, plan.settings.robots, listen)
+        result = execute(plan, arguments.seed, transport, arguments.out, True, launch)
     if arguments.json:
         print(summary_json(result).decode())
     elif result.outcome != "failed":
