@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hubbub.noise.bad_input import BadInput, nearest
 from hubbub.run_folder import SETTINGS_FILE
-from hubbub.studies import table
+from hubbub.studies import printing, table
 from hubbub.studies.definition import prepare, shipped_studies
 from hubbub.studies.folder import default_folder
 from hubbub.studies.pools import choose_pool
@@ -24,13 +24,13 @@ class Replication:
     studies: dict[str, Study]
 
     def __repr__(self) -> str:
-        return table.as_text(self._parts())
+        return printing.as_text(self._parts())
 
     def _repr_html_(self) -> str:
-        return table.as_html(self._parts())
+        return printing.as_html(self._parts())
 
-    def _parts(self) -> list[table.Part]:
-        found: list[table.Part] = []
+    def _parts(self) -> list[printing.Part]:
+        found: list[printing.Part] = []
         for name, study in self.studies.items():
             heading, *rest = table.parts(study, brief=True)
             found += [f"== {name}: {heading}", *rest]

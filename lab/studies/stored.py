@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from hubbub.studies import statistics, table
+from hubbub.studies import printing, statistics, table
 from hubbub.studies.design import STUDY_FILE, CellDesign, Design, place, read_design
 from hubbub.studies.rows import OUTCOMES, Reader, Row, metric_column
 from hubbub.studies.statistics import Estimate, Numbers, Survival
@@ -148,10 +148,10 @@ class Study:
         return rows
 
     def __repr__(self) -> str:
-        return table.as_text(table.parts(self))
+        return printing.as_text(table.parts(self))
 
     def _repr_html_(self) -> str:
-        return table.as_html(table.parts(self))
+        return printing.as_html(table.parts(self))
 
     def _cell_of(self, row: Row) -> Cell | None:
         cell = self._cell_of_row[row.cell]

@@ -1,158 +1,110 @@
 """A study's results as tables and remarks, for a terminal, a notebook or a report."""
 
-import math
 import shlex
 import textwrap
 from collections.abc import Iterable, Sequence
-from html import escape
 from typing import TYPE_CHECKING
-
-from tabulate import tabulate
 
 from hubbub.broker.picture import Table
 from hubbub.studies.design import VARIANT, Paper, shown
+from hubbub.studies.printing import Part, bracketed, interval
+from hubbub.studies.printing import figure as figure
 from hubbub.studies.rows import RUNS_FILE
-from hubbub.studies.statistics import Estimate
 
 if TYPE_CHECKING:
     from hubbub.studies.stored import Cell, Study, Summary
 
-Part = Table | str
-
-_NOTHING = "-"
-_LABEL_WIDTH = 44
+_CLAIM = "paper's claim"
 _TEXT_WIDTH = 100
 
 
 def parts(study: "Study", brief: bool = False) -> list[Part]:
-    """A table for each metric, so that it stays narrow. `brief` leaves out what a paper does not speak of."""
-    compared = list(dict.fromkeys(metric for cell in study.cells for metric in cell.paper))
+    """A heading, then a table for each metric, so that none grows wide.
+
+    `brief` is for replications: it keeps to what the paper speaks of and what the study asks to show.
+    """
+    design, outcomes = study.design, study.outcomes
+    papers = [(metric, paper) for cell in study.cells for metric, paper in cell.paper.items()]
+    spoken_of = dict.fromkeys(metric for metric, _ in papers)
+    with_figures = dict.fromkeys(metric for metric, paper in papers if not paper.claim)
+    metrics = list(spoken_of | dict.fromkeys(design.show or ([] if brief and papers else study.metrics)))
+    if brief and not design.baseline:
+        metrics = [metric for metric in metrics if metric not in with_figures]
+    constant = {} if design.show else _constant(study, [each for each in metrics if each not in spoken_of])
+
     found: list[Part] = [_heading(study)]
-    found += [paper_table(study, metric) for metric in compared]
-    if not (brief and compared) or study.design.show or study.design.baseline:
-        metrics = study.design.show or (compared if brief and compared else list(study.metrics))
-        constant = {} if study.design.show else _constant(study, metrics)
+    if not brief or outcomes["failed"] or (outcomes["timed_out"] and not with_figures):
         found.append(outcome_table(study))
-        found += [
-            metric_table(study, each) for each in metrics if each in study.metrics and each not in constant
-        ]
-        if constant:
-            found.append("In every run: " + ", ".join(map(" = ".join, constant.items())) + ".")
-        found.append(_legend(study))
-    return found + _remarks(study)
+    found += [paper_table(study, metric) for metric in with_figures]
+    found += [metric_table(study, each) for each in metrics if each in study.metrics and each not in constant]
+    notes = [f"In every run: {', '.join(map(' = '.join, constant.items()))}."] * bool(constant)
+    notes += [_legend(study)] * bool(metrics) + _remarks(study)
+    return found + ["\n".join(notes)] * bool(notes)
 
 
 def outcome_table(study: "Study") -> Table:
     rows = [
-        [cell.label, *(f"{count:,}" for count in cell.outcomes.values()), _not_run(cell)]
+        {"cell": cell.label}
+        | {outcome.replace("_", " "): f"{count:,}" for outcome, count in cell.outcomes.items()}
+        | {"not run": f"{cell.planned - cell.runs or ''}" if cell.planned else "slow"}
         for cell in study.cells
     ]
-    return _table("outcomes", ["cell", "finished", "timed out", "failed", "not run"], rows)
+    return _table("outcomes", rows)
 
 
 def metric_table(study: "Study", metric: str) -> Table:
-    kind, cells = study.metrics[metric], [cell for cell in study.cells if cell.runs]
-    partial = kind == "time" and any(cell.outcomes["timed_out"] for cell in cells)
-    columns = [
-        "cell",
-        "runs",
-        "rate" if kind == "rate" else "mean of\nfinished runs" if partial else "mean",
-        "median of all runs\n(Kaplan–Meier)",
-        "minus baseline" + ",\nwhere both finished" * partial,
-    ]
-    rows = []
-    for cell in cells:
+    is_rate, partial, rows = study.metrics[metric] == "rate", _is_cut_off(study, metric), []
+    for cell in study.cells:
         summary = cell.summary(metric)
-        median = _median(cell, metric, summary) if partial else ""
-        mean = interval(summary.mean, kind == "rate")
+        mean = "rate" if is_rate else "mean of\nfinished runs" if partial else "mean"
+        row = {
+            mean: interval(summary.mean, is_rate),
+            "median of all runs\n(Kaplan–Meier)": bracketed(*_median(cell, metric, summary)) * partial,
+            "minus baseline" + ",\nwhere both finished" * partial: _gap(summary, is_rate),
+        }
         rows.append(
-            [cell.label, _counted(summary.mean.n, cell), mean, median, _gap(cell, summary, kind == "rate")]
+            {"cell": cell.label, "runs": _counted(summary.mean.n, cell)}
+            | (row if cell.runs else dict.fromkeys(row, ""))
+            | {_CLAIM: cell.paper.get(metric, Paper()).claim or ""}
         )
-    return _table(metric, columns, rows)
+    return _table(metric, rows)
 
 
 def paper_table(study: "Study", metric: str) -> Table:
-    kind = study.metrics.get(metric)
-    is_rate, is_time = kind == "rate", metric in study.design.censored
-    columns = [
-        "cell",
-        "runs",
-        "our rate" if is_rate else "our mean of\nfinished runs" if is_time else "our mean",
-        *("min", "max", "never\nconverged"),
-        *("paper's\nrate" if is_rate else "paper's\nmean", "min", "max", "never\nconverged"),
-        "ours /\npaper's",
-        "paper's claim",
-    ]
-    rows = []
+    is_rate, is_time = study.metrics.get(metric) == "rate", metric in study.design.censored
+    partial, rows = _is_cut_off(study, metric), []
     for cell in study.cells:
         paper, summary = cell.paper.get(metric, Paper()), cell.summary(metric)
-        ours, mean = [f"{cell.runs:,}" if cell.runs else "not run", "", "", "", ""], summary.mean.value
-        if cell.runs:
-            ours[1] = interval(summary.mean, is_rate)
-            ours[2:4] = ("", "") if is_rate else (figure(summary.min), figure(summary.max))
-            if is_time:
-                ours[4] = f"{cell.outcomes['timed_out']:,}"
-            if summary.mean.n < cell.runs - is_time * cell.outcomes["timed_out"]:
-                ours[0] = _counted(summary.mean.n, cell)
-        theirs = [
-            "" if value is None else figure(value, is_rate and place == 0)
-            for place, value in enumerate([paper.mean, paper.min, paper.max, paper.unconverged])
-        ]
+        mean, cut_off = summary.mean.value, cell.outcomes["timed_out"] * is_time
+        name = "our rate" if is_rate else "our mean of\nfinished runs" if is_time else "our mean"
+        ours = {
+            name: interval(summary.mean, is_rate),
+            "min": "" if is_rate else figure(summary.min),
+            "max": "" if is_rate else figure(summary.max),
+            "never\nconverged": f"{cut_off:,}" * is_time,
+            "median of\nall runs": _median(cell, metric, summary)[0] if partial else "",
+        }
+        theirs = {
+            f"paper's\n{'rate' if is_rate else 'mean'}": _if_given(paper.mean, is_rate),
+            "paper's\nmin": _if_given(paper.min),
+            "paper's\nmax": _if_given(paper.max),
+            "paper's never\nconverged": _if_given(paper.unconverged),
+            "ours /\npaper's": f"{mean / paper.mean:.2f}" if mean is not None and paper.mean else "",
+        }
         # A claim's figure is a bound or a round number, which a ratio would take too seriously.
-        ratio = f"{mean / paper.mean:.2f}" if mean is not None and paper.mean and not paper.claim else ""
-        if paper.claim:
-            theirs[0] = ""
-        rows.append([cell.label, *ours, *theirs, ratio, paper.claim or ""])
-    return _table(f"{metric}, beside the paper", columns, rows)
+        rows.append(
+            {"cell": cell.label, "runs": _counted(min(cell.runs, summary.mean.n + cut_off), cell)}
+            | (ours if cell.runs else dict.fromkeys(ours, ""))
+            | (dict.fromkeys(theirs, "") if paper.claim else theirs)
+            | {_CLAIM: paper.claim or ""}
+        )
+    return _table(f"{metric}, beside the paper", rows)
 
 
-def figure(value: float | None, is_rate: bool = False, signed: bool = False) -> str:
-    sign = "+" * signed
-    if value is None:
-        return _NOTHING
-    if is_rate:
-        near_an_end = 0 < abs(value) < 0.01 or 0.99 < abs(value) < 1
-        return f"{100 * value:{sign}.{2 if near_an_end else 0}f}%"
-    return f"{value:{sign},.0f}" if 1000 <= abs(value) < 1e15 else f"{value:{sign}.4g}"
-
-
-def interval(estimate: Estimate, is_rate: bool = False, signed: bool = False) -> str:
-    """To two digits of its margin, as further digits are noise."""
-    value, low, high, _ = estimate
-    if value is None or low is None or high is None:
-        return figure(value, is_rate, signed)
-    texts = [figure(each, is_rate, signed) for each in (value, low, high)]
-    if not is_rate and 1e-6 < high - low < 1e12:
-        decimals = max(0, 1 - math.floor(math.log10((high - low) / 2)))
-        texts = [f"{each:{'+' * signed},.{decimals}f}" for each in (value, low, high)]
-    return "{} [{}, {}]".format(*texts)
-
-
-def as_text(found: Iterable[Part]) -> str:
-    return "\n\n".join(part if isinstance(part, str) else _text(part) for part in found)
-
-
-def as_html(found: Iterable[Part]) -> str:
-    return "\n".join(
-        f'<p style="white-space: pre-wrap">{escape(part)}</p>'
-        if isinstance(part, str)
-        else f"<h4>{escape(part.title)}</h4>"
-        + tabulate(part.rows, part.columns, "html", disable_numparse=True)
-        for part in found
-    )
-
-
-def _text(table: Table) -> str:
-    rows = [[textwrap.fill(text, _LABEL_WIDTH, break_on_hyphens=False) for text in row] for row in table.rows]
-    sides = ["left" if column in ("cell", "paper's claim") else "right" for column in table.columns]
-    lines = tabulate(rows, table.columns, disable_numparse=True, colalign=sides or None)
-    return f"{table.title}\n{lines}"
-
-
-def _table(title: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+def _table(title: str, rows: Sequence[dict[str, str]]) -> Table:
     """Without the columns that are empty."""
-    kept = [place for place in range(len(columns)) if any(row[place] for row in rows)]
-    return Table(title, [columns[place] for place in kept], [[row[place] for place in kept] for row in rows])
+    columns = [column for column in rows[0] if any(row[column] for row in rows)]
+    return Table(title, columns, [[row[column] for column in columns] for row in rows])
 
 
 def _heading(study: "Study") -> str:
@@ -188,25 +140,29 @@ def _constant(study: "Study", metrics: Iterable[str]) -> dict[str, str]:
     return found
 
 
+def _is_cut_off(study: "Study", metric: str) -> bool:
+    return study.metrics.get(metric) == "time" and study.outcomes["timed_out"] > 0
+
+
 def _counted(used: int, cell: "Cell") -> str:
+    if not cell.runs:
+        return "not run"
     return f"{used:,}" if used == cell.runs else f"{used:,} of {cell.runs:,}"
 
 
-def _not_run(cell: "Cell") -> str:
-    left = cell.planned - cell.runs
-    return f"{left:,}" if left else "" if cell.planned else "slow"
+def _if_given(value: float | None, is_rate: bool = False) -> str:
+    return "" if value is None else figure(value, is_rate)
 
 
-def _median(cell: "Cell", metric: str, summary: "Summary") -> str:
-    """Where the curve never falls far enough, all that is known is that the figure lies beyond its end."""
+def _median(cell: "Cell", metric: str, summary: "Summary") -> list[str]:
+    """With its interval's ends. What the curve never falls far enough for lies beyond its last time."""
     if not (summary.median and summary.median.n):
-        return _NOTHING
-    beyond = f">{figure(cell.survival(metric).times[-1])}"
-    value, low, high = (beyond if each is None else figure(each) for each in summary.median[:3])
-    return value if summary.median.low is None else f"{value} [{low}, {high}]"
+        return [figure(None)] * 3
+    ends = summary.median[:3]
+    return [f">{figure(cell.survival(metric).times[-1])}" if end is None else figure(end) for end in ends]
 
 
-def _gap(cell: "Cell", summary: "Summary", is_rate: bool) -> str:
+def _gap(summary: "Summary", is_rate: bool) -> str:
     if not summary.difference:
         return ""
     pairs = summary.difference.n
@@ -232,4 +188,4 @@ def _remarks(study: "Study") -> list[str]:
             found.append(f"{failed}, and are in no estimate. The first: {row.error}")
             found.append(f"To repeat it: {shlex.join(command)}")
             break
-    return ["\n".join(found)] if found else []
+    return found
