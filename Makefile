@@ -30,3 +30,9 @@ types:
 	tree=$$(mktemp -d) && trap 'rm -r "$$tree"' EXIT && \
 	cp -Rp lab "$$tree/hubbub" && cp -Rp agents broker noise scenarios "$$tree/hubbub" && \
 	MYPYPATH="$$tree" $(BIN)/mypy --package hubbub
+
+# Each script exits with 1 if it misses a target; the rest still run.
+bench: $(VENV)/.has-dev $(VENV)/.has-peers
+	@status=0; for script in $(filter-out %/figures.py,$(wildcard benchmarks/*.py)); do \
+		printf '\n%s\n\n' "$$script"; $(BIN)/python "$$script" || status=1; \
+	done; exit $$status

@@ -25,12 +25,11 @@ class Figure:
         return f"| {self.what} | {value} {self.unit} | {target}{' (missed)' if self.missed else ''} |"
 
 
-def main(*benchmarks: Callable[[], Iterable[Figure]]) -> None:
+def main(measure: Callable[[], Iterable[Figure]]) -> None:
     """Print a Markdown table as the figures come, and exit with status 1 if any misses its target."""
     print("| What | Measured | Target |\n| --- | --- | --- |")
     missed = False
-    for measure in benchmarks:
-        for figure in measure():
-            print(figure, flush=True)
-            missed |= figure.missed
+    for figure in measure():
+        print(figure, flush=True)
+        missed |= figure.missed
     sys.exit(int(missed))

@@ -11,6 +11,7 @@ from hubbub.broker.trace import TRACE_FILE
 from hubbub.noise.bad_input import BadInput
 from hubbub.plan import Plan
 from hubbub.result import Result
+from hubbub.settings import UNSET
 
 SETTINGS_FILE = "settings.toml"
 SUMMARY_FILE = "summary.json"
@@ -19,7 +20,7 @@ SUMMARY_FILE = "summary.json"
 def claim(folder: Path, plan: Plan, seed: int) -> BinaryIO:
     """Store the settings in a new or empty folder, and open its trace."""
     taken = BadInput(f"{folder} is not empty, and results are never overwritten. Choose another folder.")
-    settings = tomli_w.dumps(_without_unset({"scenario": plan.scenario, "seed": seed} | plan.values))
+    settings = tomli_w.dumps(_for_toml({"scenario": plan.scenario, "seed": seed} | plan.values))
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
@@ -54,8 +55,7 @@ def write_whole(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _without_unset(value: Any) -> Any:
-    """TOML has no null."""
+def _for_toml(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_unset(part) for key, part in value.items() if part is not None}
-    return list(map(_without_unset, value)) if isinstance(value, list) else value
+        return {key: _for_toml(part) for key, part in value.items()}
+    return list(map(_for_toml, value)) if isinstance(value, list) else UNSET if value is None else value

@@ -21,6 +21,7 @@ from hubbub.noise.timeline import Event
 S = TypeVar("S", bound=Section)
 
 MAX_NESTING = 16
+UNSET = "none"  # TOML has no null
 _hints = cache(get_type_hints)
 _NOUNS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", dict: "a table"}
 
@@ -120,7 +121,8 @@ def _checked(kind: type[Section], values: Any, place: str, folder: Path | None) 
             raise BadInput(f"there is no setting {key}.{hint or ' `hubbub list SCENARIO` shows them all.'}")
         field, hint = declared[name]
         default, (first, *_) = _default(field), _options(hint)
-        if value is None and (default is None or NoneType in get_args(hint)):
+        is_unset = value is None or (isinstance(value, str) and value.lower() == UNSET)
+        if is_unset and (default is None or NoneType in get_args(hint)):
             checked[name] = None
         elif _is_section(first):
             inherited = {inner: getattr(default, inner) for inner in _declared(first) if default is not None}
@@ -170,7 +172,7 @@ def _in_range(key: str, value: Any, rules: Mapping[str, Any], depth: int) -> Any
         return {str(name): _in_range(f"{key}.{name}", part, rules, depth + 1) for name, part in value.items()}
     if isinstance(value, PathLike):
         return str(value)
-    if isinstance(value, bool | str | NoneType) or (isinstance(value, type) and rules.get("plugin")):
+    if isinstance(value, bool | str) or (isinstance(value, type) and rules.get("plugin")):
         return value
     if not isinstance(value, int | float):
         raise BadInput(f"{key} is {_shown(value)}, but a setting cannot hold a {type(value).__name__}.")

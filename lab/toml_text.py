@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hubbub.noise.bad_input import BadInput, read_text
+from hubbub.settings import UNSET
 
 MAX_FILE_BYTES = 4 * 2**20
 _BARE_WORD = re.compile(r"[\w./:-]+")
@@ -23,9 +24,9 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def parse_value(text: str) -> Any:
-    """A TOML value or a bare word. The word `none` unsets a setting."""
-    if text.lower() in ("true", "false", "none"):
-        return {"true": True, "false": False, "none": None}[text.lower()]
+    """A TOML value or a bare word."""
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
     try:
         (value,) = tomllib.loads("value = " + re.sub(r"^\.(?=\d+$)", "0.", text)).values()
     except (ValueError, RecursionError):
@@ -53,12 +54,11 @@ def split_assignments(words: Iterable[str]) -> dict[str, str]:
 def format_value(value: Any, inside: bool = False) -> str:
     """One line that `parse_value` reads back."""
     if isinstance(value, dict):
-        pairs = [
-            f"{format_value(k, True)}={format_value(v, True)}" for k, v in value.items() if v is not None
-        ]
+        pairs = [f"{format_value(k, True)}={format_value(v, True)}" for k, v in value.items()]
         return "{" + ",".join(pairs) + "}"
     if isinstance(value, list | tuple):
         return "[" + ",".join(format_value(part, True) for part in value) + "]"
+    value = UNSET if value is None else value
     if isinstance(value, str) and not inside and _BARE_WORD.fullmatch(value) and parse_value(value) == value:
         return value
-    return "none" if value is None else json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")  # TOML forbids a bare DEL

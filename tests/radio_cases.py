@@ -1,0 +1,97 @@
+"""Random radio settings and timelines, and what must hold under all of them. The soak test uses them too."""
+
+import itertools
+from collections import Counter, defaultdict
+
+
+def random_radio(rng):
+    choices = {
+        "range_m": [0, 0.5, 1, 3, 50],
+        "shadowing_db": [2, 8],
+        "loss": [0.1, 0.5],
+        "burst": [1, 4],
+        "bit_error_rate": [0.001, 0.05, 1],
+        "checksum": [False],
+        "delay_s": [0.01, 1.5],
+        "jitter_s": [0.2, 3],
+        "duplicate": [0.3, 1],
+        "airtime_s": [0.001, 0.05, 0.7],
+        "bitrate_bps": [300, 9600],
+        "access": ["tdma", "aloha", "slotted-aloha", "csma"],
+        "queue": [1, 3],
+        "offset_s": [0, 1],
+        "sense_s": [0.001, 0.1],
+        "backoffs": [0, 2],
+        "slot_bytes": [2, 16],
+        "repeats": [1, 3],
+        "acks": [True],
+        "retries": [0, 2],
+        "ack_timeout_s": [0, 1],
+        "shuffle": [True],
+        "drops": [[[0, 0], [0, 2]]],
+    }
+    radio = {key: rng.choice(values) for key, values in choices.items() if rng.random() < 0.3}
+    if "access" in radio:
+        radio.setdefault("airtime_s", 0.05)
+    return radio
+
+
+def random_timeline(rng, robots, length_s):
+    timeline = []
+    for _ in range(rng.choice([0, 0, 1, 2, 6])):
+        one, other = rng.sample(range(robots), 2)
+        event = rng.choice(
+            [
+                {"radio": random_radio(rng)},
+                {"radio": {"muted": True}},
+                {"jam": {"x_m": rng.random(), "y_m": rng.random(), "radius_m": 1}},
+                {"cut": [one, other], "one_way": rng.random() < 0.5},
+                {"partition": [[one], [other]]},
+                {"mute": one},
+                {"crash": one},
+                {"restart": one},
+            ]
+        )
+        event["at_s"] = round(rng.uniform(0, length_s), rng.choice([0, 2]))
+        if "restart" not in event and rng.random() < 0.6:
+            event["until_s"] = event["at_s"] + rng.choice([0.01, 1, length_s / 3])
+        timeline.append(event)
+    return timeline
+
+
+def check_radio(result, frames):
+    """Holds a run's summary against the frames in its trace."""
+    settings, radio = result.settings, result.radio
+    robots = range(settings["robots"])
+    fates = Counter(frame.fate(robot) for frame in frames for robot in robots if robot != frame.sender)
+    assert fates == +Counter(radio["fates"]), "the summary's fates are not the trace's"
+    assert fates.total() == radio["frames"] * (len(robots) - 1), "fates do not add up"
+    assert sum(frame.copy_of is None and not frame.is_ack for frame in frames) == radio["sent"]
+
+    numbers, receptions = defaultdict(list), Counter()
+    for frame in frames:
+        numbers[frame.sender].append(frame.number)
+        assert frame.said_ns <= frame.start_ns <= frame.end_ns <= frame.arrival_ns, (
+            "arrived before it was sent"
+        )
+        assert frame.fates.keys().isdisjoint([frame.sender, *frame.listeners]), "two fates"
+        assert frame.sender not in frame.listeners
+        message = frame.number if frame.copy_of is None else frame.copy_of
+        receptions.update((frame.sender, message, robot) for robot in frame.listeners)
+    assert all(sorted(each) == list(range(len(each))) for each in numbers.values()), "a frame is missing"
+    assert max(receptions.values(), default=1) == 1, "a robot got two copies of one message"
+
+    rules = {
+        settings["radio"]["access"],
+        *(event.get("radio", {}).get("access") for event in settings["timeline"]),
+    }
+    if rules <= {"turns", "tdma", None}:
+        assert not fates["collided"] + fates["half_duplex"]
+        spans = defaultdict(list)
+        for frame in frames:
+            if frame.end_ns > frame.start_ns:
+                reached = [robot for robot, fate in frame.fates.items() if fate != "out_of_range"]
+                for robot in (frame.sender, *frame.listeners, *reached):
+                    spans[robot].append((frame.start_ns, frame.end_ns))
+        for each in spans.values():
+            assert all(one[1] <= then[0] for one, then in itertools.pairwise(sorted(each))), "frames overlap"
