@@ -6,6 +6,7 @@ from math import sqrt
 from random import Random
 
 _REHEARSALS = 10
+_FADED = 0.1  # of what one reward is worth
 
 
 class Learner:
@@ -128,8 +129,7 @@ class WinStay(Learner):
         kept = self.kept.get(cue)
         if kept is None:
             if reward >= 0.5:
-                self.kept[cue], self.failures[cue] = output, 0
-                self._find_free()
+                self.teach(cue, output)
         elif kept == output:
             self.failures[cue] = failures = 0 if reward >= 0.5 else self.failures[cue] + 1
             if failures == self.patience:
@@ -139,12 +139,19 @@ class WinStay(Learner):
     def best(self, cue: Hashable) -> int | None:
         return self.kept.get(cue)
 
+    def teach(self, cue: Hashable, output: int) -> None:
+        self.kept[cue], self.failures[cue] = output, 0
+        self._find_free()
+
     def _find_free(self) -> None:
         self.free = sorted(set(range(self.outputs)).difference(self.kept.values()))
 
 
 class QLearning(Learner):
-    """Moves an output's worth towards each reward, and gives the worthiest, or now and then any."""
+    """Moves an output's worth towards each reward, and gives the worthiest.
+
+    It guesses a share `explore` of the time, less as that worth nears 1, and always once it has faded.
+    """
 
     def __init__(self, outputs: int, rng: Random, learning_rate: float = 0.1, explore: float = 0.05) -> None:
         super().__init__(outputs, rng)
@@ -153,7 +160,7 @@ class QLearning(Learner):
 
     def choose(self, cue: Hashable) -> int:
         best = self.best(cue)
-        if best is None or self.rng.random() < self.explore:
+        if best is None or self.rng.random() < self.explore * (1 - self.worth[cue][best]):
             return int(self.rng.random() * self.outputs)
         return best
 
@@ -164,7 +171,8 @@ class QLearning(Learner):
     def best(self, cue: Hashable) -> int | None:
         worth = self.worth[cue]
         top = max(worth)
-        return worth.index(top) if top > 0 else None
+        # A worth never falls to 0, so an output that no longer pays would otherwise stay the best.
+        return worth.index(top) if top > _FADED * self.learning_rate else None
 
     def value(self, cue: Hashable) -> float:
         return max(self.worth[cue])

@@ -3,12 +3,13 @@
 from collections.abc import Hashable, Sequence
 from functools import partial
 from itertools import product
+from operator import index
 
 import msgspec
 
 from hubbub.agents.asrl.attention import Selective
 from hubbub.agents.asrl.credit import Hindsight, pay_at_once
-from hubbub.agents.asrl.language import BLIND, NONE, Language, phrases
+from hubbub.agents.asrl.language import BLIND, NONE, Language, Slots, phrases
 from hubbub.agents.asrl.skills import AnySkill, Choice, Held, Lesson, Situation, Skill, Thrifty, WordByWord
 from hubbub.agents.learners import Learner
 from hubbub.agents.robot import Act, Robot, Turn
@@ -88,16 +89,16 @@ class Speaker(Robot):
         if not skill.untried:
             for entry in map(list, product(cues, range(self.language.contexts), self.language.sights)):
                 while len(entry) < 3 + steps and (output := skill.best(entry[0], (*entry[1:],))) is not None:
-                    entry.append(int(output))
+                    entry.append(index(output))
                 if len(entry) > 3:
                     entries.append(entry)
         return entries
 
-    def _skill(self, cues: Sequence[int], outputs: Sequence[int], part: int, thrift: float = 0.0) -> AnySkill:
+    def _skill(self, cues: Slots, outputs: Slots, part: int, thrift: float = 0.0) -> AnySkill:
         if not self.language.compositional:
             return self._table(phrases(outputs), part, thrift)
         tables = [self._table(words, part + slot, thrift) for slot, words in enumerate(outputs)]
-        return WordByWord(tables, cues, outputs)
+        return WordByWord(tables, cues, outputs, self.language.actions)
 
     def _table(self, outputs: int, part: int, thrift: float) -> Skill:
         plain = partial(self.brief["learner"], outputs, self.rng, **self.brief["learner_options"])

@@ -1,9 +1,11 @@
 """A skill maps a cue to an output, such as an order to a signal, with a learner for each situation."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import repeat
+from operator import index
 
-from hubbub.agents.asrl.language import NONE, phrase_of, words_of
+from hubbub.agents.asrl.language import NONE, Slots, phrase_of, words_of
 from hubbub.agents.learners import Learner
 
 # The context, the action seen, and the robot's own actions so far in this task.
@@ -22,9 +24,11 @@ class Skill:
     def choose(self, cue: int, situation: Situation, choices: list[Choice]) -> int:
         """Pick an output, and add to the choices that await a verdict."""
         learner = self.learners[situation]
-        output = learner.choose(cue)
+        output = index(learner.choose(cue))
         if not 0 <= output < learner.outputs:
-            raise ValueError(f"{type(learner).__name__} chose {output}, but has {learner.outputs} outputs")
+            raise ValueError(
+                f"{type(learner).__name__} chose {output}, but outputs end at {learner.outputs - 1}"
+            )
         choices.append((learner, cue, output, self.part))
         return output
 
@@ -42,33 +46,41 @@ class Skill:
 
 
 class WordByWord:
-    """The built-in grammar: a skill for each slot, and a blank for a blank."""
+    """The built-in grammar: a skill for each slot, which knows only that slot, and a blank for a blank."""
 
-    def __init__(self, skills: Sequence[Skill], cues: Sequence[int], outputs: Sequence[int]) -> None:
-        self.skills, self.cues, self.outputs = skills, cues, outputs
+    def __init__(self, skills: Sequence[Skill], cues: Slots, outputs: Slots, actions: Slots) -> None:
+        self.skills, self.cues, self.outputs, self.actions = skills, cues, outputs, actions
 
     def choose(self, cue: int, situation: Situation, choices: list[Choice]) -> int:
         words = [
-            NONE if word == NONE else skill.choose(word, situation, choices)
-            for skill, word in zip(self.skills, words_of(cue, self.cues))
+            NONE if word == NONE else skill.choose(word, within, choices)
+            for skill, word, within in self._by_slot(cue, situation)
         ]
         return phrase_of(words, self.outputs)
 
     def best(self, cue: int, situation: Situation) -> int | None:
         words = []
-        for skill, word in zip(self.skills, words_of(cue, self.cues)):
-            if (output := NONE if word == NONE else skill.best(word, situation)) is None:
+        for skill, word, within in self._by_slot(cue, situation):
+            if (output := NONE if word == NONE else skill.best(word, within)) is None:
                 return None
             words.append(output)
         return None if cue == NONE else phrase_of(words, self.outputs)
 
     def teach(self, lessons: Sequence[Lesson]) -> None:
-        for slot, skill in enumerate(self.skills):
-            parts = [
-                (words_of(cue, self.cues)[slot], situation, words_of(output, self.outputs)[slot])
-                for cue, situation, output in lessons
-            ]
-            skill.teach([part for part in parts if NONE not in (part[0], part[2])])
+        shares: dict[Skill, list[Lesson]] = {skill: [] for skill in self.skills}
+        for cue, situation, phrase in lessons:
+            for (skill, word, within), output in zip(
+                self._by_slot(cue, situation), words_of(phrase, self.outputs)
+            ):
+                if NONE not in (word, output):
+                    shares[skill].append((word, within, output))
+        for skill, share in shares.items():
+            skill.teach(share)
+
+    def _by_slot(self, cue: int, situation: Situation) -> Iterator[tuple[Skill, int, Situation]]:
+        context, *actions = situation
+        situations = zip(repeat(context), *[words_of(action, self.actions) for action in actions])
+        return zip(self.skills, words_of(cue, self.cues), situations)
 
     @property
     def untried(self) -> bool:

@@ -116,7 +116,10 @@ def load_dialect(path: str | Path, language: Language | None = None) -> Dialect:
                 f"{path} does not fit: its language has {name} = {theirs}, but this one has {ours}. "
                 "Use the concepts, slots, signals, sensors, steps and watch that it was learned with."
             )
-    if not (_is_possible(saved) and 0 < dialect.leaders <= len(dialect.robots)):
+    changes_fit = all(
+        0 <= each < phrases(saved.actions) for change in dialect.new_meanings for each in change
+    )
+    if not (_is_possible(saved) and changes_fit and 0 < dialect.leaders <= len(dialect.robots)):
         raise BadInput(f"{path} describes a language or a team that asrl cannot have.")
     orders, signals, actions = (
         range(phrases(slots)) for slots in (saved.orders, saved.signals, saved.actions)

@@ -8,7 +8,7 @@ import msgspec
 
 from hubbub.broker.world import Findings
 from hubbub.scenarios.asrl import measures
-from hubbub.scenarios.asrl.dialect import Dialect, Replay
+from hubbub.scenarios.asrl.dialect import Dialect
 from hubbub.scenarios.asrl.lexicon import faults, lexicon
 from hubbub.scenarios.asrl.settings import AsrlSettings
 from hubbub.scenarios.asrl.tasks import TaskSource
@@ -55,7 +55,6 @@ class Record:
 def findings(
     settings: AsrlSettings, tasks: TaskSource, record: Record, dialect: Dialect, crashed: Set[int]
 ) -> Findings:
-    replays = dialect.replay(tasks.trained)
     metrics: dict[str, Any] = {"iterations": record.learning}
     if settings.new_meanings:
         metrics["adapt_iterations"] = (
@@ -63,27 +62,28 @@ def findings(
         )
     metrics["success_rate"] = record.rate_since(record.before_streak if record.converged else (0, 0))
     metrics["spoiled"] = record.spoiled / record.iterations
-    measured = _measures(settings, tasks, record, dialect, replays)
-    remarks = [] if record.converged else list(_obstacles(settings, record, crashed))
+    measured = _measures(settings, tasks, record, dialect)
+    remarks = [] if record.converged else [" ".join(_obstacles(settings, record, crashed))]
     if record.unread:
         remarks.append(
             f"Robot {record.unread[0]} has no method on_tables, so the language cannot be measured."
         )
         return Findings(metrics | dict.fromkeys(measured), not record.converged, remarks=remarks)
     if measured["accuracy"] < 1:
-        remarks += faults(dialect, replays)
+        remarks.append(" ".join(faults(dialect, tasks.trained)))
+    elif not record.converged:
+        remarks.append("Frozen, they get every task right, but noise or exploring kept breaking the streak.")
     tables = [lexicon(dialect, tasks.trained)]
     return Findings(metrics | measured, not record.converged, tables, remarks, msgspec.to_builtins(dialect))
 
 
-def _measures(
-    settings: AsrlSettings, tasks: TaskSource, record: Record, dialect: Dialect, replays: Sequence[Replay]
-) -> dict[str, Any]:
+def _measures(settings: AsrlSettings, tasks: TaskSource, record: Record, dialect: Dialect) -> dict[str, Any]:
     found: dict[str, Any] = {"accuracy": measures.accuracy(dialect, tasks.trained)}
     if settings.held_out:
         found["unseen_accuracy"] = measures.accuracy(dialect, tasks.unseen) if tasks.unseen else None
     if settings.team == 1:
         return found
+    replays = dialect.replay(tasks.trained)
     found |= {
         "information_bits": measures.information_bits(replays),
         "signals_used": measures.signals_used(replays),

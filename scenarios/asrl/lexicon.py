@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from hubbub.agents.asrl.language import NONE, Language, phrases, readings_of, words_of
+from hubbub.agents.asrl.language import NONE, Language, Slots, phrases, readings_of, words_of
 from hubbub.broker.picture import Table
 from hubbub.scenarios.asrl.dialect import Dialect, Replay
 from hubbub.scenarios.asrl.measures import homonyms
@@ -46,9 +46,16 @@ def lexicon(dialect: Dialect, tasks: Sequence[Task]) -> Table:
     return Table(title, [column for column, wanted in shown.items() if wanted], rows)
 
 
-def faults(dialect: Dialect, replays: Sequence[Replay]) -> Iterator[str]:
-    """Why these replays are not all right, the deepest cause first."""
+def faults(dialect: Dialect, tasks: Sequence[Task]) -> Iterator[str]:
+    """What goes wrong under the first leader with whom anything does, and why."""
     language = dialect.language
+    for leader in range(dialect.leaders):
+        replays = dialect.replay(tasks, leader)
+        if wrong := sum(not replay.right for replay in replays):
+            break
+    else:
+        return
+    yield f"Frozen, and led by robot {leader}, they get {wrong:,} of {len(replays):,} tasks wrong."
     if len(dialect.robots) > 1:
         needs = defaultdict(set)
         for replay in replays:
@@ -60,12 +67,12 @@ def faults(dialect: Dialect, replays: Sequence[Replay]) -> Iterator[str]:
             signal = _spelled([group[0].signal or 0], language.signals)
             yield f"{_orders(group, language)} share signal {signal}{_where(group[0].task, language)}."
     if unpaid := [replay for replay in replays if not replay.leader]:
-        yield f"The leader has no action that pays for {len(unpaid):,} of {len(replays):,} tasks."
+        yield f"The leader has no action that pays for {len(unpaid):,} of them."
     if split := [replay for replay in replays if len(set(replay.followers)) > 1]:
-        yield f"The followers disagree about {len(split):,} of {len(replays):,} tasks."
+        yield f"The followers disagree about {len(split):,} of them."
 
 
-def _spelled(sequence: Sequence[int], slots: Sequence[int]) -> str:
+def _spelled(sequence: Sequence[int], slots: Slots) -> str:
     """Such as "2", "1 _ 0" for a phrase with a blank, "2 then 3" for steps, or "?" for nothing."""
     steps = [
         " ".join("_" if word == NONE else str(word) for word in words_of(each, slots)) for each in sequence

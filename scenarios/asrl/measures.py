@@ -31,12 +31,12 @@ def cross_play(one: Dialect | str | Path, other: Dialect | str | Path) -> float:
 
 
 def information_bits(replays: Sequence[Replay]) -> float:
-    """The mutual information of order and signal, given the context. No signal counts as one signal."""
-    rows = [(replay.task.context, replay.task.order, replay.signal) for replay in replays]
+    """The mutual information of order and signal, given what else the leader senses."""
+    rows = [((replay.task.context, replay.seen), replay.task.order, replay.signal) for replay in replays]
     bits = (
-        _entropy_bits((context, order) for context, order, _ in rows)
-        + _entropy_bits((context, signal) for context, _, signal in rows)
-        - _entropy_bits(context for context, _, _ in rows)
+        _entropy_bits((situation, order) for situation, order, _ in rows)
+        + _entropy_bits((situation, signal) for situation, _, signal in rows)
+        - _entropy_bits(situation for situation, _, _ in rows)
         - _entropy_bits(rows)
     )
     return max(0.0, round(bits, 9))

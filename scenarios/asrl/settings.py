@@ -27,7 +27,7 @@ class AsrlSettings(Settings):
     max_iterations: int = setting(
         100_000, "Iterations of learning before a run is cut off", least=1, most=10**9
     )
-    listen_s: float = setting(1.0, "Time from signal to action, and so of an iteration", least=1e-6, most=5)
+    listen_s: float = setting(1.0, "Time from signal to action, and so of an iteration", least=1e-6, most=1e6)
 
     concepts: int = setting(
         None, f"Things to do: {_DEFAULT_CONCEPTS}, or what the slots make", least=1, most=MAX_INPUTS
@@ -103,9 +103,7 @@ class AsrlSettings(Settings):
             if sizes is not None and not 0 < len(sizes) <= MAX_SLOTS:
                 raise BadInput(f"{key} lists {len(sizes)} numbers, but must list 1 to {MAX_SLOTS}.")
         if self.irrelevant_sensors > len(self.sensors):
-            raise BadInput(
-                f"irrelevant_sensors is {self.irrelevant_sensors}, but sensors lists only {len(self.sensors)}."
-            )
+            raise BadInput(f"irrelevant_sensors is {self.irrelevant_sensors}, but sensors is {self.sensors}.")
         meanings = prod(self.sensors[: len(self.sensors) - self.irrelevant_sensors])
         if not self.slots and (concepts := self.concepts or _DEFAULT_CONCEPTS) % meanings:
             raise BadInput(
@@ -151,8 +149,11 @@ class AsrlSettings(Settings):
                 raise BadInput(f"{key} needs {what}.")
         if not (any(self.eligibility) and len(self.eligibility) <= _MAX_LATENESS):
             raise BadInput(f"eligibility must list 1 to {_MAX_LATENESS} weights, not all 0, such as [0, 1].")
-        if self.until_s / self.listen_s > 10**9:
-            raise BadInput("until_s is more than 10**9 iterations away. Lower it, or raise listen_s.")
+        if max(self.until_s / self.listen_s, self.max_iterations * self.listen_s) > 10**9:
+            raise BadInput(
+                f"with listen_s={self.listen_s:g}, the run could pass 10**9 iterations or seconds. "
+                "Lower until_s or max_iterations."
+            )
         for change in self.new_meanings:
             if max(change) >= self.concepts:
                 raise BadInput(
@@ -163,11 +164,15 @@ class AsrlSettings(Settings):
         options = {key: getattr(self, key) for key in _LEARNER_OPTIONS if getattr(self, key) is not None}
         if self.window and self.discount:
             raise BadInput("window and discount are two ways to forget. Set one of them.")
+        name = self.learner if isinstance(self.learner, str) else self.learner.__name__
+        parameters = signature(self.learner_class)
+        for key in options:
+            if key not in parameters.parameters:
+                raise BadInput(f"learner {name} has no {key}. Leave {key} out, or choose another learner.")
         try:
-            signature(self.learner_class).bind("outputs", "rng", **options)
-        except TypeError as error:
-            name = self.learner if isinstance(self.learner, str) else self.learner.__name__
+            parameters.bind("outputs", "rng", **options)
+        except TypeError:
             raise BadInput(
-                f"learner {name} cannot be made from outputs, rng and {options}: {error}."
+                f"learner {name} must be made as {name}(outputs, rng), but takes {parameters}."
             ) from None
         return options
