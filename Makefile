@@ -17,6 +17,16 @@ $(VENV)/.has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	touch $@
 
+# Results are never overwritten, so each demo gets a folder of its own.
+demo: install
+	@set -e; mkdir -p results; out=$$(mktemp -d results/demo-XXXX); \
+	for run in "asrl robots=3 concepts=4" box-pushing foraging; do \
+		printf '\n$$ hubbub run %s radio.loss=0.1 --seed 1\n' "$$run"; \
+		$(BIN)/hubbub run $$run radio.loss=0.1 --seed 1 --out "$$out/$${run%% *}"; \
+	done; \
+	printf '\nOpen these reports in a browser:\n'; \
+	for folder in "$$out"/*; do $(BIN)/hubbub report "$$folder"; done
+
 test: $(VENV)/.has-dev
 	$(MAKE) lint types
 	$(BIN)/pytest --numprocesses=auto --quiet

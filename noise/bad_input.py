@@ -11,8 +11,9 @@ class BadInput(ValueError):
 
 def nearest(word: str, known: Iterable[str]) -> str:
     """A suggestion to append to a sentence, if anything is near."""
-    matches = get_close_matches(word[:200], list(known), n=1)
-    return f" Did you mean {matches[0]}?" if matches else ""
+    folded = {each.casefold(): each for each in known}
+    matches = get_close_matches(word[:200].casefold(), folded, n=1)
+    return f" Did you mean {folded[matches[0]]}?" if matches else ""
 
 
 def read_text(path: Path, max_bytes: int) -> str:
