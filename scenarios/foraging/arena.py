@@ -10,6 +10,7 @@ from hubbub.broker.picture import Circle, Rectangle, Shape
 from hubbub.noise.chance import Chance
 from hubbub.scenarios.foraging import physics
 from hubbub.scenarios.foraging.physics import HOME_M, PATCH_M, TICKS_A_SECOND
+from hubbub.scenarios.foraging.records import FLOOR, ROBOT, ZONE
 from hubbub.scenarios.foraging.settings import BERTH_M, ZONE_M, ForagingSettings
 
 _PUCK_M = 0.04
@@ -22,18 +23,18 @@ class Arena:
         self.side_m, count = settings.arena_m, settings.robots
         self.across = max(1, round(self.side_m / ZONE_M))
         self.zone_m = self.side_m / self.across
-        self.floor = np.zeros(1, physics.FLOOR)
+        self.floor = np.zeros(1, FLOOR)
         self.floor[["side_m", "zone_m", "zones"]] = self.side_m, self.zone_m, self.across
         for name in ("patch_pucks", "meeting_s", "solid"):
             self.floor[name] = getattr(settings, name)
         self.cells = np.full([int(self.side_m / physics.NEIGHBOUR_M) + 3] * 2, physics.NOBODY)
 
-        self.zones = np.zeros(self.across**2, physics.ZONE)
+        self.zones = np.zeros(self.across**2, ZONE)
         self.zones["corner"] = self.zone_m * _grid(np.arange(len(self.zones)), self.across)
         self.zones["luck"] = [chance.about("patches", zone).key for zone in range(len(self.zones))]
 
         rng, berths = chance.rng("start"), int(self.side_m / BERTH_M)
-        robots = self.robots = np.zeros(count, physics.ROBOT)
+        robots = self.robots = np.zeros(count, ROBOT)
         robots["place"] = BERTH_M * (
             _grid(np.array(rng.sample(range(berths**2), count)), berths) + 0.5 + 0.5j
         )
@@ -45,7 +46,8 @@ class Arena:
 
         # Views, which follow the robots.
         self.places = robots["place"][:, None].view(float)
-        self.headings, self.cues, self.lost_s = robots["heading"], robots["cue"], robots["lost_s"]
+        self.headings: physics.Array = robots["heading"]
+        self.cues, self.lost_s = robots["cue"], robots["lost_s"]
         self._sensed = robots[_SENSED]
         self.time_s, self.tick, self.delivered = 0.0, 0, 0
         self._halted: set[int] = set()

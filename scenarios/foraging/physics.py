@@ -19,7 +19,7 @@ TURN_RAD = 0.7 / TICKS_A_SECOND
 AIMED_RAD = 0.5  # further off its course than this, a robot turns on the spot
 HOME_M = 1.0
 PATCH_M = 0.5  # pucks are sensed and picked up within this of their patch's centre
-ARRIVED_M = 0.42
+ARRIVED_M = 0.42  # beyond AVOID_M, so no robot can block a goal; a rounded tip is still within PATCH_M
 WANDER_M = 3.0
 MEET_M, MEET_RAD = 0.8, 0.8
 AVOID_M = 0.4
@@ -32,60 +32,29 @@ LISTEN_TICKS = 2 * TICKS_A_SECOND
 DRIVING, YIELDING, ESCAPING, PICKING_UP, DROPPING, SENDING = range(6)
 NO_CUE = NOBODY = -1
 
-# Places are complex numbers, in metres.
-ROBOT = np.dtype(
-    [
-        ("place", "c16"),
-        ("heading", "f8"),
-        ("goal", "c16"),
-        ("pucks_place", "c16"),
-        ("trail", "c16", TICKS_A_SECOND),  # its last second of places: others sense the oldest
-        ("luck", "u8"),
-        ("mode", "i8"),
-        ("ticks_left", "i8"),
-        ("side", "i8"),  # which way it is going round an obstacle: 1, -1 or 0
-        ("partner", "i8"),
-        ("met_tick", "i8"),
-        ("lost_s", "f8"),  # since its latest meeting began
-        ("cue", "i8"),
-        ("next_in_cell", "i8"),
-        ("neighbours", "i8"),
-        ("neighbour", "i4", 80),  # more than can stand within NEIGHBOUR_M
-        *[(flag, "?") for flag in ("have_puck", "knows_pucks", "near_pucks", "too_near", "crashed")],
-    ],
-    align=True,
-)
-ZONE = np.dtype([("corner", "c16"), ("patch", "c16"), ("pucks", "i8"), ("luck", "u8")])
-FLOOR = np.dtype(
-    [("side_m", "f8"), ("zone_m", "f8"), ("meeting_s", "f8")]
-    + [(count, "i8") for count in ("zones", "patch_pucks", "solid", "tick", "laid", "delivered", "bumps")]
-)
-
-Record = Any  # of one of the three types above
+Record = Any  # a robot, a zone or the floor: see records.py
 Array = Any
 
-compiled: Any = register_jitable(_nrt=False)
 
-
-@compiled
+@register_jitable
 def draw(owner: Record) -> float:
     """The next number in [0, 1) of a robot's or a zone's own stream (Knuth's MMIX generator)."""
     owner.luck = owner.luck * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return float(owner.luck >> np.uint64(11)) / 2.0**53
 
 
-@compiled
+@register_jitable
 def off_course(heading: float, way: complex) -> float:
     """The turn, within ±π, from a heading to a direction."""
     return (atan2(way.imag, way.real) - heading + pi) % (2 * pi) - pi
 
 
-@compiled
+@register_jitable
 def zone_at(place: complex, zones: Array, floor: Record) -> Record:
     return zones[int(place.imag / floor.zone_m) * floor.zones + int(place.real / floor.zone_m)]
 
 
-@compiled
+@register_jitable
 def lay_patch(zone: Record, floor: Record) -> None:
     """Put out new pucks: wholly in their zone, and well away from its home."""
     offset, span_m = 0j, floor.zone_m - 2 * PATCH_M
@@ -95,7 +64,7 @@ def lay_patch(zone: Record, floor: Record) -> None:
     floor.laid += floor.patch_pucks
 
 
-@compiled
+@register_jitable
 def wander(robot: Record, floor: Record) -> None:
     """Set off in a random direction. Goals drawn evenly over the floor would neglect its edges."""
     angle, far_m = 2 * pi * draw(robot), floor.side_m - RADIUS_M
@@ -103,7 +72,7 @@ def wander(robot: Record, floor: Record) -> None:
     robot.goal = complex(max(RADIUS_M, min(far_m, goal.real)), max(RADIUS_M, min(far_m, goal.imag)))
 
 
-@compiled
+@register_jitable
 def forage(robot: Record, zone: Record, floor: Record) -> None:
     """Home and drop with a puck. Without one, pickup, go to where pucks should be, or wander."""
     if robot.have_puck:
@@ -123,7 +92,7 @@ def forage(robot: Record, zone: Record, floor: Record) -> None:
             wander(robot, floor)
 
 
-@compiled
+@register_jitable
 def avoiding(robot: Record, robots: Array, floor: Record) -> complex:
     """The way to the goal, or round the nearest robot that was in the way a second ago."""
     way: complex = robot.goal - robot.place
@@ -141,7 +110,7 @@ def avoiding(robot: Record, robots: Array, floor: Record) -> complex:
     return obstacle * complex(0, robot.side)
 
 
-@compiled
+@register_jitable
 def startle(robot: Record, towards: complex) -> None:
     """After a bump, a robot that was driving must escape, to the side away from what it hit."""
     if robot.mode == DRIVING:
@@ -149,22 +118,24 @@ def startle(robot: Record, towards: complex) -> None:
         robot.side = -1 if off_course(robot.heading, towards) > 0 else 1
 
 
-@compiled
+@register_jitable
 def step(robot: Record, stride_m: float, robots: Array, floor: Record) -> None:
     """Move along the heading, unless that would touch a wall or a robot."""
     place = robot.place + stride_m * complex(cos(robot.heading), sin(robot.heading))
     if min(place.real, place.imag) < RADIUS_M or max(place.real, place.imag) > floor.side_m - RADIUS_M:
-        return startle(robot, place - complex(floor.side_m, floor.side_m) / 2)
+        startle(robot, place - complex(floor.side_m, floor.side_m) / 2)
+        return
     for slot in range(robot.neighbours if floor.solid else 0):
         other = robots[robot.neighbour[slot]]
         if abs(other.place - place) < 2 * RADIUS_M:
             floor.bumps += robot.mode == DRIVING
             startle(other, place - other.place)
-            return startle(robot, other.place - place)
+            startle(robot, other.place - place)
+            return
     robot.place = place
 
 
-@compiled
+@register_jitable
 def escape(robot: Record, robots: Array, floor: Record) -> None:
     """Back off, turn aside and drive clear."""
     if robot.ticks_left >= ESCAPE_TICKS - REVERSE_TICKS:
@@ -175,19 +146,19 @@ def escape(robot: Record, robots: Array, floor: Record) -> None:
         step(robot, STRIDE_M, robots, floor)
 
 
-@compiled
+@register_jitable
 def ahead(robot: Record, other: Record) -> complex:
     """Where the other is, along and across the robot's way to its goal."""
     way = robot.goal - robot.place
     return complex((other.place - robot.place) * way.conjugate() / max(abs(way), STRIDE_M))
 
 
-@compiled
+@register_jitable
 def is_ahead(robot: Record, other: Record) -> bool:
     return bool(abs(other.place - robot.place) < MEET_M and ahead(robot, other).real > 0)
 
 
-@compiled
+@register_jitable
 def is_heading_for(robot: Record, other: Record) -> bool:
     """Whether a robot faces the other, and its way leads through it."""
     return bool(
@@ -197,7 +168,7 @@ def is_heading_for(robot: Record, other: Record) -> bool:
     )
 
 
-@compiled
+@register_jitable
 def give_way(robot: Record, robots: Array) -> None:
     """Stand until the partner has passed. Patience runs out only while the partner stands too."""
     if robot.partner == NOBODY or not is_ahead(robot, robots[robot.partner]):
@@ -206,7 +177,7 @@ def give_way(robot: Record, robots: Array) -> None:
         robot.ticks_left += 1
 
 
-@compiled
+@register_jitable
 def behave(robot: Record, robots: Array, zone: Record, floor: Record) -> None:
     """One tick of whatever a robot is doing."""
     robot.near_pucks = zone.pucks > 0 and abs(zone.patch - robot.place) < PATCH_M
@@ -229,7 +200,7 @@ def behave(robot: Record, robots: Array, zone: Record, floor: Record) -> None:
         finish(robot, zone, floor)
 
 
-@compiled
+@register_jitable
 def finish(robot: Record, zone: Record, floor: Record) -> None:
     if robot.mode == PICKING_UP:
         robot.cue, robot.knows_pucks, robot.pucks_place = Cue.PICKED_UP.value, robot.near_pucks, zone.patch
@@ -241,41 +212,36 @@ def finish(robot: Record, zone: Record, floor: Record) -> None:
     robot.mode = DRIVING
 
 
-@compiled
+@register_jitable
 def is_free(robot: Record) -> bool:
     return bool(
         robot.mode == DRIVING and robot.partner == NOBODY and robot.cue == NO_CUE and not robot.crashed
     )
 
 
-@compiled
+@register_jitable
 def meet_and_part(me: int, robots: Array, floor: Record) -> None:
     """Two who come face to face meet, until they have got past each other or the time is up."""
     robot = robots[me]
     if robot.partner > me:
         other = robots[robot.partner]
-        is_held_up = ESCAPING in (robot.mode, other.mode) or (
-            is_ahead(robot, other) and is_ahead(other, robot)
-        )
+        is_face_to_face = is_ahead(robot, other) and is_ahead(other, robot)
+        is_held_up = is_face_to_face or ESCAPING in (robot.mode, other.mode)
         is_over = not is_held_up or floor.tick - robot.met_tick >= floor.meeting_s * TICKS_A_SECOND
         if is_over and robot.cue == other.cue == NO_CUE:
             robot.partner = other.partner = NOBODY
             robot.cue = other.cue = Cue.PARTED.value
     for slot in range(robot.neighbours):
         other = robots[robot.neighbour[slot]]
-        if (
-            is_free(robot)
-            and is_free(other)
-            and is_heading_for(robot, other)
-            and is_heading_for(other, robot)
-        ):
+        are_free = is_free(robot) and is_free(other)
+        if are_free and is_heading_for(robot, other) and is_heading_for(other, robot):
             robot.partner, other.partner = robot.neighbour[slot], me
             robot.cue = other.cue = Cue.MET.value
             robot.met_tick = other.met_tick = floor.tick
             robot.lost_s = other.lost_s = 0.0
 
 
-@compiled
+@register_jitable
 def find_neighbours(robots: Array, cells: Array) -> None:
     """List who is near whom, through a grid in which each cell holds a chain of robots."""
     for me in range(len(robots)):

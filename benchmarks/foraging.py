@@ -1,0 +1,43 @@
+"""How long 25 minutes of foraging take, and how that grows with the swarm."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from tempfile import TemporaryDirectory
+
+from figures import Figure, main
+
+import hubbub
+
+
+def training_s(robots: int, seed: int = 0) -> float:
+    began = time.perf_counter()
+    hubbub.run("foraging", robots=robots, pucks=0, seed=seed, transport="inline")
+    return time.perf_counter() - began
+
+
+def command_s(*words: str, **environment: str) -> float:
+    began = time.perf_counter()
+    command = [sys.executable, "-m", "hubbub", "run", "foraging", *words, "--seed", "0"]
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
+    return time.perf_counter() - began
+
+
+def measure() -> Iterator[Figure]:
+    hubbub.run("foraging", robots=100, minutes=1, pucks=0, transport="inline")  # imports, and the kernel
+    four_s = [training_s(4, seed) for seed in range(10)]
+    yield Figure("foraging, 25 minutes, 4 robots, inline: slowest of 10 seeds", max(four_s), "s", at_most=2)
+    robot_s = sum(four_s) / len(four_s) / 4
+    for robots, at_most in ((100, 2), (400, None)):
+        ratio = training_s(robots) / robots / robot_s
+        yield Figure(f"foraging, {robots} robots: cost a robot, against 4", ratio, "×", at_most=at_most)
+    yield Figure("`hubbub run foraging policy=social`", command_s("policy=social"), "s")
+    yield Figure("`hubbub run foraging`", command_s(), "s")
+    with TemporaryDirectory() as empty:
+        yield Figure("`hubbub run foraging`, compiling first", command_s(NUMBA_CACHE_DIR=empty), "s")
+
+
+if __name__ == "__main__":
+    main(measure)
