@@ -7,8 +7,8 @@ import numpy as np
 
 import hubbub
 
-EPISODES = 150
-LEARNING_RATE = 0.1
+EPISODES = 40
+LEARNING_RATE = 0.3
 
 
 class Policy:
@@ -17,16 +17,20 @@ class Policy:
     def __init__(self, env, agent, rng):
         (inputs,) = env.observation_space(agent).shape
         self.weights = [np.zeros((choices, inputs)) for choices in env.action_space(agent).nvec]
-        self.rng, self.usual_reward, self.gradients = rng, 0.0, []
+        self.usual_observation, self.usual_reward = np.zeros(inputs), 0.0
+        self.rng, self.gradients = rng, []
 
     def act(self, observation):
+        # Inputs that never change would soon teach one action for every case, and so to ignore signals.
+        features = observation - self.usual_observation
+        self.usual_observation += 0.05 * features
         action, self.gradients = [], []
         for weights in self.weights:
-            scores = weights @ observation
+            scores = weights @ features
             action.append(choice := (scores + self.rng.gumbel(size=len(scores))).argmax())
             slope = -np.exp(scores - np.logaddexp.reduce(scores))
             slope[choice] += 1
-            self.gradients.append(slope[:, None] * observation)
+            self.gradients.append(slope[:, None] * features)
         return action
 
     def learn(self, reward):

@@ -58,6 +58,7 @@ RULES = (
         fresh_interpreter=True,
     ),
     Rule("on the process transport", _SHARED_STATE, transport="process"),
+    Rule("on the tcp transport", _SHARED_STATE, transport="tcp"),
 )
 
 
@@ -189,7 +190,8 @@ def _whose(turn: Any) -> str:
 
 def _both(heading: str, one: str, other: str, rule: Rule) -> str:
     """Two values, one above the other. Long ones are cut to the place where they part."""
-    start = max(0, len(os.path.commonprefix([one, other])) - _SHOWN_CHARACTERS // 2)
+    alike = next((place for place, pair in enumerate(zip(one, other)) if pair[0] != pair[1]), len(one))
+    start = max(0, min(alike, len(other)) - _SHOWN_CHARACTERS // 2)
     end = start + _SHOWN_CHARACTERS
     lines = [
         f"  {label:{len(rule.how)}}  {'...' * bool(start)}{text[start:end]}{'...' * (len(text) > end)}"

@@ -12,7 +12,7 @@ def spaces(world: BoxPushing) -> dict[str, Any]:
             "phase": range(3),
             "bearing_deg": (-90, 90),
             "distance_m": (0, 5),
-            "whiskers": range(1, 2),
+            "touching": range(1, 2),
             "just_placed": range(1, 2),
         },
         "does": range(len(BEHAVIOURS)),

@@ -1,0 +1,118 @@
+"""What every shipped scenario owes its users. A new one is held to it once it has an entry in SMALL."""
+
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+import hubbub
+from hubbub.catalogue import find_world, settings_class, shipped
+from hubbub.settings import described, nested
+
+GOSSIP = f"{Path(__file__).parents[2] / 'examples' / 'gossip.py'}:Gossip"
+
+# Settings for a short run in which robots 0 and 1 talk to each other for over 30 simulated seconds.
+SMALL = {
+    "asrl": {"concepts": 10, "max_iterations": 60},
+    "box-pushing": {"steps": 20, "test_poses": 1},
+    "chatter": {"robots": 3, "steps": 60, "radio.range_m": 5},
+    "foraging": {"minutes": 4, "pucks": 2, "test_minutes": 1},
+}
+
+
+def during(**event):
+    return {"timeline": [{"at_s": 5, "until_s": 200} | event]}
+
+
+TROUBLES = {
+    "short range": {"radio.range_m": 0.1},
+    "fading": {"radio.range_m": 0.9, "radio.shadowing_db": 12},
+    "loss": {"radio.loss": 0.4},
+    "total loss": {"radio.loss": 1},
+    "bursts": {"radio.loss": 0.4, "radio.burst": 5},
+    "damaged frames": {"radio.bit_error_rate": 0.02},
+    "garbled bodies": {"radio.bit_error_rate": 0.05, "radio.checksum": False},
+    "drops": {"radio.drops": [[robot, frame] for robot in (0, 1) for frame in range(3)]},
+    "delay": {"radio.delay_s": 12},
+    "jitter": {"radio.jitter_s": 25},
+    "duplicates": {"radio.duplicate": 0.5},
+    "overflow": {"radio.airtime_s": 15, "radio.queue": 1},
+    "low bit rate": {"radio.bitrate_bps": 20},
+    **{
+        access: {"radio.access": access, "radio.airtime_s": 0.3}
+        for access in ("tdma", "aloha", "slotted-aloha", "csma")
+    },
+    "repeats": {"radio.repeats": 2, "radio.loss": 0.3},
+    "acks": {"radio.acks": True, "radio.loss": 0.3},
+    "muted": {"radio.muted": True},
+    "shuffled": {"radio.shuffle": True},
+    **{
+        f"{noise} {kind}": {f"{noise}.{kind}": 0.4}
+        for noise in ("sense_noise", "reward_noise")
+        for kind in ("lost", "flipped", "late")
+    },
+    "no senses at all": {"sense_noise.lost": 1},
+    "a change of radio": during(radio={"loss": 0.9}),
+    "jam": during(jam={"radius_m": 100}),
+    "cut": during(cut=[0, 1]),
+    "one-way cut": during(cut=[0, 1], one_way=True),
+    "partition": during(partition=[[0]]),
+    "mute": during(mute=0),
+    "crash and return": during(crash=0),
+    "crash for good": during(crash=1, until_s=None),
+    "crash from the start": during(crash=0, at_s=0, until_s=None),
+    "restart": during(restart=0, until_s=None),
+}
+# These act only where a scenario has senses or rewards, or where a robot has something to forget.
+MAY_CHANGE_NOTHING = ("sense_noise", "reward_noise", "no senses", "restart")
+
+EVERYTHING = {
+    "radio": {"loss": 0.2, "burst": 3, "bit_error_rate": 0.01, "checksum": False, "jitter_s": 0.4},
+    "sense_noise": {"lost": 0.1, "flipped": 0.1, "late": 0.1},
+    "reward_noise": {"lost": 0.1, "flipped": 0.1, "late": 0.1},
+    "timeline": [{"at_s": 10, "until_s": 20, "crash": 1}, {"at_s": 25, "restart": 0}],
+}
+
+
+@pytest.fixture(params=shipped())
+def scenario(request):
+    return request.param
+
+
+def run(scenario, settings=None, seed=0, **options):
+    settings = nested(SMALL[scenario], settings or {})
+    return hubbub.run(scenario, seed=seed, transport="inline", **settings, **options)
+
+
+def test_it_passes_the_conformance_check_under_noise(scenario):
+    result = hubbub.check(scenario, **nested(SMALL[scenario], EVERYTHING))
+    assert result.radio["fates"]["delivered"] > 0
+
+
+def test_different_seeds_give_different_runs(scenario):
+    assert len({run(scenario, seed=seed).digest for seed in range(3)}) == 3
+
+
+def test_its_metrics_are_numbers_booleans_or_none_and_include_the_censored(scenario):
+    metrics, censored = run(scenario).metrics, find_world(scenario)[1].censored
+    assert metrics and all(type(value) in (int, float, bool, type(None)) for value in metrics.values())
+    assert not censored or set(censored) & set(metrics)
+
+
+@pytest.mark.parametrize("robot", [GOSSIP, {0: GOSSIP}, {1: GOSSIP}], ids=["all", "first", "second"])
+def test_it_runs_with_a_users_robot(scenario, robot, tmp_path):
+    result = run(scenario, {"robot": robot}, out=tmp_path)
+    assert result.radio["sent"] > 0 and result.digest != run(scenario).digest
+
+
+@pytest.mark.parametrize("trouble", TROUBLES)
+def test_its_robots_keep_running(scenario, trouble):
+    result = run(scenario, TROUBLES[trouble])
+    assert result.turns > 0 and result.sim_s > 30
+    assert trouble.startswith(MAY_CHANGE_NOTHING) or result.digest != run(scenario).digest
+
+
+def test_every_setting_has_a_meaning(scenario):
+    kind = settings_class(find_world(scenario)[1])
+    assert [field.name for field in fields(kind) if not field.metadata.get("meaning")] == []
+    assert [name for name, _, meaning in described(kind) if not meaning] == []
