@@ -1,6 +1,7 @@
 """A run's CURVE keys, the guard that checks them, and the private file that hands them over."""
 
 import os
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,12 +9,13 @@ from typing import Annotated, Literal
 
 import msgspec
 import zmq
+from zmq.utils import z85
 
 from hubbub.broker.listening import MAX_PROCESSES
 from hubbub.broker.wire import PROTOCOL_VERSION, Context, Endpoints
 from hubbub.noise.bad_input import BadInput, read_text
 
-_Z85 = Annotated[str, msgspec.Meta(pattern=r"^[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}\Z")]
+_Z85 = Annotated[str, msgspec.Meta(min_length=40, max_length=40)]
 _Address = Annotated[str, msgspec.Meta(pattern=r"^tcp://[A-Za-z0-9][A-Za-z0-9_.-]{0,252}:[0-9]{1,5}\Z")]
 
 
@@ -31,6 +33,12 @@ class KeyFile(_Header):
     broker_key: _Z85
     public_key: _Z85
     secret_key: _Z85
+
+    def __post_init__(self) -> None:
+        try:
+            list(map(z85.decode, (self.broker_key, self.public_key, self.secret_key)))
+        except (KeyError, struct.error):
+            raise ValueError("a key is damaged") from None
 
     def endpoints(self) -> Endpoints:
         return Endpoints(self.jobs, self.answers, _curve(self.broker_key, self.public_key, self.secret_key))

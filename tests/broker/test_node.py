@@ -1,0 +1,37 @@
+"""The JavaScript robot of examples/node joins a run."""
+
+import shutil
+import subprocess
+from hashlib import sha256
+
+import pytest
+from real_processes import GOSSIP, ROOT, ended, inline_digest, listening, started
+
+EXAMPLE = ROOT / "examples/node"
+
+
+@pytest.fixture
+def script(request):
+    """A copy beside its packages, which pytest's cache keeps between sessions."""
+    if not (shutil.which("node") and shutil.which("npm")):
+        pytest.skip("Node.js and npm are not installed")
+    folder = request.config.cache.mkdir(
+        f"node-{sha256((EXAMPLE / 'package.json').read_bytes()).hexdigest()[:12]}"
+    )
+    if not (folder / "installed").exists():
+        shutil.copy(EXAMPLE / "package.json", folder)
+        install = "npm install --no-package-lock --no-audit --no-fund --ignore-scripts"
+        subprocess.run(install.split(), cwd=folder, check=True, timeout=300)
+        (folder / "installed").touch()
+    return shutil.copy(EXAMPLE / "gossip.mjs", folder)
+
+
+def test_a_javascript_robot_gives_the_digest_of_its_python_twin(script, tmp_path):
+    timeline = [{"at_s": 10, "crash": 1, "until_s": 15}]
+    settings = {"robots": 4, "steps": 30, "robot": str(GOSSIP), "radio": {"loss": 0.3}, "timeline": timeline}
+    with (
+        listening(tmp_path, [1], **settings) as (run, key_file),
+        started("node", script, key_file, 1) as robot,
+    ):
+        assert ended(robot) == (0, "", "")
+    assert run.result().digest == inline_digest(**settings)
