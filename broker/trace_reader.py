@@ -132,6 +132,7 @@ class End(_Record):
 
 
 Record = Turns | Frames | Places | Scene | Plot | Table | Crash | Restart | End
+_decode = msgspec.msgpack.Decoder(Record | Acts).decode
 
 
 class TraceReader:
@@ -174,12 +175,11 @@ class TraceReader:
         return self._digested.digest
 
     def __iter__(self) -> Iterator[Record]:
-        decode = msgspec.msgpack.Decoder(Record | Acts).decode
         digest, known = self._digested.record, frozenset(range(self.robots)).issuperset
         unanswered: Turns | None = None
         try:
             for packed in self._packed:
-                record = decode(packed)
+                record = _decode(packed)
                 if unanswered:
                     if type(record) is Acts and len(record.acts) == len(unanswered.robots):
                         digest(packed)

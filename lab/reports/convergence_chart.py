@@ -62,4 +62,5 @@ def _curve(axes: Axes, cell: Cell, metric: str, index: int, earliest: float) -> 
     cuts = spaced(np.flatnonzero(is_cut).tolist(), _MAX_STEPS)
     axes.plot(curve.times[cuts], 1 - curve.share[cuts], "x", color=colour, markersize=6, markeredgewidth=1.5)
     dashes = _DASHES[index % len(_DASHES)]
-    return axes.step([earliest, *times], [0, *done], where="post", color=colour, linestyle=dashes)[0]
+    start = earliest if curve.share[0] == 1 else times[0]
+    return axes.step([start, *times], [0, *done], where="post", color=colour, linestyle=dashes)[0]

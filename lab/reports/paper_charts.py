@@ -78,7 +78,7 @@ def _agreement(metric: str, points: list[tuple[float, float, float, float, bool]
     values = [value for point in points for value in point[:2]]
     ends = [min(values), max(values)]
     axes.plot(ends, ends, color=GREY, linewidth=1, label="equal")
-    for is_cut, label in (False, "a cell"), (True, "a cell with cut-off runs, which its mean leaves out"):
+    for is_cut, label in (False, "a cell"), (True, "a cell without its cut-off runs"):
         if chosen := [point[:4] for point in points if point[4] == is_cut]:
             theirs, ours, low, high = zip(*chosen)
             axes.vlines(theirs, low, high, color=BLUE, linewidth=0.8)

@@ -74,10 +74,10 @@ class Recording:
             if isinstance(record, Turns):
                 self.turns += len(record.robots)
                 begins_moment, turn_ns = record.now_ns > turn_ns, record.now_ns
-            if inside:
-                if clip is None:
-                    clip = self._open(round(window.from_s * NS_PER_S))
-                elif (size := trace.offset - clip.offset) > _CLIP_BYTES and (
+            if clip is None and self.now_ns / NS_PER_S >= window.from_s:
+                clip = self._open(round(window.from_s * NS_PER_S))
+            if clip and inside:
+                if (size := trace.offset - clip.offset) > _CLIP_BYTES and (
                     (begins_moment and clip.moments >= _CLIP_MOMENTS) or size > _LONGEST_CLIP_BYTES
                 ):
                     self._close(clip)

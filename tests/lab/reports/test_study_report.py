@@ -1,0 +1,133 @@
+"""Charts of studies whose rows are written here, so that what they must show is known."""
+
+from xml.etree import ElementTree
+
+import pytest
+
+import hubbub
+from hubbub.reports.convergence_chart import convergence_charts
+from hubbub.reports.paper_charts import agreement_charts, paper_chart
+from hubbub.reports.sweep_charts import sweep_charts
+from hubbub.studies.design import CellDesign, Design, Paper, write_design
+from hubbub.studies.rows import Layout, Row
+from hubbub.studies.stored import load_study
+
+LIMIT_S = 1000
+
+
+def write_study(folder, cells, times_s, metric="time_s"):
+    """A cell's runs take these times, and those that take `LIMIT_S` were cut off."""
+    keys = list(cells[0].settings)
+    axes = ["variant"] * bool(cells[0].variant) + keys
+    named = {"title": "A study", "scenario": "nowhere", "seed": 0, "settings": {}, "keys": keys, "axes": axes}
+    design = Design(**named, baseline={}, censored=[metric], show=[], code={}, cells=cells)
+    layout = Layout(design, [metric])
+    rows = [
+        Row(cell, seed, "timed_out" if time_s == LIMIT_S else "finished", {metric: time_s}, digest="0" * 32)
+        for cell, own in enumerate(times_s)
+        for seed, time_s in enumerate(own)
+    ]
+    folder.mkdir(exist_ok=True)
+    write_design(folder, design)
+    (folder / "runs.csv").write_bytes(layout.header + b"".join(map(layout.line, rows)))
+    return load_study(folder)
+
+
+def grid(folder, times_s):
+    cells = [
+        CellDesign({"robots": robots, "range_m": range_m}, 3) for robots in (2, 3) for range_m in (1, 2, 4)
+    ]
+    return write_study(folder, cells, times_s)
+
+
+def with_paper(folder):
+    cells = [
+        CellDesign({}, 3, f"{mean} s", {"time_s": Paper(mean, mean - 1, mean + 1)}) for mean in (3, 30, 300)
+    ]
+    cells.append(CellDesign({}, 0, "slow", {"time_s": Paper(3000)}, slow=True))
+    return write_study(folder, cells, [[1, 2, 3], [10, 20, 30], [100, 300, LIMIT_S]])
+
+
+def points(axes, marker):
+    return [
+        point for line in axes.lines if line.get_marker() == marker for point in line.get_xydata().tolist()
+    ]
+
+
+def test_a_grid_gets_means_with_intervals_and_a_heat_map(tmp_path):
+    study = grid(tmp_path, [[mean - 1, mean, mean + 1] for mean in (5, 6, 7, 50, 60, 700)])
+    lines, heat_map = (chart.figure.axes[0] for chart in sweep_charts(study, "time_s"))
+    assert (lines.get_xlabel(), lines.get_ylabel(), lines.get_yscale()) == (
+        "range (m)",
+        "time (s), mean",
+        "log",
+    )
+    assert (points(lines, "o"), points(lines, "s")) == (
+        [[1, 5], [2, 6], [4, 7]],
+        [[1, 50], [2, 60], [4, 700]],
+    )
+    margin = 4.303 / 3**0.5  # Student's t with 2 degrees of freedom
+    assert [y for _, y in points(lines, "_")[:2]] == pytest.approx([5 - margin, 5 + margin], abs=1e-3)
+    assert heat_map.collections[0].get_array().tolist() == [[5, 6, 7], [50, 60, 700]]
+    assert (heat_map.get_xlabel(), heat_map.get_ylabel()) == ("range (m)", "robots")
+
+
+def test_cut_off_runs_are_not_passed_off_as_finished(tmp_path):
+    study = grid(tmp_path, [[100, 200, LIMIT_S]] * 5 + [[100, LIMIT_S, LIMIT_S]])
+    lines, heat_map = sweep_charts(study, "time_s")
+    assert lines.figure.axes[0].get_ylabel() == "time (s), median" and "lower bound" in lines.caption
+    assert [text.get_text() for text in heat_map.figure.axes[0].texts] == ["200"] * 5 + [">1,000"]
+    (curves,) = convergence_charts(study, "time_s")
+    assert points(curves.figure.axes[0], "x")[-1] == [LIMIT_S, pytest.approx(1 / 3)]
+    assert "2 of 3 cut off" in curves.figure.legends[0].texts[-1].get_text()
+
+
+def test_the_papers_values_stand_beside_ours(tmp_path):
+    study = with_paper(tmp_path)
+    axes = paper_chart(study, "time_s").figure.axes[0]
+    assert [x for x, _ in points(axes, "o")] == [2, 20, 200]
+    assert [x for x, _ in points(axes, "D")] == [3, 30, 300, 3000]
+    assert [label.get_text() for label in axes.child_axes[0].get_yticklabels()] == [
+        "",
+        "",
+        "1 of 3 cut off",
+        "not run",
+    ]
+    (agreement,) = agreement_charts({"A": study})
+    assert points(agreement.figure.axes[0], "o") == [[3, 2], [30, 20], [300, 200]]
+
+
+def test_a_replication_saves_every_figure_as_svg_and_pdf(tmp_path):
+    with_paper(tmp_path / "B.1")
+    page = hubbub.report(tmp_path).read_text()
+    for stem in (
+        "figures/time_s-agreement",
+        "B.1/figures/time_s-beside-paper",
+        "B.1/figures/time_s-convergence",
+    ):
+        assert f'href="{stem}.pdf"' in page
+        assert ElementTree.parse(tmp_path / f"{stem}.svg").getroot().tag.endswith("svg")
+        pdf = (tmp_path / f"{stem}.pdf").read_bytes()
+        assert pdf.startswith(b"%PDF") and b"/Type3" not in pdf
+    assert "<td>3,000</td>" in page and "Partial" not in page
+
+
+@pytest.mark.parametrize(("times_s", "done"), [([], 0), ([[1, 2, 3], [4]], 4)])
+def test_a_partial_sweep_gets_a_report_of_what_is_there(tmp_path, times_s, done):
+    grid(tmp_path, times_s)
+    page = hubbub.report(tmp_path).read_text()
+    assert f"Partial: {done} of 18 runs" in page and ("<img" in page) == bool(done)
+
+
+def test_a_metrics_name_cannot_lead_out_of_the_figures_folder(tmp_path):
+    write_study(tmp_path / "study", [CellDesign({}, 2)], [[1, 2]], metric="../../$x^\x01")
+    hubbub.report(tmp_path / "study")
+    figures = list(tmp_path.rglob("*.svg"))
+    assert {path.parent for path in figures} == {tmp_path / "study" / "figures"}
+    assert all(ElementTree.parse(path).getroot().tag.endswith("svg") for path in figures)
+
+
+def test_a_gif_of_a_study_is_refused(tmp_path):
+    grid(tmp_path, [])
+    with pytest.raises(hubbub.BadInput, match="are for one run"):
+        hubbub.report(tmp_path, gif=True)
