@@ -45,6 +45,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     given = {key: split_values(key, text) for key, text in split_assignments(arguments.settings).items()}
+    if misplaced := given.keys() & {"runs", "seed"}:
+        raise BadInput(f"{min(misplaced)} is not a setting. Write --runs N --seed S for N seeds from S.")
     fixed = {key: values[0] for key, values in given.items() if len(values) == 1}
     grid = {key: values for key, values in given.items() if len(values) > 1}
     options = {key: getattr(arguments, key) for key in ("runs", "seed", "baseline")}

@@ -86,7 +86,7 @@ def _study_file(source: Scenario) -> Path | None:
         known["/".join([folder.replace("_", "-"), *rest])] = path
     if name not in known:
         own = ", ".join(each for each in known if each.startswith(f"{scenario}/")) or "none"
-        raise BadInput(f"there is no study {name}.{nearest(name, known) or f' {scenario} has {own}.'}")
+        raise BadInput(f"there is no study {name}. {scenario} has {own}.")
     return known[name]
 
 

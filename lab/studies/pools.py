@@ -60,12 +60,15 @@ def choose_pool(
 def dask_pool(address: str, jobs: int | None) -> Iterator[Pool]:
     try:
         from distributed import Client
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise BadInput("a scheduler needs Dask: pip install 'hubbub[dask]'.") from None
     try:
+        get_address_host_port(address)  # the client would take long over a malformed one
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise BadInput(f"no Dask scheduler answers at {address}: {error}") from None
+        way_out = "Give the address that `dask scheduler` prints, as tcp://HOST:PORT."
+        raise BadInput(f"no Dask scheduler answers at {address} ({error}). {way_out}") from None
     # If the scheduler is lost, Dask logs a long traceback of what `dispatch` says in a line.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     with client:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hubbub.noise.bad_input import BadInput
-from hubbub.studies.design import STUDY_FILE, VARIANT, Design, place
+from hubbub.studies.design import STUDY_FILE, VARIANT, CellDesign, Design, place
 from hubbub.toml_text import format_value, parse_value
 
 RUNS_FILE = "runs.csv"
@@ -47,17 +47,7 @@ class Layout:
         self.metrics = dict.fromkeys(metrics)
         names = [metric_column(name, design) for name in self.metrics]
         self.header = _line([*design.columns, "seed", "outcome", *names, "error", "digest"])
-        self._cells = [
-            [
-                cell.variant
-                if key == VARIANT
-                else _setting(cell.settings[key])
-                if key in cell.settings
-                else ""
-                for key in design.columns
-            ]
-            for cell in design.cells
-        ]
+        self._cells = [_cell_values(cell, design) for cell in design.cells]
 
     def line(self, row: Row) -> bytes:
         metrics = map(row.metrics.get, self.metrics)
@@ -79,7 +69,10 @@ class Reader:
         self.metrics = list(self._metrics.values())
         columns = design.columns
         self._cells = {place(cell.coordinates, columns): n for n, cell in enumerate(design.cells)}
-        self._cell_by_texts: dict[tuple[str | None, ...], int] = {}
+        # As hubbub writes them. `_cell` adds other spellings as it meets them.
+        self._cell_by_texts: dict[tuple[str | None, ...], int] = {
+            tuple(map(str, _cell_values(cell, design))): n for n, cell in enumerate(design.cells)
+        }
         if self._header:
             self._check_header()
 
@@ -174,8 +167,13 @@ class Reader:
         return BadInput(f"{self.path}, line {self._line_number}: {cause}. {way_out}")
 
 
-def _setting(value: Any) -> Any:
-    return value if isinstance(value, int | float) else format_value(value)
+def _cell_values(cell: CellDesign, design: Design) -> list[Any]:
+    """Each as it would be typed after KEY=. Numbers stay numbers, so that a minus sign is not guarded."""
+    typed = {
+        key: value if isinstance(value, int | float) else format_value(value)
+        for key, value in cell.settings.items()
+    }
+    return [cell.variant if key == VARIANT else typed.get(key, "") for key in design.columns]
 
 
 def _line(values: list[Any]) -> bytes:

@@ -45,7 +45,7 @@ def test_rows_do_not_depend_on_jobs_or_transport_and_run_repeats_them(capsys):
 @pytest.mark.parametrize(
     ("text", "values"),
     [
-        ("1,2.5,none,true", [1, 2.5, None, True]),
+        ("1,2.5,none,true", [1, 2.5, "none", True]),
         ("a.py:A, b.py:B", ["a.py:A", "b.py:B"]),
         ("[1,[2,3]],[4]", [[1, [2, 3]], [4]]),
         ('"a,\\"]",b', ['a,"]', "b"]),
@@ -86,11 +86,20 @@ def test_a_study_file_crosses_variants_with_its_grid(quick_sweep):
 
 
 def test_rows_load_into_pandas_and_polars_unchanged(quick_sweep):
-    rows = quick_sweep("race.py", {"radio.burst": [None, 2], "pace": [1, 0.5]}, runs=30).rows
+    rows = quick_sweep("race.py", {"radio.burst": ["none", 2], "pace": [1, 0.5]}, runs=30).rows
+    assert {row["radio.burst"] for row in rows} == {None, 2}
     for frame in pandas.DataFrame(rows), polars.DataFrame(rows):
         assert " ".join(frame.columns) == "radio.burst pace seed outcome time odd late error digest"
         assert frame["time"].sum() == 2 * 1.5 * 465
         assert frame["odd"].sum() == 60
+
+
+def test_any_value_of_a_setting_comes_back_from_the_file(quick_sweep):
+    values = [-1, "-1", "=1+1", "'=", True, 1, "", "none", [0.5], 'a,"\n', 1e-9]
+    study = quick_sweep("race.py", {"brief.x": values}, runs=1)
+    assert [repr(row["brief.x"]) for row in load_study(study.folder).rows] == list(map(repr, values))
+    lines = (study.folder / "runs.csv").read_text().splitlines()
+    assert [line.split(",")[0] for line in lines[1:3]] == ["-1", '"""-1"""']
 
 
 def test_a_failed_run_is_a_row_and_the_sweep_goes_on_and_exits_1(capsys):
