@@ -1,0 +1,48 @@
+"""Steps a second of the PettingZoo environments, beside MPE2's nearest one. Needs the `peers` extra."""
+
+import time
+from collections.abc import Iterator
+from statistics import median
+from typing import Any
+
+from figures import Figure, main
+from mpe2 import simple_speaker_listener_v4
+
+import hubbub
+
+_ROUNDS = 7
+
+
+def steps_a_second(env: Any, steps: int = 2000) -> float:
+    """Of random play, with its resets. The actions are drawn beforehand, as drawing is slower than stepping."""
+    spaces = {agent: env.action_space(agent) for agent in env.possible_agents}
+    for seed, space in enumerate(spaces.values()):
+        space.seed(seed)
+    plays = [{agent: space.sample() for agent, space in spaces.items()} for _ in range(min(steps, 200))]
+    env.reset(seed=0)
+    began = time.process_time()
+    for step in range(steps):
+        env.step(plays[step % len(plays)])
+        if not env.agents:
+            env.reset()
+    return steps / (time.process_time() - began)
+
+
+def measure() -> Iterator[Figure]:
+    ours, theirs = hubbub.parallel_env("asrl"), simple_speaker_listener_v4.parallel_env()
+    pairs = [(steps_a_second(ours), steps_a_second(theirs)) for _ in range(_ROUNDS)]
+    yield Figure("asrl environment", median(pair[0] for pair in pairs), "steps/s")
+    yield Figure("MPE2 simple_speaker_listener", median(pair[1] for pair in pairs), "steps/s")
+    yield Figure("asrl environment over MPE2", median(one / other for one, other in pairs), "×", at_least=2)
+    for what, scenario, settings, steps in (
+        ("asrl environment, 20% loss", "asrl", {"radio": {"loss": 0.2}}, 2000),
+        ("asrl environment, 32 robots that all talk", "asrl", {"robots": 32}, 400),
+        ("box-pushing environment", "box-pushing", {}, 2000),
+        ("foraging environment", "foraging", {}, 2000),
+    ):
+        env = hubbub.parallel_env(scenario, **settings)
+        yield Figure(what, median(steps_a_second(env, steps) for _ in range(3)), "steps/s")
+
+
+if __name__ == "__main__":
+    main(measure)
