@@ -14,7 +14,7 @@ _ROUNDS = 7
 
 
 def steps_a_second(env: Any, steps: int = 2000) -> float:
-    """Of random play, with its resets. The actions are drawn beforehand, as drawing is slower than stepping."""
+    """Of random play, with its resets. The actions are drawn beforehand, so that only steps are timed."""
     spaces = {agent: env.action_space(agent) for agent in env.possible_agents}
     for seed, space in enumerate(spaces.values()):
         space.seed(seed)

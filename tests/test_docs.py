@@ -13,7 +13,7 @@ _BLOCK = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
 def script_of(page):
-    """A page's blocks in order, each on the lines that it has in the page, so that a traceback leads there."""
+    """A page's blocks in order, each on the same lines as in the page, so that a traceback leads there."""
     text, script = page.read_text(encoding="utf-8"), ""
     for block in _BLOCK.finditer(text):
         script += "\n" * (text.count("\n", 0, block.start(1)) - script.count("\n")) + block[1]

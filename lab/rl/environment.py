@@ -56,7 +56,11 @@ class Environment(ParallelEnv):  # type: ignore[misc]
         choices = [len(self._codec.does), len(self._codec.says)]
         self.observation_spaces = dict.fromkeys(self.possible_agents, observation)
         self.action_spaces = {agent: MultiDiscrete(choices) for agent in self.possible_agents}
-        self._seeds = Random(secrets.randbits(64) if plan.seed is None else plan.seed)
+        self._next_seed = secrets.randbits(63) if plan.seed is None else plan.seed
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Tools copy an environment to vectorise it. A running world cannot be copied, so a copy is fresh."""
+        return type(self), (self._plan,)
 
     def observation_space(self, agent: str) -> Box:
         return self.observation_spaces[agent]
@@ -66,10 +70,8 @@ class Environment(ParallelEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Observations, Infos]:
         """Start the run of this seed. With none, the seed follows from the last one given."""
-        if seed is None:
-            seed = self._seeds.getrandbits(63)
-        else:
-            self._seeds.seed(seed := check_seed(seed))
+        seed = self._next_seed if seed is None else check_seed(seed)
+        self._next_seed = Random(seed).getrandbits(63)
         world = self._plan.world(self._plan.settings)
         world.run = partial(self._run_and_pay, world.run)  # type: ignore[method-assign]
         engine = Engine(world, seed, Trace())

@@ -1,9 +1,11 @@
+import pickle
 import runpy
 from pathlib import Path
 
 import numpy as np
 import pytest
-from pettingzoo.test import parallel_api_test, parallel_seed_test
+from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
+from pettingzoo.utils import parallel_to_aec
 
 import hubbub
 from hubbub import Act, BadInput, Findings, Robot, World
@@ -89,6 +91,37 @@ def test_it_passes_pettingzoos_own_tests_and_keeps_to_its_spaces(scenario, setti
     for observations, rewards, *_ in play(env, at_random(env)):
         assert all(observations[agent] in env.observation_space(agent) for agent in env.possible_agents)
         assert all(type(reward) is float for reward in rewards.values())
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # its advice against all-zero observations and the like
+def test_it_converts_to_pettingzoos_turn_by_turn_api():
+    api_test(parallel_to_aec(hubbub.parallel_env("asrl")), num_cycles=50)
+
+
+def test_a_copy_made_during_an_episode_plays_like_the_original():
+    env = hubbub.parallel_env("asrl", radio={"loss": 0.5})
+    env.reset(seed=1)
+    copy = pickle.loads(pickle.dumps(env))
+    assert [step[1] for step in play(copy, speaker)] == [step[1] for step in play(env, speaker)]
+
+
+@pytest.mark.parametrize(
+    ("scenario", "settings"),
+    [
+        ("asrl", {"robots": 1}),
+        ("asrl", {"slots": [2, 3], "reinforcement": "word"}),
+        ("asrl", {"sensors": [2], "steps": 2, "reinforce_at": "end"}),
+        ("asrl", {"robots": 4, "bystanders": 1, "watch": "current", "leader": "rotating"}),
+        ("box-pushing", {"robots": 1}),
+        ("box-pushing", {"steps": 30}),
+        ("foraging", {"robots": 9, "policy": "learn", "minutes": 2, "test_minutes": 2}),
+    ],
+)
+def test_other_variants_of_a_scenario_are_environments_too(scenario, settings):
+    env = hubbub.parallel_env(scenario, **settings)
+    steps = play(env, at_random(env))
+    assert any(any(step[1].values()) for step in steps)
+    assert all(each in env.observation_space("robot_0") for step in steps for each in step[0].values())
 
 
 def test_senses_and_messages_are_encoded_as_declared():
