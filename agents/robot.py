@@ -43,4 +43,8 @@ class Robot:
     brief: dict[str, Any]
 
     def on_turn(self, turn: Turn) -> Act:
+        if type(self) is Robot:
+            raise NotImplementedError(
+                "this world has no stock_robot, so the setting `robot` must name a class"
+            )
         raise NotImplementedError(f"{type(self).__name__} needs a method on_turn(self, turn)")

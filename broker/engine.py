@@ -3,6 +3,7 @@
 import gc
 from collections import Counter
 from collections.abc import Generator, Mapping, Sequence
+from math import inf
 from typing import Any
 
 from simpy.core import EmptySchedule
@@ -20,6 +21,7 @@ from hubbub.noise.sensing import RewardNoise, SenseNoise
 # Turns make many short-lived objects and next to no cycles. With Python's default threshold of 700, a
 # large swarm spends a fifth of its time in the cycle collector.
 _ALLOCATIONS_PER_COLLECTION = 100_000
+_YIELD = "Write `yield` before each swarm.turn, swarm.wait and swarm.ask"
 
 
 class Engine:
@@ -47,6 +49,8 @@ class Engine:
             kind = kind.get(str(robot))
         brief = self.world.brief(robot) | self.world.settings.brief
         parts = {key: brief.pop(key) for key, value in list(brief.items()) if isinstance(value, type)}
+        if brief:
+            self._pack(brief)  # if it cannot be sent, that is the world's fault and not the robot's
         seed = self.chance.about("robot", robot, self._lives[robot]).key
         return Recipe(robot, kind or self.world.robot_class(robot), seed, brief, parts)
 
@@ -70,7 +74,9 @@ class Engine:
         """Yields each job and takes its answers through `send`. Yields None once `findings` is set."""
         swarm, post, trace = self.swarm, self.post, self.trace
         clock, due = swarm.clock, swarm.due
-        story = clock.process(self.world.run(swarm))
+        if not isinstance(steps := self.world.run(swarm), Generator):
+            raise TypeError(f"{type(self.world).__name__}.run has no yield. {_YIELD}")
+        story = clock.process(steps)
         while story.callbacks is not None:  # SimPy clears them once a process has ended
             if not due:
                 try:
@@ -83,6 +89,8 @@ class Engine:
             while post.replaced:
                 yield self._replacement(*post.replaced.popleft())
             event, wanted = due.popleft()
+            if not event.callbacks:
+                raise RuntimeError(f"the world does not wait for its robots' answers. {_YIELD}")
             if isinstance(wanted, Request):
                 living = [robot for robot in wanted.robots if robot not in swarm.crashed]
                 answers = yield Request(wanted.name, living, wanted.arguments)
@@ -101,6 +109,8 @@ class Engine:
             event.succeed(done)
         if swarm.recording:
             trace.scene(swarm.now_ns, self.world.draw())
+        if not clock.now and clock.peek() < inf:
+            raise RuntimeError(f"the world asked to wait, but no time passed. {_YIELD}")
         if not isinstance(story.value, Findings | None):
             raise TypeError(f"{type(self.world).__name__}.run must return Findings, as in Findings(metrics)")
         self.findings = story.value or Findings()

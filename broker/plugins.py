@@ -18,6 +18,7 @@ from hubbub.noise.bad_input import BadInput, nearest
 T = TypeVar("T")
 
 _files: dict[str, tuple[Path, bytes]] = {}  # by the name of the module that each became
+_loading: list[Path] = []
 
 
 def locate(name: str, folder: Path | None) -> Path:
@@ -69,6 +70,14 @@ def load_class(name: str | type, base: type[T], folder: Path | None = None) -> t
     return found
 
 
+def refuse_while_loading() -> None:
+    """A file that started a run whenever it was loaded would do so in every process that needs it."""
+    if _loading:
+        raise BadInput(
+            f'{_loading[-1]} starts a run when loaded. Put that under `if __name__ == "__main__":`.'
+        )
+
+
 def name_of(kind: type) -> str:
     """What `load_class` would take for this class."""
     source = kind.__module__
@@ -111,6 +120,10 @@ def _run_file(path: Path, source: bytes) -> ModuleType:
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(path)
         linecache.checkcache(str(path))
-        exec(compile(source, path, "exec"), vars(module))
+        _loading.append(path)
+        try:
+            exec(compile(source, path, "exec"), vars(module))
+        finally:
+            _loading.remove(path)
         _files[name] = path, source
     return sys.modules[name]

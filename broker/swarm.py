@@ -43,6 +43,8 @@ class Swarm:
 
     def turn(self, senses: Mapping[int, Any]) -> simpy.Event:
         """Give these robots a turn, each with its senses. Yields each one's `do`: None if it has crashed."""
+        if type(senses) is not dict and not isinstance(senses, Mapping):
+            raise TypeError("turn takes {robot id: senses}. With no senses, give dict.fromkeys(swarm.robots)")
         self.due.append((event := simpy.Event(self.clock), senses))
         return event
 

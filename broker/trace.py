@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hubbub.broker.picture import Shape
 from hubbub.noise.frame import Frame
-from hubbub.noise.payload import pack
+from hubbub.noise.payload import pack, plain_value
 
 TRACE_FILE = "trace.msgpack"
 TRACE_FORMAT = "hubbub-trace"
@@ -23,8 +23,7 @@ class Trace:
     def __init__(self, file: BinaryIO | None = None, **header: Any) -> None:
         self.file = file
         self._hash = sha256()
-        # Worlds may draw with numpy's numbers.
-        self._encode = msgpack.Encoder(enc_hook=lambda number: number.tolist()).encode
+        self._encode = msgpack.Encoder(enc_hook=plain_value).encode
         self._shapes: list[Shape] = []
         if file:
             file.write(pack({"format": TRACE_FORMAT, "version": TRACE_VERSION, **header}))
@@ -54,5 +53,7 @@ class Trace:
 
     def scene(self, now_ns: int, shapes: list[Shape]) -> None:
         if shapes != self._shapes:
+            if not all(isinstance(shape, Shape) for shape in shapes):
+                raise TypeError(f"draw must return a list of Circle and Rectangle, not {shapes!r:.60}")
             self._shapes = list(shapes)
             self.note("scene", now_ns, shapes)

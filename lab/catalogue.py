@@ -1,15 +1,20 @@
 """Finds scenarios: hubbub's own, those of installed packages, and users' files."""
 
 import pkgutil
+from dataclasses import fields
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import get_type_hints
 
 from hubbub import scenarios
+from hubbub.agents import Robot
 from hubbub.broker.plugins import load_class, name_of
 from hubbub.broker.world import Settings, World
 from hubbub.noise.bad_input import BadInput, nearest
+
+# Keywords of `run` and `sweep`, and keys of their files, which would hide a setting of the same name.
+_RESERVED = {"scenario", "seed", "transport", "out", "listen", "runs", "jobs", "grid", "variants", "baseline"}
 
 
 @cache
@@ -39,5 +44,24 @@ def find_world(scenario: str | type[World], folder: Path | None = None) -> tuple
 
 
 def settings_class(world: type[World]) -> type[Settings]:
-    kind: type[Settings] = get_type_hints(world)["settings"]
+    """The class of a world's settings. Refuses a world or a class that is declared wrongly."""
+    kind = get_type_hints(world)["settings"]
+    if hasattr(world, "settings") or not (isinstance(kind, type) and issubclass(kind, Settings)):
+        raise BadInput(f"{world.__name__} must have `settings: Name`, where Name extends hubbub.Settings.")
+    if not (isinstance(world.stock_robot, type) and issubclass(world.stock_robot, Robot)):
+        raise BadInput(
+            f"{world.__name__}.stock_robot must be a subclass of Robot, not {world.stock_robot!r}."
+        )
+    if isinstance(world.censored, str):
+        raise BadInput(f"{world.__name__}.censored must be a tuple, as in ({world.censored!r},).")
+    names = {field.name for field in fields(kind)}
+    if taken := sorted(names & _RESERVED):
+        raise BadInput(
+            f"{kind.__name__} has a setting {taken[0]}, but that is an option of hubbub's. Rename it."
+        )
+    for name, value in vars(kind).items():
+        if name not in names and isinstance(value, int | float | str) and not name.startswith("_"):
+            raise BadInput(
+                f"{kind.__name__}.{name} needs a type, as in `{name}: {type(value).__name__} = ...`."
+            )
     return kind

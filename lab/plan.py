@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from hubbub.broker.plugins import refuse_while_loading
 from hubbub.broker.world import Settings, World
 from hubbub.catalogue import find_world, settings_class
 from hubbub.noise.bad_input import BadInput
@@ -35,6 +36,19 @@ class Plan:
         ]
         return values
 
+    def new_world(self) -> World:
+        try:
+            world = self.world(self.settings)
+            world.settings  # noqa: B018
+        except BadInput:
+            raise
+        except Exception as error:
+            raise BadInput(
+                f"{self.world.__name__} cannot be made: {type(error).__name__}: {error}. "
+                "A world's __init__ takes `settings`, and passes them to super().__init__."
+            ) from error
+        return world
+
     def command(self, seed: int, transport: str = "process") -> str:
         """The shell command that repeats a run."""
         flat = flattened(self.values)
@@ -46,6 +60,7 @@ class Plan:
 
 def make_plan(scenario: Scenario, values: Mapping[str, Any], folder: Path | None = None) -> Plan:
     """Check a scenario, or a settings file, with these values on top."""
+    refuse_while_loading()
     if isinstance(scenario, PathLike):
         scenario = str(scenario)
     if isinstance(scenario, str) and scenario.lower().endswith(".toml"):

@@ -20,6 +20,7 @@ from hubbub.broker.picture import Table
 from hubbub.broker.trace import Trace
 from hubbub.broker.world import Findings
 from hubbub.noise.bad_input import BadInput
+from hubbub.noise.payload import plain_value
 from hubbub.plan import Plan, Scenario, check_seed, make_plan
 from hubbub.progress import progress_bar
 from hubbub.result import Result, RunFailed
@@ -80,7 +81,7 @@ def execute(
     began = time.perf_counter()
     seed = check_seed(next(each for each in (seed, plan.seed, secrets.randbelow(10**9)) if each is not None))
     launch = launch or launcher(transport, plan.settings.robots)
-    world, command = plan.world(plan.settings), plan.command(seed, transport)
+    world, command = plan.new_world(), plan.command(seed, transport)
     with ExitStack() as stack:
         file = stack.enter_context(claim(out, plan, seed)) if out else None
         header = {"scenario": plan.scenario, "seed": seed, "settings": plan.values, "command": command}
@@ -134,7 +135,10 @@ def execute(
 
 def _as_plain_data(findings: Findings) -> Findings:
     """Worlds may report numpy's numbers."""
-    values = msgspec.to_builtins(vars(findings), enc_hook=lambda number: number.tolist())
+    values = msgspec.to_builtins(vars(findings), enc_hook=plain_value)
+    for name, value in values["metrics"].items():
+        if not isinstance(value, int | float | None):
+            raise TypeError(f"the metric {name} is {value!r:.60}, but must be a number, a boolean or None")
     return Findings(**values | {"tables": [Table(**table) for table in values["tables"]]})
 
 
@@ -148,4 +152,4 @@ def _explain(failure: BaseException, now_s: float) -> str:
     if isinstance(failure, OSError) and failure.strerror:
         return f"{when}, the system refused: {failure}."
     details = "".join(traceback.format_exception(failure))
-    return f"{when}, {type(failure).__name__}: {failure}\n{details}".rstrip()
+    return f"{when}, {type(failure).__name__}: {str(failure).strip()}\n{details}".rstrip()

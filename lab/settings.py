@@ -111,6 +111,11 @@ def _checked(kind: type[Section], values: Any, place: str, folder: Path | None) 
             f"{place[:-1]} is {_shown(values)}, but must be a table of settings, such as {example}."
         )
     declared = _declared(kind)
+    for name, (field, hint) in declared.items():
+        if _is_section(hint) and isinstance(_default(field), dict):
+            raise BadInput(f"the default of {place}{name} must be a {hint.__name__}(...), not a dict.")
+        if name not in values and field.default is MISSING and field.default_factory is MISSING:
+            raise BadInput(f"{place}{name} has no default, so it must be set.")
     checked: dict[str, Any] = {}
     for name, value in values.items():
         key = f"{place}{name}"
@@ -138,9 +143,6 @@ def _checked(kind: type[Section], values: Any, place: str, folder: Path | None) 
             checked[name] = _checked(RadioSettings, value, key + ".", folder)
         else:
             checked[name] = _leaf(key, value, hint, field.metadata, folder)
-    for name, (field, _) in declared.items():
-        if name not in checked and field.default is MISSING and field.default_factory is MISSING:
-            raise BadInput(f"{place}{name} has no default, so it must be set.")
     return checked
 
 

@@ -5,7 +5,8 @@ from typing import Any
 import msgpack
 
 
-def _plain(value: Any) -> Any:
+def plain_value(value: Any) -> Any:
+    """For a value that msgpack does not know."""
     if hasattr(value, "tolist"):  # numpy's arrays and scalars, without importing numpy
         return value.tolist()
     if isinstance(value, int):
@@ -17,11 +18,11 @@ def _plain(value: Any) -> Any:
 
 def new_packer() -> Any:
     """A fast `pack` for one thread."""
-    return msgpack.Packer(default=_plain).pack
+    return msgpack.Packer(default=plain_value).pack
 
 
 def pack(value: Any) -> bytes:
-    packed: bytes = msgpack.packb(value, default=_plain)
+    packed: bytes = msgpack.packb(value, default=plain_value)
     return packed
 
 

@@ -127,3 +127,68 @@ def test_a_world_that_raises_fails_the_run_with_its_traceback():
 
     with pytest.raises(RunFailed, match=r"(?s)at 3 s of simulated time.*raise KeyError"):
         run(Broken)
+
+
+def forgets_to_yield_a_wait(self, swarm):
+    swarm.wait(1)
+    yield swarm.turn({0: None})
+
+
+def forgets_to_yield_a_turn(self, swarm):
+    swarm.turn({0: None})
+    yield swarm.wait(1)
+
+
+def gives_a_list_a_turn(self, swarm):
+    yield swarm.turn([0])
+
+
+def reports_a_list(self, swarm):
+    yield swarm.wait(1)
+    return Findings({"scores": [1]})
+
+
+@pytest.mark.parametrize(
+    ("story", "complaint"),
+    [
+        (forgets_to_yield_a_wait, "Write `yield`"),
+        (forgets_to_yield_a_turn, "Write `yield`"),
+        (lambda self, swarm: None, "Write `yield`"),
+        (gives_a_list_a_turn, "dict.fromkeys"),
+        (reports_a_list, "must be a number"),
+    ],
+)
+def test_a_mistake_in_a_worlds_story_fails_the_run_and_says_what_to_write(story, complaint):
+    with pytest.raises(RunFailed, match=complaint):
+        run(type("Mistaken", (World,), {"run": story, "stock_robot": Echo}))
+
+
+def with_settings(**body):
+    return {"__annotations__": {"settings": type("Mine", (hubbub.Settings,), body)}}
+
+
+@pytest.mark.parametrize(
+    ("body", "complaint"),
+    [
+        ({"settings": hubbub.Settings}, "settings: Name"),
+        ({"__annotations__": {"settings": dict}}, "extends hubbub.Settings"),
+        ({"stock_robot": Echo()}, "must be a subclass of Robot"),
+        ({"censored": "rounds"}, "must be a tuple"),
+        ({"__init__": lambda self, settings: None}, "super"),
+        (with_settings(rounds=3), "rounds: int"),
+        (with_settings(seed=3, __annotations__={"seed": int}), "Rename it"),
+        (
+            with_settings(radio=hubbub.setting({}, ""), __annotations__={"radio": hubbub.RadioSettings}),
+            "not a dict",
+        ),
+    ],
+)
+def test_a_wrongly_declared_world_is_refused(body, complaint):
+    with pytest.raises(hubbub.BadInput, match=complaint):
+        run(type("Mistaken", (World,), body))
+
+
+def test_a_file_that_starts_a_run_when_loaded_is_refused(tmp_path):
+    (file := tmp_path / "eager.py").write_text("import hubbub\nhubbub.run('chatter')\n")
+    with pytest.raises(hubbub.BadInput, match="__main__"):
+        run(robot=f"{file}:Eager")
