@@ -14,6 +14,7 @@ from hubbub.broker.wire import MAX_JOB_BYTES, robot_of, topic
 from hubbub.noise.payload import UNSENDABLE, unpack
 
 _NAP_MS = 5
+_JOIN_NAP_MS = 50
 _LOOK_EVERY_S = 0.1
 _FIRST_RESEND_S = 0.1
 _LONGEST_RESEND_S = 2.0
@@ -71,7 +72,7 @@ class Exchange:
             if silence.seconds(len(absent)) > deadline_s:
                 others = f", nor did {', '.join(map(str, absent[1:]))}" if absent[1:] else ""
                 raise RobotFault(absent[0], f"did not join within {deadline_s:g} s{others}")
-            self.jobs.poll(_LOOK_EVERY_S * 500)
+            self.jobs.poll(_JOIN_NAP_MS)
             self.look()
             if self.answers.poll(0):
                 try:

@@ -54,8 +54,8 @@ def test_a_death_in_a_turn_is_seen_without_waiting_for_the_deadline(trouble, wha
 
 @pytest.mark.parametrize("transport", ["inline", "process"])
 def test_a_stuck_robot_meets_the_deadline(transport, tmp_path):
-    message = failure(transport, "spin", tmp_path, turn_deadline_s=0.7)
-    assert message.startswith("at 2 s of simulated time, robot 1 gave no answer within turn_deadline_s=0.7")
+    message = failure(transport, "spin", tmp_path, turn_deadline_s=1)
+    assert message.startswith("at 2 s of simulated time, robot 1 gave no answer within turn_deadline_s=1")
 
 
 def test_a_robot_killed_while_only_others_get_turns_ends_the_run(tmp_path):

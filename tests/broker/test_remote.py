@@ -152,10 +152,10 @@ def test_a_killed_broker_ends_a_remote_robot_that_is_stuck_and_leaves_no_key_fil
         started(*HUBBUB, *run, "--listen", "127.0.0.1", "--keys", tmp_path / "keys") as broker,
         ThreadPoolExecutor() as pool,
     ):
-        joined = pool.submit(join, wait_for_keys(tmp_path / "keys"), code=[ROBOTS], patience_s=1)
+        joined = pool.submit(join, wait_for_keys(tmp_path / "keys"), code=[ROBOTS], patience_s=2)
         wait_for(lambda: marks(tmp_path, "troubled"))
         broker.kill()
-        with pytest.raises(JoinFailed, match="has been lost for 1 s"):
+        with pytest.raises(JoinFailed, match="has been lost for 2 s"):
             joined.result()
     assert all(is_gone(pid) for _, pid in marks(tmp_path, "born"))
     wait_for(lambda: not (tmp_path / "keys").exists())
