@@ -34,8 +34,10 @@ class Learner:
     def teach(self, cue: Hashable, output: int) -> None:
         """Take over an entry of a saved table."""
         for _ in range(_REHEARSALS):
-            for each in range(self.outputs):
-                self.learn(cue, each, float(each == output))
+            for other in range(self.outputs):
+                if other != output:
+                    self.learn(cue, other, 0.0)
+            self.learn(cue, output, 1.0)
 
 
 def upper_bound(paid: float, tries: float, z: float = 1.96) -> float:

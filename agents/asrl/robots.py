@@ -33,11 +33,12 @@ class Speaker(Robot):
         self.pay = Hindsight(slots, brief["eligibility"], brief["trace_decay"]) if waits else pay_at_once
 
         self.alone, self.silence = brief["alone"], NONE if brief["silence"] == "input" else None
-        # A body is the signal, plus this much times the context if that is sent along.
+        # A body is the signal or, with the context sent along, signal + signals × context.
         self.signals, self.broadcasts = phrases(language.signals), brief["broadcast_context"]
         self.bodies = self.signals * (language.contexts if self.broadcasts else 1)
 
         self.choices: list[Choice] = []
+        # What the later steps of a task go on from.
         self.in_hand: tuple[AnySkill, int | None, Situation] = self.hears, None, ()
         for name, entries in brief["tables"].items():
             getattr(self, name).teach([lesson for entry in entries for lesson in _lessons(entry)])

@@ -24,6 +24,7 @@ class Record:
     successes: int = 0
     spoiled: int = 0
     converged: bool = False
+    enrolled: int = 0
     changed_at: int | None = None  # what `learning` was when meanings changed
     first_dialect: Dialect | None = None
     unread: Sequence[int] = ()  # users' robots that keep their tables to themselves
@@ -102,6 +103,8 @@ def _measures(settings: AsrlSettings, tasks: TaskSource, record: Record, dialect
 def _obstacles(settings: AsrlSettings, record: Record, crashed: Set[int]) -> Iterator[str]:
     goal = "converge" if record.changed_at is None else "adapt"
     yield f"The robots did not {goal} within max_iterations={settings.max_iterations:,}."
+    if record.enrolled < settings.team:
+        yield f"Only {record.enrolled:,} of {settings.team:,} robots were enrolled."
     if dead := sorted(robot for robot in crashed if robot < settings.team):
         yield f"A task needs the whole team, and these robots have crashed: {', '.join(map(str, dead))}."
     if record.spoiled > record.iterations / 2:

@@ -44,7 +44,6 @@ class Asrl(World):
 
     def __init__(self, settings: AsrlSettings) -> None:
         super().__init__(settings)
-        # Only the first robot of each id starts from a saved table: one that replaces it knows nothing.
         self.saved = dict(enumerate(settings.loaded.robots if settings.loaded else ()))
         self.critic = Critic(settings.language, settings.reinforcement, settings.reinforce_at)
         self.record = Record()
@@ -53,7 +52,7 @@ class Asrl(World):
 
     def run(self, swarm: Swarm) -> Story:
         settings, record = self.settings, self.record
-        self.swarm, self.perception, self.saved = swarm, Perception(settings, swarm), {}
+        self.swarm, self.perception = swarm, Perception(settings, swarm)
         self.tasks = TaskSource(settings.language, settings.held_out, swarm.chance.rng("tasks"))
         self.formation = Formation(settings, swarm.chance.rng("drift"))
         swarm.move(self.formation.places(0))
@@ -89,8 +88,10 @@ class Asrl(World):
 
     def converge(self, size: int) -> Episode:
         """Iterate with the first `size` robots until they converge, or the iterations run out."""
-        record, self.casts = self.record, casts(self.settings, size)
-        streak, record.converged = Streak(self.tasks.inputs, len(self.casts)), False
+        record = self.record
+        record.enrolled, record.converged = size, False
+        self.casts = casts(self.settings, size)
+        streak = Streak(self.tasks.inputs, len(self.casts))
         record.begin_streak()
         for _, cast in zip(range(self.settings.max_iterations - record.learning), cycle(self.casts)):
             task = self.tasks.draw()
@@ -147,7 +148,8 @@ class Asrl(World):
             "alone": settings.team == 1,
             "learner": settings.learner_class,
             "learner_options": settings.learner_options,
-            "tables": self.saved[robot].rows() if robot in self.saved else {},
+            # A robot that starts in the middle of the run replaces another, and knows nothing.
+            "tables": self.saved[robot].rows() if robot in self.saved and not self.in_hand else {},
         }
 
     def misread(self, senses: Any, rng: Random) -> Any:
