@@ -3,6 +3,8 @@ from .agents import Message as Message
 from .agents import Robot as Robot
 from .agents import Turn as Turn
 from .agents.learners import Learner as Learner
+from .broker.joining import JoinFailed as JoinFailed
+from .broker.joining import join as join
 from .broker.listening import Listen as Listen
 from .broker.picture import Circle as Circle
 from .broker.picture import Rectangle as Rectangle
