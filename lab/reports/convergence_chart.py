@@ -31,7 +31,7 @@ def convergence_charts(study: Study, metric: str) -> Iterator[Chart]:
         varied = [axis for axis in study.axes if axis not in shared]
         figure, (axes,) = panels([assignments(batch[0], shared)])
         lines = [_curve(axes, cell, metric, index, min(ends)) for index, cell in enumerate(batch)]
-        axes.update_datalim([(max(ends), 0)])  # so that all the charts have one scale
+        axes.update_datalim([(min(ends), 0), (max(ends), 0)])  # so that all the charts have one scale
         scale(axes.xaxis, ends)
         scale(axes.yaxis, [], is_rate=True)
         name_axes([axes], with_unit(metric), "runs that have finished")

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from hubbub.reports.palette import BLUE, GREY, VERMILION
-from hubbub.reports.plotting import Chart, panels, scale, with_unit
+from hubbub.reports.plotting import Chart, fitted, panels, scale, with_unit
 from hubbub.reports.sweep_charts import MAX_ROWS, rows_of
 from hubbub.studies.design import Paper
 from hubbub.studies.stored import Study
@@ -35,7 +35,9 @@ def paper_chart(study: Study, metric: str) -> Chart:
                 axes.plot(value, row + shift, **style)
         values += [summary.mean.value, *ends, paper.mean, paper.min, paper.max]
         cut_off = cell.outcomes["timed_out"] * (kind == "time")
-        remarks.append(f"{cut_off:,} of {cell.runs:,} cut off" * bool(cut_off) if cell.runs else "not run")
+        ours = f"{cut_off:,} of {cell.runs:,} cut off" * bool(cut_off) if cell.runs else "not run"
+        theirs = fitted(f"paper: {paper.claim}", 24) if paper.claim else ""
+        remarks.append(f"{ours}\n{theirs}".strip())
     if any(remarks):
         beside = axes.secondary_yaxis("right")
         beside.set_yticks(range(len(cells)), remarks, size=7.5)

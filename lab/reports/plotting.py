@@ -98,7 +98,7 @@ def needs_log(values: Iterable[float | None]) -> bool:
     return bool(known) and min(known) > 0 and max(known) >= _LOG_FROM_RATIO * min(known)
 
 
-def scale(axis: Axis, values: Iterable[float | None], is_rate: bool = False) -> None:
+def scale(axis: Axis, values: Sequence[float | None], is_rate: bool = False) -> None:
     """Percentages for a rate, and a log scale for values far apart."""
     name: str = axis.axis_name  # type: ignore[attr-defined]
     if is_rate:
@@ -109,14 +109,15 @@ def scale(axis: Axis, values: Iterable[float | None], is_rate: bool = False) -> 
         axis.axes.set(**{f"{name}scale": "log"})
         axis.set_major_locator(LogLocator())
         axis.set_minor_formatter(NullFormatter())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: tick(value)))
+    is_large = any(value and abs(value) >= 50_000 for value in values)
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value, is_large).replace("-", "−")))
 
 
-def tick(value: float) -> str:
+def _tick(value: float, abbreviate: bool) -> str:
     for size, letter in (1e9, "G"), (1e6, "M"), (1e3, "k"):
-        if 1e4 <= abs(value) < 1e12 and abs(value) >= size:
-            return f"{value / size:.6g}{letter}".replace("-", "−")
-    return f"{value + 0.0:,.6g}".replace("-", "−")
+        if abbreviate and size <= abs(value) < 1e12:
+            return f"{value / size:.6g}{letter}"
+    return f"{value + 0.0:,.7g}"
 
 
 def spaced(items: Sequence[T], most: int) -> list[T]:

@@ -37,8 +37,6 @@ _TABLE_BYTES = 2**20
 _CURVE_BYTES = 2**15
 _MAX_PACKED_BYTES = 9 * 10**6
 
-# A clip ends once it has this many bytes of trace and this many instants, or far more bytes.
-_CLIP_BYTES, _CLIP_MOMENTS, _LONGEST_CLIP_BYTES = 2**17, 8, 2**20
 _MAX_TITLES, _MAX_CELLS, _MAX_COLUMNS, _MAX_CELL_TEXT = 24, 2000, 40, 60
 
 
@@ -77,9 +75,7 @@ class Recording:
             if clip is None and self.now_ns / NS_PER_S >= window.from_s:
                 clip = self._open(round(window.from_s * NS_PER_S))
             if clip and inside:
-                if (size := trace.offset - clip.offset) > _CLIP_BYTES and (
-                    (begins_moment and clip.moments >= _CLIP_MOMENTS) or size > _LONGEST_CLIP_BYTES
-                ):
+                if _is_full(trace.offset - clip.offset, clip.moments, begins_moment):
                     self._close(clip)
                     clip = self._open(self.now_ns)
                 clip.records.append(record)
@@ -184,6 +180,13 @@ class Recording:
             if (stride := max((each.stride for each in series.values()), default=1)) > 1:
                 notes.append(f"Thinned out: {what} keep at least 1 update in {stride}, and the last.")
         return notes + sorted(self._left_out)
+
+
+def _is_full(size_bytes: int, moments: int, begins_moment: bool) -> bool:
+    """A clip should hold several instants, and end between two. The larger it is, the less that counts."""
+    if begins_moment:
+        return size_bytes > (2**17 if moments >= 8 else 2**20)
+    return size_bytes > 2**24
 
 
 def _encode_point(plot: Plot) -> bytes:

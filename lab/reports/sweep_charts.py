@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.ticker import FixedLocator, NullLocator
+from matplotlib.transforms import ScaledTranslation
 
 from hubbub.reports.measure import Measure
 from hubbub.reports.palette import SERIES
@@ -22,8 +23,8 @@ from hubbub.reports.plotting import (
     spaced,
     with_unit,
 )
-from hubbub.studies import table
 from hubbub.studies.design import VARIANT, shown
+from hubbub.studies.printing import figure as as_figure
 from hubbub.studies.stored import Cell, Study
 
 MAX_ROWS = 40
@@ -83,7 +84,14 @@ def _lines(measure: Measure, across: str, others: Sequence[str]) -> Chart:
             if name in names:
                 cells.sort(key=lambda cell: cell.coordinates[across])
                 along = {cell: cell.coordinates[across] for cell in cells}
-                lines[name] = measure.draw(axes, along, upright=True, **series_style(names.index(name)))
+                index, earlier = names.index(name), len(axes.lines)
+                lines[name] = measure.draw(axes, along, upright=True, **series_style(index))
+                # Side by side by a few points, or one series' bars would hide another's.
+                shift = ScaledTranslation(
+                    (index - (len(names) - 1) / 2) * 2.5 / 72, 0, figure.dpi_scale_trans
+                )
+                for line in axes.lines[earlier:]:
+                    line.set_transform(axes.transData + shift)
                 drawn += len(cells)
     places = sorted({cell.coordinates[across] for cell in measure.estimates})
     scale(grid[0].xaxis, places)
@@ -146,7 +154,7 @@ def _heat_map(measure: Measure, up: str, across: str, rest: Sequence[str]) -> Ch
             row, column = rows.index(_value(cell, up)), columns.index(_value(cell, across))
             tiles[row, column] = value = measure.estimates[cell].value or 0.0
             if has_room:
-                text = ">" * (cell in measure.beyond) + table.figure(value, measure.is_rate)
+                text = ">" * (cell in measure.beyond) + as_figure(value, measure.is_rate)
                 colour = "black" if high > low and norm(value) > 0.55 else "white"
                 axes.text(column, row, text, ha="center", va="center", size=8, color=colour)
             elif cell in measure.beyond:
@@ -158,6 +166,8 @@ def _heat_map(measure: Measure, up: str, across: str, rest: Sequence[str]) -> Ch
     for axis, steps, most, width in (grid[0].xaxis, columns, 7, 12), (grid[0].yaxis, rows, _MAX_TICKS, 24):
         ticked = range(0, len(steps), -(-len(steps) // most))
         axis.set_ticks(ticked, [fitted(steps[place], width) for place in ticked])
+    if type(next(iter(measure.estimates)).coordinates.get(up)) not in (int, float):
+        grid[0].invert_yaxis()  # names read from the top
     name_axes(grid, with_unit(across), "" if up == VARIANT else with_unit(up))
     bar = figure.colorbar(mesh, ax=grid, label=measure.label)
     bar.outline.set_visible(False)

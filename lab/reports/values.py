@@ -22,10 +22,6 @@ def as_label(value: Any) -> str:
     return "" if value is None else as_text(value)
 
 
-def as_number(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.3g}"
-
-
 def _text(value: Any, depth: int) -> str:
     kind = type(value)
     if kind is int:

@@ -9,11 +9,18 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
   const { pen, width, height } = blank(byId("arena"));
   const [left, bottom, right, top] = run.bounds;
   const scale = Math.max(1e-12, Math.min((width - 40) / (right - left), (height - 40) / (top - bottom)));
-  const point = (x, y) => [width / 2 + (x - (left + right) / 2) * scale, height / 2 - (y - (bottom + top) / 2) * scale];
+  const point = (x, y) => [
+    width / 2 + (x - (left + right) / 2) * scale,
+    height / 2 - (y - (bottom + top) / 2) * scale,
+  ];
   const stretch = stretchAt(time);
   const robots = robotsAt(stretch, time);
   const spots = robots.map(([x, y]) => point(x, y));
-  const radius = clamp(run.radius * scale, run.robots <= 32 ? 9 : 1.5, run.ring ? 26 : 200);
+  const radius = clamp(
+    run.radius * scale,
+    run.robots <= 32 ? 9 : run.robots <= 5000 ? 1.5 : 0.4,
+    run.ring ? 26 : 200,
+  );
 
   const shapes = shapesAt(stretch, time);
   if (!run.ring && !shapes.some(({ tint }) => tint === "floor")) drawGrid(pen, point, scale, width, height);
@@ -23,31 +30,46 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
     disc(pen, ...point(jam[0], jam[1]), Math.min(jam[2] * scale, 1e5), { fill: `${colour}30`, edge: colour });
   }
   const reach = rangeAt(time) * scale;
-  if (!run.ring && reach < Math.hypot(width, height)) {
+  if (!run.ring && reach < 1e5) {
     if (allRanges) for (const spot of spots) disc(pen, ...spot, reach, { edge: `${GREY}55` });
-    disc(pen, ...spots[chosen], reach, { edge: GREY, dashes: [4, 5] });
+    const [x, y] = robots[chosen];
+    const farthest = Math.hypot(Math.max(x - left, right - x), Math.max(y - bottom, top - y)) * scale;
+    if (reach < farthest) disc(pen, ...spots[chosen], reach, { edge: GREY, dashes: [4, 5] });
   }
   for (const id of run.robots <= MOST_TRAILS ? robots.keys() : [chosen]) {
-    stroke(pen, `${GREY}40`, 3, trail(stretch, time, id, robots[id]).map(([x, y]) => point(x, y)));
+    stroke(
+      pen,
+      `${GREY}40`,
+      3,
+      trail(stretch, time, id, robots[id]).map(([x, y]) => point(x, y)),
+    );
   }
 
   const frames = framesDuring(stretch, time - linger, time).filter((frame) => frame.start <= time);
   const current = latestOfEach(frames);
   drawMessages(pen, current, { time, linger, chosen, spots, radius });
   const crashed = crashedAt(stretch, time);
-  spots.forEach((spot, id) => drawRobot(pen, id, spot, radius, robots[id][2], crashed.has(id), id === chosen));
-  const spoken = new Map(current.filter((frame) => frame.role !== "ack").map((frame) => [frame.sender, frame]));
+  spots.forEach((spot, id) =>
+    drawRobot(pen, id, spot, radius, robots[id][2], crashed.has(id), id === chosen),
+  );
+  const spoken = new Map(
+    current.filter((frame) => frame.role !== "ack").map((frame) => [frame.sender, frame]),
+  );
   const few = run.robots <= MOST_BUBBLES;
   const taken = few ? spots.map(([x, y]) => [x, y, radius, radius]) : [];
   for (const sender of new Set([chosen, ...(few ? spoken.keys() : [])])) {
-    if (spoken.has(sender)) drawBubble(pen, spoken.get(sender).body, spots[sender], radius, taken);
+    const behind = Math.sin(robots[sender][2]) > 0 ? 1 : -1;
+    if (spoken.has(sender))
+      drawBubble(pen, spoken.get(sender).body, spots[sender], behind * (radius + 17), taken);
   }
 
   if (run.ring) write(pen, "This world gives robots no places.", 0, height - 8, { align: "left" });
   else drawScale(pen, height, scale, rangeAt(time));
   eventsAt(time)
     .slice(0, 8)
-    .forEach(({ label }, row) => write(pen, label, 0, 8 + 17 * row, { align: "left", size: 12, weight: 700 }));
+    .forEach(({ label }, row) =>
+      write(pen, label, 0, 8 + 17 * row, { align: "left", size: 12, weight: 700 }),
+    );
   return spots;
 }
 
@@ -59,7 +81,7 @@ function latestOfEach(frames) {
 
 /** Without a floor, dots give the eye something to judge motion by. */
 function drawGrid(pen, point, scale, width, height) {
-  const step = roundDown(110 / scale) * scale / 2;
+  const step = (roundDown(110 / scale) * scale) / 2;
   const [firstX, firstY] = point(0, 0).map((origin) => ((origin % step) + step) % step);
   for (let x = firstX; x < width; x += step) {
     for (let y = firstY; y < height - 20; y += step) box(pen, "#d3d8e0", x - 1, y - 1, 2, 2);
@@ -76,7 +98,11 @@ function drawShape(pen, { round, width, height, angle, tint, label }, [x, y], sc
   if (round) pen.arc(0, 0, Math.max(1.5, across / 2), 0, 2 * Math.PI);
   else pen.roundRect(-across / 2, -up / 2, across, up, 2);
   const isFloor = tint === "floor";
-  Object.assign(pen, { fillStyle: isFloor ? colour : `${colour}99`, strokeStyle: isFloor ? LINE : colour, lineWidth: 1.5 });
+  Object.assign(pen, {
+    fillStyle: isFloor ? colour : `${colour}99`,
+    strokeStyle: isFloor ? LINE : colour,
+    lineWidth: 1.5,
+  });
   pen.fill();
   pen.stroke();
   pen.restore();
@@ -88,19 +114,23 @@ function drawShape(pen, { round, width, height, angle, tint, label }, [x, y], sc
 
 function drawMessages(pen, frames, { time, linger, chosen, spots, radius }) {
   const links = frames.flatMap((frame) => receptions(frame).map(([robot, fate]) => ({ frame, robot, fate })));
-  const isCrowded = links.length > 24;
-  for (const { frame, robot, fate } of links.slice(-MOST_LINKS)) {
+  const [isCrowded, isFull] = [links.length > 24, links.length > MOST_LINKS];
+  for (const { frame, robot, fate } of links) {
     const isChosen = frame.sender === chosen || robot === chosen;
+    if (isFull && !isChosen) continue;
     const age = clamp((time - frame.arrival) / linger, 0, 1);
     const flown = time < frame.arrival ? (time - frame.start) / (frame.arrival - frame.start) : 1;
-    pen.globalAlpha = (1 - 0.75 * age ** 2) * (isCrowded && !isChosen ? (isHeard(fate) ? 0.3 : 0.55) : 1);
-    const width = frame.role === "ack" || (isCrowded && !isChosen) ? 1 : 2;
+    const isFaint = isFull || (isCrowded && !isChosen);
+    pen.globalAlpha = (1 - 0.75 * age ** 2) * (isFaint ? (isHeard(fate) ? 0.3 : 0.55) : 1);
+    const width = frame.role === "ack" || isFaint ? 1 : 2;
     drawLink(pen, spots[frame.sender], spots[robot], { fate, flown, width, radius });
   }
   pen.globalAlpha = 1;
   for (const frame of frames.filter(({ end }) => time < end)) {
     disc(pen, ...spots[frame.sender], radius + 7, { edge: `${fateColour("delivered")}66`, width: 3 });
   }
+  const excuse = `Of ${figure(links.length, 12)} receptions, only robot ${chosen}'s are drawn.`;
+  if (isFull) write(pen, excuse, pen.canvas.clientWidth, 8, { align: "right" });
 }
 
 /** An arrow if it is heard; else dashes that end at a cross. It bows, so that a reply does not hide it. */
@@ -135,25 +165,36 @@ function drawRobot(pen, id, [x, y], radius, heading, isCrashed, isChosen) {
   const colour = isCrashed ? GREY : INK;
   if (isChosen) disc(pen, x, y, radius + 3.5, { edge: INK, width: 1.5 });
   if (!Number.isNaN(heading ?? NaN)) {
-    const nose = (turn, reach) => [x + reach * Math.cos(turn - heading), y + reach * Math.sin(turn - heading)];
+    const nose = (turn, reach) => [
+      x + reach * Math.cos(turn - heading),
+      y + reach * Math.sin(turn - heading),
+    ];
     stroke(pen, colour, 1, [nose(-0.5, 0.95 * radius), nose(0, 1.3 * radius), nose(0.5, 0.95 * radius)]);
     pen.fillStyle = colour;
     pen.fill();
   }
-  disc(pen, x, y, radius, isCrashed ? { fill: "white", edge: GREY, width: 1.5, dashes: [2, 3] } : { fill: INK });
+  disc(
+    pen,
+    x,
+    y,
+    radius,
+    isCrashed ? { fill: "white", edge: GREY, width: 1.5, dashes: [2, 3] } : { fill: INK },
+  );
   const size = Math.min(16, radius * (id < 100 ? 1.15 : 0.9));
   if (size >= 7) write(pen, id, x, y + 0.5, { colour: isCrashed ? GREY : "white", size, weight: 700 });
   if (isCrashed && radius >= 9) write(pen, "crashed", x, y + radius + 12);
 }
 
-/** Above or below its robot, if either is free. `taken` holds [x, y, half width, half height]. */
-function drawBubble(pen, body, [x, y], radius, taken) {
+/** At an offset from its robot, or else at the opposite one, if free. `taken` holds [x, y, half width, half height]. */
+function drawBubble(pen, body, [x, y], offset, taken) {
   const text = body.length > 22 ? `${body.slice(0, 21)}…` : body;
   pen.font = `400 12px ${FONT}`;
   const width = pen.measureText(text).width + 12;
   const isFree = (level) =>
-    taken.every(([atX, atY, across, up]) => Math.abs(atX - x) > across + width / 2 || Math.abs(atY - level) > up + 9);
-  const middle = [y - radius - 17, y + radius + 17].find((level) => level > 9 && isFree(level));
+    taken.every(
+      ([atX, atY, across, up]) => Math.abs(atX - x) > across + width / 2 || Math.abs(atY - level) > up + 9,
+    );
+  const middle = [y + offset, y - offset].find((level) => level > 9 && isFree(level));
   if (middle === undefined) return;
   taken.push([x, middle, width / 2, 9]);
   Object.assign(pen, { fillStyle: "#ffffffe6", strokeStyle: "#c5ccd6", lineWidth: 1 });
@@ -167,6 +208,11 @@ function drawBubble(pen, body, [x, y], radius, taken) {
 function drawScale(pen, height, scale, range) {
   const metres = roundDown(110 / scale);
   const [end, y] = [1 + metres * scale, height - 6];
-  stroke(pen, SOFT, 1, [[1, y - 4], [1, y], [end, y], [end, y - 4]]);
+  stroke(pen, SOFT, 1, [
+    [1, y - 4],
+    [1, y],
+    [end, y],
+    [end, y - 4],
+  ]);
   write(pen, `${figure(metres)} m  ·  radio range ${figure(range)} m`, end + 6, y - 2, { align: "left" });
 }

@@ -43,9 +43,15 @@ function drawChannel({ time, robot: chosen, span }) {
     const looks = robot === chosen ? { colour: INK, weight: 700 } : {};
     const name = robot < 100 ? `robot ${robot}` : robot;
     write(pen, name, GUTTER - 6, y(robot) + laneHeight / 2, { align: "right", size: 10, ...looks });
-    for (const [start, end] of downtimes(stretch, robot).filter(([start, end]) => start < until && end > from)) {
+    for (const [start, end] of downtimes(stretch, robot).filter(
+      ([start, end]) => start < until && end > from,
+    )) {
       box(pen, "#c9cfd8", x(start), y(robot), x(end) - x(start), laneHeight - 1);
-      write(pen, "crashed", x(start) + 5, y(robot) + laneHeight / 2, { align: "left", size: 10, colour: INK });
+      write(pen, "crashed", x(start) + 5, y(robot) + laneHeight / 2, {
+        align: "left",
+        size: 10,
+        colour: INK,
+      });
     }
   }
   let labelsEnd = 0;
@@ -78,7 +84,10 @@ function drawChannel({ time, robot: chosen, span }) {
 
   return (pointX, pointY) => ({
     time: pointX < GUTTER ? time : from + ((pointX - GUTTER) / (width - GUTTER)) * span,
-    robot: eventsHeight <= pointY && pointY < bottom ? firstRobot + Math.floor((pointY - eventsHeight) / laneHeight) : chosen,
+    robot:
+      eventsHeight <= pointY && pointY < bottom
+        ? firstRobot + Math.floor((pointY - eventsHeight) / laneHeight)
+        : chosen,
   });
 }
 
@@ -101,12 +110,17 @@ function drawTraffic() {
   const x = (played) => (width * played) / (playedInAll || 1);
   for (const stretch of stretches) {
     for (const frame of stretch.frames) {
-      countFates(frame, bars[Math.min(bars.length - 1, Math.floor(playedAt(frame.start, stretch) / barSpan + 1e-6))]);
+      countFates(
+        frame,
+        bars[Math.min(bars.length - 1, Math.floor(playedAt(frame.start, stretch) / barSpan + 1e-6))],
+      );
     }
   }
   const most = Math.max(1, ...bars.map(total));
   pen.globalAlpha = 0.6;
-  bars.forEach((counts, index) => stack(pen, counts, x(index * barSpan), height, x(barSpan) - 0.5, (height - 4) / most));
+  bars.forEach((counts, index) =>
+    stack(pen, counts, x(index * barSpan), height, x(barSpan) - 0.5, (height - 4) / most),
+  );
   pen.globalAlpha = 1;
   for (const stretch of stretches.slice(1)) box(pen, "white", x(stretch.playedBefore) - 1, 0, 2, height);
 }

@@ -50,7 +50,11 @@ function box(pen, colour, x, y, width, height) {
 function disc(pen, x, y, radius, { fill, edge, width = 1, dashes = [] }) {
   pen.beginPath();
   pen.arc(x, y, Math.abs(radius), 0, 2 * Math.PI);
-  Object.assign(pen, { fillStyle: fill ?? "transparent", strokeStyle: edge ?? "transparent", lineWidth: width });
+  Object.assign(pen, {
+    fillStyle: fill ?? "transparent",
+    strokeStyle: edge ?? "transparent",
+    lineWidth: width,
+  });
   pen.fill();
   pen.setLineDash(dashes);
   pen.stroke();
@@ -67,5 +71,8 @@ function roundDown(value) {
 function ticks(low, high, count) {
   const step = roundDown((2 * (high - low)) / count);
   const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => (first + index) * step + 0);
+  return Array.from(
+    { length: Math.floor(high / step) - first + 1 },
+    (_, index) => (first + index) * step + 0,
+  );
 }

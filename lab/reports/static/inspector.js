@@ -2,6 +2,7 @@
 
 const MOST_MESSAGES = 12;
 const EARLIER_TURNS = 12;
+const LOOK_BACK = 200;
 let shownTurn;
 
 function showRobot({ time, robot }) {
@@ -13,8 +14,8 @@ function showRobot({ time, robot }) {
   if (shownTurn === turns[count - 1]) return;
   shownTurn = turns[count - 1];
   if (!count) return byId("inspector").replaceChildren();
-  byId("inspector").replaceChildren(latestTurn(stretch, turns[count - 1], turns[count - 2]));
-  if (count > 1) byId("inspector").append(element("h3", "", "Before that"), earlierTurns(stretch, turns, count - 1));
+  const latest = latestTurn(stretch, turns[count - 1], turns[count - 2]);
+  byId("inspector").replaceChildren(latest, ...earlierTurns(stretch, turns, count - 1));
 }
 
 /** Others' frames since the turn before, with their fates at this robot. A crash empties the inbox. */
@@ -28,31 +29,53 @@ function arrivals(stretch, { robot, time, framesBefore }, previous) {
 
 function latestTurn(stretch, turn, previous) {
   const arrived = arrivals(stretch, turn, previous);
-  const heard = arrived.filter(({ fate }) => isHeard(fate)).map(({ frame, fate }) => message(frame, turn.robot, fate));
+  const heard = arrived
+    .filter(({ fate }) => isHeard(fate))
+    .map(({ frame, fate }) => message(frame, turn.robot, fate));
   if (!previous && stretch.from > 0) heard.push(hint("anything earlier is not in this replay"));
   const rows = {
     sensed: sensed(turn.senses),
     heard: capped(heard),
-    missed: missed(arrived.filter(({ fate }) => !isHeard(fate)), turn.robot),
+    missed: missed(
+      arrived.filter(({ fate }) => !isHeard(fate)),
+      turn.robot,
+    ),
     paid: [joined(turn.reward) || "0"],
     did: turn.did === "" ? [] : [action(turn.did)],
     said: capped(said(stretch, turn)),
   };
   const row = ([name, parts]) =>
-    element("tr", "", element("th", "", name), element("td", name, ...(parts.length ? parts : [hint("nothing")])));
+    element(
+      "tr",
+      "",
+      element("th", "", name),
+      element("td", name, ...(parts.length ? parts : [hint("nothing")])),
+    );
   return element("table", "pairs", ...Object.entries(rows).map(row));
 }
 
+/** Leaves out the turns in which the robot only sensed. */
 function earlierTurns(stretch, turns, count) {
   const row = (tag, texts) => element("tr", "", ...texts.map((text) => element(tag, "", text)));
-  const table = element("table", "rows", row("th", ["time (s)", "heard from", "paid", "did", "said"]));
-  for (let index = count - 1; index >= Math.max(0, count - EARLIER_TURNS); index--) {
+  const rows = [];
+  for (
+    let index = count - 1;
+    index >= Math.max(0, count - LOOK_BACK) && rows.length < EARLIER_TURNS;
+    index--
+  ) {
     const { time, reward, did, say, tell } = turns[index];
     const heard = arrivals(stretch, turns[index], turns[index - 1]).filter(({ fate }) => isHeard(fate));
     const senders = heard.map(({ frame }) => frame.sender).join(", ");
-    table.append(row("td", [figure(time, 12), senders, joined(reward), action(did), [say, tell].flat().join(" ")]));
+    const texts = [senders, joined(reward), action(did), [say, tell].flat().join(" ").trim()];
+    if (texts.some(Boolean)) rows.push(row("td", [figure(time, 12), ...texts]));
   }
-  return table;
+  const table = element(
+    "table",
+    "rows",
+    row("th", ["time (s)", "heard from", "paid", "did", "said"]),
+    ...rows,
+  );
+  return rows.length ? [element("h3", "", "Before that"), table] : [];
 }
 
 const action = (did) => (/^\d+$/.test(joined(did)) && run.actionNames[did]) || joined(did);
@@ -78,7 +101,12 @@ function fateTag(fate, where = "") {
 }
 
 function message(frame, robot, fate) {
-  const line = element("div", "", hint(`from ${frame.sender} `), (fate === "garbled" && frame.garbled[robot]) || frame.body);
+  const line = element(
+    "div",
+    "",
+    hint(`from ${frame.sender}: `),
+    (fate === "garbled" && frame.garbled[robot]) || frame.body,
+  );
   if (fate !== "delivered") line.append(fateTag(fate));
   if (frame.doubled && isHeard(fate)) line.append(hint(" twice"));
   return line;
@@ -88,7 +116,9 @@ function message(frame, robot, fate) {
 function missed(misses, robot) {
   const isFar = ({ fate }) => fate === "out_of_range" || fate === "not_addressed";
   const far = misses.filter(isFar).length > 4 ? misses.filter(isFar).length : 0;
-  const lines = misses.filter((miss) => !far || !isFar(miss)).map(({ frame, fate }) => message(frame, robot, fate));
+  const lines = misses
+    .filter((miss) => !far || !isFar(miss))
+    .map(({ frame, fate }) => message(frame, robot, fate));
   return [...capped(lines), ...(far ? [element("div", "", hint(`${far} out of range or not for it`))] : [])];
 }
 
@@ -101,7 +131,9 @@ function said(stretch, turn) {
   if (!frames.length) return [turn.say, turn.tell].flat().map((body) => element("div", "", body));
   return frames.map((frame) => {
     const tags = [...countFates(frame)].map(([fate, count]) => {
-      const robots = receptions(frame).filter((pair) => pair[1] === fate).map(([robot]) => robot);
+      const robots = receptions(frame)
+        .filter((pair) => pair[1] === fate)
+        .map(([robot]) => robot);
       const who = count > 6 ? `${count} robots` : `robot${count > 1 ? "s" : ""} ${robots.join(", ")}`;
       return fateTag(fate, robots.length ? ` ${isHeard(fate) ? "to" : "at"} ${who}` : "");
     });

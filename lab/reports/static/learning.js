@@ -24,9 +24,11 @@ function addCurve(name, allPoints, seek) {
   const reading = addTitled(name, canvas);
   const values = points.map(([, value]) => value);
   const low = Math.min(0, ...values);
-  const high = Math.max(...values, low + 1e-9) * 1.0001;
+  const most = Math.max(0, ...values);
+  const high = most > low ? most + 1e-9 * (most - low) : 1;
   const duration = run.duration || 1;
-  canvas.onclick = ({ offsetX }) => seek(((offsetX - CURVE_GUTTER) / (canvas.clientWidth - CURVE_GUTTER - 4)) * duration);
+  canvas.onclick = ({ offsetX }) =>
+    seek(((offsetX - CURVE_GUTTER) / (canvas.clientWidth - CURVE_GUTTER - 4)) * duration);
 
   return (time) => {
     const { pen, width, height } = blank(canvas);
@@ -60,13 +62,18 @@ function addTable(title, versions) {
     since.textContent = `${count ? "at" : "comes at"} ${figure(versions[Math.max(0, count - 1)][0], 7)} s`;
     if (!count) return holder.replaceChildren();
     const [[columns, ...rows], before] = [versions[count - 1][1], versions[count - 2]?.[1]];
-    const cell = (text, row, column) => element("td", before && before[row + 1]?.[column] !== text ? "changed" : "", text);
+    const isNew = rows.map((texts, row) => texts.map((text, column) => before?.[row + 1]?.[column] !== text));
+    // Marks help only while they are few.
+    const marks = 2 * isNew.flat().filter(Boolean).length <= isNew.flat().length;
+    const cell = (text, row, column) => element("td", marks && isNew[row][column] ? "changed" : "", text);
     holder.replaceChildren(
       element(
         "table",
         "rows",
         element("tr", "", ...columns.map((name) => element("th", "", name))),
-        ...rows.map((texts, row) => element("tr", "", ...texts.map((text, column) => cell(text, row, column)))),
+        ...rows.map((texts, row) =>
+          element("tr", "", ...texts.map((text, column) => cell(text, row, column))),
+        ),
       ),
     );
   };

@@ -1,10 +1,22 @@
 // The state of the replay, and the controls that change it.
 
 const BEATS_A_SECOND = 3;
-const state = { time: stretches[0].from, robot: 0, speed: 1, playing: false, span: 16 * run.beat, allRanges: false };
+const state = {
+  time: stretches[0].from,
+  robot: 0,
+  speed: 1,
+  playing: false,
+  span: clamp(1.02 * playedInAll, run.beat, 16 * run.beat), // of the channel's timeline
+  allRanges: false,
+};
 const showLearning = setUpLearning(seek);
 const decimals = clamp(3 - Math.floor(Math.log10(run.beat)), 0, 9);
 let spots, channelAt, animation;
+
+function clockText(time) {
+  const now = time.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  return `${now} / ${figure(run.duration, 9)} s`;
+}
 
 /** Every change goes through here. */
 function update(changes = {}) {
@@ -15,8 +27,7 @@ function update(changes = {}) {
   channelAt = drawChannel(state);
   showRobot(state);
   showLearning(state.time);
-  const now = state.time.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
-  byId("clock").value = byId("scrubber").ariaValueText = `${now} / ${figure(run.duration, 7)} s`;
+  byId("clock").value = byId("scrubber").ariaValueText = clockText(state.time);
   byId("scrubber").value = playedAt(state.time) / (playedInAll || 1);
   byId("play").ariaLabel = state.playing ? "Pause" : "Play";
   byId("speed").value = state.speed;
@@ -54,10 +65,12 @@ function step(direction) {
 /** From slow enough to watch a frame, to the whole replay in a few seconds. */
 function setUpSpeeds() {
   const speeds = [roundDown(Math.min(1, run.beat / 20))];
-  while (speeds.at(-1) < Math.max(playedInAll / 5, 10 * run.beat)) speeds.push(roundDown(2.6 * speeds.at(-1)));
+  while (speeds.at(-1) < Math.max(playedInAll / 5, 10 * run.beat))
+    speeds.push(roundDown(2.6 * speeds.at(-1)));
   byId("speed").append(...speeds.map((speed) => new Option(`${figure(speed)}×`, speed)));
   state.speed = roundDown(BEATS_A_SECOND * run.beat);
-  return (change) => update({ speed: speeds[clamp(speeds.indexOf(state.speed) + change, 0, speeds.length - 1)] });
+  return (change) =>
+    update({ speed: speeds[clamp(speeds.indexOf(state.speed) + change, 0, speeds.length - 1)] });
 }
 
 const changeSpeed = setUpSpeeds();
@@ -86,7 +99,8 @@ addEventListener("keydown", (event) => {
   KEYS[event.key]();
 });
 // A button that the mouse pressed would keep the focus, and take the space bar from play.
-for (const button of document.querySelectorAll("button")) button.onmousedown = (event) => event.preventDefault();
+for (const button of document.querySelectorAll("button"))
+  button.onmousedown = (event) => event.preventDefault();
 addEventListener("resize", () => (drawTraffic(), update()));
 
 byId("play").onclick = togglePlay;
@@ -98,11 +112,14 @@ byId("speed").onchange = ({ target }) => update({ speed: Number(target.value) })
 byId("ranges").onchange = ({ target }) => update({ allRanges: target.checked });
 byId("ranges").parentElement.hidden = Boolean(run.ring);
 byId("scrubber").oninput = ({ target }) => update({ time: timeAt(target.value * playedInAll) });
-byId("robot").oninput = ({ target }) => target.value && target.checkValidity() && choose(target.valueAsNumber);
+byId("robot").oninput = ({ target }) =>
+  target.value && target.checkValidity() && choose(target.valueAsNumber);
 byId("robot").onblur = () => update();
 byId("arena").onclick = ({ offsetX, offsetY }) => {
   const distances = spots.map(([x, y]) => Math.hypot(x - offsetX, y - offsetY));
-  choose(distances.reduce((nearest, distance, robot) => (distance < distances[nearest] ? robot : nearest), 0));
+  choose(
+    distances.reduce((nearest, distance, robot) => (distance < distances[nearest] ? robot : nearest), 0),
+  );
 };
 byId("channel").onclick = ({ offsetX, offsetY }) => {
   const { time, robot } = channelAt(offsetX, offsetY);
@@ -110,6 +127,7 @@ byId("channel").onclick = ({ offsetX, offsetY }) => {
   update({ time: clamp(time, from, until), robot });
 };
 
+byId("clock").style.width = `${clockText(run.duration).length - 1}ch`;
 update();
 drawTraffic();
 document.body.dataset.ready = "";

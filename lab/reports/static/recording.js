@@ -1,6 +1,6 @@
 // The run as clips.py packed it, and what was so at any time. Times are in seconds, lengths in metres.
 
-const TRAIL_BEATS = 6;
+const TRAIL_BEATS = 4;
 
 async function unpack(base64) {
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
@@ -23,12 +23,21 @@ function stretchesOf(clips) {
   const stretches = [];
   for (const clip of clips) {
     if (stretches.at(-1)?.number !== clip.number - 1) {
-      stretches.push({ from: clip.from, down: clip.down, poses: [], scenes: [], turns: [], frames: [], crashes: [] });
+      stretches.push({
+        from: clip.from,
+        down: clip.down,
+        poses: [],
+        scenes: [],
+        turns: [],
+        frames: [],
+        crashes: [],
+      });
     }
     const stretch = Object.assign(stretches.at(-1), { number: clip.number, until: clip.until });
     const earlier = stretch.frames.length;
     for (const pose of clip.poses) stretch.poses.push(pose);
-    for (const [time, drawn] of clip.scenes) stretch.scenes.push([time, drawn.map((index) => clip.shapes[index])]);
+    for (const [time, drawn] of clip.scenes)
+      stretch.scenes.push([time, drawn.map((index) => clip.shapes[index])]);
     for (const [time, robot, frames, senses, reward, did, say, tell] of clip.turns) {
       stretch.turns.push({ time, robot, framesBefore: earlier + frames, senses, reward, did, say, tell });
     }
@@ -36,7 +45,17 @@ function stretchesOf(clips) {
       stretch.crashes.push({ time, robot, framesBefore: earlier + frames, restarts });
     }
     for (const [sender, body, said, start, end, arrival, listeners, rare] of clip.frames) {
-      stretch.frames.push({ sender, body, said, start, end, arrival, listeners, rest: "out_of_range", ...rare });
+      stretch.frames.push({
+        sender,
+        body,
+        said,
+        start,
+        end,
+        arrival,
+        listeners,
+        rest: "out_of_range",
+        ...rare,
+      });
     }
   }
   let played = 0;
@@ -69,9 +88,12 @@ function timeAt(played) {
 const moments = Float64Array.from(
   new Set(
     stretches.flatMap(({ from, until, turns, frames, crashes }) =>
-      [from, until, ...[...turns, ...crashes].map((each) => each.time), ...frames.map((frame) => frame.arrival)].filter(
-        (time) => from <= time && time <= until,
-      ),
+      [
+        from,
+        until,
+        ...[...turns, ...crashes].map((each) => each.time),
+        ...frames.map((frame) => frame.arrival),
+      ].filter((time) => from <= time && time <= until),
     ),
   ),
 ).sort();
@@ -94,13 +116,16 @@ function receptions(frame) {
 
 /** The frames that were waiting, on the air or on their way at any time in a span. */
 function framesDuring({ bySaid, longest }, from, until) {
-  const [first, last] = [from - longest - 1e-9, until].map((time) => countUpTo(bySaid, time, (frame) => frame.said));
+  const [first, last] = [from - longest - 1e-9, until].map((time) =>
+    countUpTo(bySaid, time, (frame) => frame.said),
+  );
   return bySaid.slice(first, last).filter((frame) => frame.arrival >= from);
 }
 
 function crashedAt(stretch, time) {
   const down = new Set(stretch.down);
-  for (const crash of stretch.crashes) if (crash.time <= time) down[crash.restarts ? "delete" : "add"](crash.robot);
+  for (const crash of stretch.crashes)
+    if (crash.time <= time) down[crash.restarts ? "delete" : "add"](crash.robot);
   return down;
 }
 
@@ -126,14 +151,24 @@ function glide([x, y, angle], [toX, toY, toAngle], share) {
 function robotsAt(stretch, time) {
   const still = [0, run.ring ?? [], []];
   const [before = still, after = still, share] = around(stretch.poses, time);
-  const pose = ([, places, headings], robot) => [places[2 * robot] ?? 0, places[2 * robot + 1] ?? 0, headings[robot]];
-  return Array.from({ length: run.robots }, (_, robot) => glide(pose(before, robot), pose(after, robot), share));
+  const pose = ([, places, headings], robot) => [
+    places[2 * robot] ?? 0,
+    places[2 * robot + 1] ?? 0,
+    headings[robot],
+  ];
+  return Array.from({ length: run.robots }, (_, robot) =>
+    glide(pose(before, robot), pose(after, robot), share),
+  );
 }
 
 /** Where a robot has just been, back from where it is. */
 function trail({ poses }, time, robot, now) {
   const points = [now];
-  for (let index = countUpTo(poses, time) - 1; index >= 0 && poses[index][0] > time - TRAIL_BEATS * run.beat; index--) {
+  for (
+    let index = countUpTo(poses, time) - 1;
+    index >= 0 && poses[index][0] > time - TRAIL_BEATS * run.beat;
+    index--
+  ) {
     const [[x, y], [lastX, lastY]] = [poses[index][1].slice(2 * robot, 2 * robot + 2), points.at(-1)];
     if (Math.hypot(x - lastX, y - lastY) > longestGlide || points.length > 500) break;
     points.push([x, y]);
