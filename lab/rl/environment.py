@@ -35,7 +35,7 @@ def parallel_env(scenario: Scenario, **settings: Any) -> "Environment":
     plan = make_plan(scenario, settings)
     if plan.settings.robot is not None:
         raise BadInput("robot is set, but in an environment your code acts for every robot. Leave it out.")
-    defaults = flattened(spaces_of(plan.world(plan.settings)).defaults)
+    defaults = flattened(spaces_of(plan.new_world()).defaults)
     unset = {key: value for key, value in defaults.items() if key not in plan.given}
     return Environment(make_plan(scenario, unset | settings))
 
@@ -46,7 +46,7 @@ class Environment(ParallelEnv):  # type: ignore[misc]
     render_mode = None
 
     def __init__(self, plan: Plan) -> None:
-        spaces = spaces_of(plan.world(plan.settings))
+        spaces = spaces_of(plan.new_world())
         self._plan, self._goal, self._codec = plan, spaces.goal, Codec(spaces, plan.settings.robots)
         self.metadata = {"name": plan.scenario, "render_modes": []}
         self.possible_agents = [f"robot_{robot}" for robot in range(plan.settings.robots)]
@@ -72,7 +72,7 @@ class Environment(ParallelEnv):  # type: ignore[misc]
         """Start the run of this seed. With none, the seed follows from the last one given."""
         seed = self._next_seed if seed is None else check_seed(seed)
         self._next_seed = Random(seed).getrandbits(63)
-        world = self._plan.world(self._plan.settings)
+        world = self._plan.new_world()
         world.run = partial(self._run_and_pay, world.run)  # type: ignore[method-assign]
         engine = Engine(world, seed, Trace())
         self._swarm, self._send = engine.swarm, engine.jobs().send
