@@ -3,7 +3,6 @@
 import signal
 import sys
 import threading
-import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -67,21 +66,21 @@ def _watchdog(inline: Inline, deadline_s: float) -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
+    period_s = min(max(deadline_s / 4, 0.001), 0.5)
     seen: tuple[list[Any] | None, int, float] = (None, 0, 0.0)
 
     def look(_signal: int, frame: FrameType | None) -> None:
         nonlocal seen
-        answers, (job, done, since) = inline.answers, seen
-        if (
-            answers is None or answers is not job or len(answers) != done or sys.gettrace()
-        ):  # or in a debugger
-            seen = answers, len(answers or ()), time.monotonic()
-        elif time.monotonic() - since >= deadline_s:
+        answers, (job, done, silent_s) = inline.answers, seen
+        is_same_job = answers is not None and answers is job and len(answers) == done
+        # Counted in looks, so that time under Ctrl-Z or in a debugger counts against no robot.
+        silent_s = silent_s + period_s if is_same_job and not sys.gettrace() else 0.0
+        seen = answers, len(answers or ()), silent_s
+        if silent_s >= deadline_s:
             where = "".join(traceback.format_stack(frame, limit=3))
             raise _Stuck(f"gave no answer within turn_deadline_s={deadline_s:g}", where)
 
     handler = signal.signal(signal.SIGALRM, look)
-    period_s = min(max(deadline_s / 4, 0.001), 0.5)
     timer = signal.setitimer(signal.ITIMER_REAL, period_s, period_s)
     try:
         yield

@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from hubbub.broker import linux
+from hubbub.broker.children import death, die_on_interrupt, start_module
 from hubbub.broker.host import Host, serve
 from hubbub.broker.jobs import RobotFault
 from hubbub.broker.listening import MAX_PROCESSES
@@ -31,7 +32,6 @@ from hubbub.noise.bad_input import BadInput
 from hubbub.noise.payload import pack, unpack
 
 _LOOK_EVERY_S = 0.05
-_STDERR = 2
 _MAX_NEWS_BYTES = 400  # many processes write to one pipe, and POSIX keeps only 512 bytes in one piece
 
 
@@ -57,7 +57,7 @@ class Nursery:
                     raise RobotFault(robot, text)
                 self.ends[robot] = kind, text
         if self.living and (code := self.process.poll()) is not None:
-            raise RobotFault(min(self.living), f"was lost: the robots' parent process {_death(code)}")
+            raise RobotFault(min(self.living), f"was lost: the robots' parent process {death(code)}")
 
 
 def make_room(robots: int) -> None:
@@ -83,15 +83,7 @@ def nursery(
     (their_orders, orders), (news, their_news) = Pipe(duplex=False), Pipe(duplex=False)
     with orders, news:
         with their_orders, their_news:
-            pipes = their_orders.fileno(), their_news.fileno()
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-u", "-m", __name__, *map(str, (os.getpid(), *pipes)), *leftovers],
-                pass_fds=pipes,
-                stdin=subprocess.DEVNULL,
-                stdout=_STDERR,  # what a robot prints is not a result
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-                start_new_session=True,  # Ctrl-C is for the owner alone
-            )
+            process = start_module(__name__, (their_orders.fileno(), their_news.fileno()), *leftovers)
         try:
             with suppress(BrokenPipeError):
                 orders.send_bytes(code)
@@ -125,7 +117,7 @@ def _tend(owner_pid: int, orders: Connection, news: Connection, pids: dict[int, 
         while pids and (ended := os.waitpid(-1, os.WNOHANG))[0]:
             for robot in [robot for robot, pid in pids.items() if pid == ended[0]]:
                 del pids[robot]
-                _tell(news, robot, "death", _death(os.waitstatus_to_exitcode(ended[1])))
+                _tell(news, robot, "death", death(os.waitstatus_to_exitcode(ended[1])))
 
 
 def _be_robot(host: Host, endpoints: Endpoints, parent_pid: int) -> NoReturn:
@@ -143,12 +135,6 @@ def _tell(news: Connection, robot: int, kind: str, text: str | None) -> None:
     news.send_bytes(pack((robot, kind, text and text.encode()[:_MAX_NEWS_BYTES].decode(errors="ignore"))))
 
 
-def _death(code: int) -> str:
-    if code >= 0:
-        return f"exited with status {code}"
-    return f"was killed by signal {-code} ({signal.strsignal(-code)})"
-
-
 def _kill(pids: list[int]) -> None:
     for pid in pids:
         os.kill(pid, signal.SIGKILL)
@@ -157,6 +143,7 @@ def _kill(pids: list[int]) -> None:
 
 
 def _main(owner_pid: str, orders: str, news: str, *leftovers: str) -> None:
+    die_on_interrupt()
     pids: dict[int, int] = {}
     try:
         with suppress(EOFError, BrokenPipeError):

@@ -2,7 +2,9 @@
 
 import os
 import reprlib
+import secrets
 import shlex
+import shutil
 import socket
 import sys
 import tempfile
@@ -23,7 +25,8 @@ from hubbub.broker.nursery import Nursery, nursery
 from hubbub.broker.wire import PROTOCOL_VERSION, Endpoints, new_socket, topic
 from hubbub.noise.payload import copied
 
-_START_S = 120.0
+# A robot's imports may take far longer than its turns.
+_DEADLINES_TO_START, _LEAST_START_S = 4, 15.0
 _REMOTE_STOP_S = 3.0
 _MAX_IPC_FOLDER_BYTES = 70  # a socket's whole path holds 103 bytes on macOS, 107 on Linux
 # An answer somewhat over the limit is read, so that its robot can be told off. A larger one drops its link.
@@ -65,7 +68,7 @@ class Processes:
         token = str(self.exchange.next_number())
         self.exchange.topics |= {robot: topic(robot, token) for robot in robots}
         self.nursery.order(start=robots, token=token)
-        self.exchange.await_joins(robots, _START_S)
+        self.exchange.await_joins(robots, max(_DEADLINES_TO_START * self.deadline_s, _LEAST_START_S))
 
     def start(self, recipes: Sequence[Recipe]) -> None:
         robots, number, names = [recipe.robot for recipe in recipes], self.exchange.next_number(), self.names
@@ -112,10 +115,17 @@ def robot_processes(
         if keys:
             endpoints, leftovers = _bind_tcp(stack, (jobs, answers), keys, listen)
         else:
-            endpoints, leftovers = _bind_ipc(stack, (jobs, answers))
+            folder = _socket_folder()
+            endpoints, leftovers = Endpoints(f"ipc://{folder}/jobs", f"ipc://{folder}/answers"), [folder]
 
         classes = {name: kind for kind, name in names.items()}
         parent_of_robots = stack.enter_context(nursery(endpoints, classes, leftovers))
+        if not keys:
+            # The folder exists only while the nursery does, which removes it if this process is killed.
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            os.mkdir(folder, 0o700)
+            jobs.bind(endpoints.jobs)
+            answers.bind(endpoints.answers)
         exchange = Exchange(jobs, answers, remote, parent_of_robots.check)
         processes = Processes(exchange, parent_of_robots, names, deadline_s)
         try:
@@ -130,19 +140,17 @@ def robot_processes(
         processes.stop()
 
 
-def _bind_ipc(stack: ExitStack, sockets: Sequence[zmq.Socket[bytes]]) -> tuple[Endpoints, list[str]]:
-    """Returns where robots connect, and the paths to remove if the broker is killed."""
-    parent = None if len(os.fsencode(tempfile.gettempdir())) <= _MAX_IPC_FOLDER_BYTES else "/tmp"
-    folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="hubbub-", dir=parent))
-    endpoints = Endpoints(f"ipc://{folder}/jobs", f"ipc://{folder}/answers")
-    for each, address in zip(sockets, (endpoints.jobs, endpoints.answers)):
-        each.bind(address)
-    return endpoints, [folder]
+def _socket_folder() -> str:
+    """A name that nobody can guess."""
+    parent = tempfile.gettempdir()
+    fits = len(os.fsencode(parent)) <= _MAX_IPC_FOLDER_BYTES
+    return os.path.join(parent if fits else "/tmp", f"hubbub-{secrets.token_hex(8)}")
 
 
 def _bind_tcp(
     stack: ExitStack, sockets: Sequence[zmq.Socket[bytes]], keys: Keys, listen: Listen | None
 ) -> tuple[Endpoints, list[str]]:
+    """Returns where robots connect, and the paths to remove if the broker is killed."""
     host, ports = split_address(listen.address if listen else LOOPBACK)
     for each, port in zip(sockets, ports):
         each.bind(f"tcp://{socket.gethostbyname(host)}:{port or '*'}")

@@ -45,7 +45,7 @@ def main(words: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except OSError as error:
-        return _complain(error, 1)
+        return _complain(f"{error.filename}: {error.strerror}." if error.filename else error, 1)
 
 
 def _help(words: list[str]) -> int:

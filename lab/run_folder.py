@@ -1,5 +1,8 @@
 """The folder that `--out` fills. docs/files.md describes each file."""
 
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -26,9 +29,13 @@ def claim(folder: Path, plan: Plan, seed: int) -> BinaryIO:
         if any(folder.iterdir()):
             raise taken
         # Of two runs that found the folder empty, only one can create this file.
-        with (folder / SETTINGS_FILE).open("x", encoding="utf-8") as file:
-            file.write(f"# hubbub settings, format version 1\n{settings}")
-        return (folder / TRACE_FILE).open("xb")
+        (folder / SETTINGS_FILE).touch(exist_ok=False)
+        try:
+            write_whole(folder / SETTINGS_FILE, f"# hubbub settings, format version 1\n{settings}".encode())
+            return io.BufferedWriter(_NamedFile(folder / TRACE_FILE, "x"))
+        except OSError:
+            (folder / SETTINGS_FILE).unlink()  # or the folder would refuse a second try
+            raise
     except FileExistsError:
         raise taken if folder.is_dir() else BadInput(f"{folder} is a file, not a folder.") from None
     except OSError as error:
@@ -49,10 +56,26 @@ def write_whole(path: Path, data: bytes) -> None:
     """Write so that the file is never seen half done."""
     draft = path.with_name(f".{path.name}.draft")
     try:
-        draft.write_bytes(data)
-        draft.replace(path)
+        with _naming(path):
+            draft.write_bytes(data)
+            draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _naming(path: Path | str) -> Iterator[None]:
+    """The system's error for a full disk names no file."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+class _NamedFile(io.FileIO):
+    def write(self, data: Any) -> int:
+        with _naming(self.name):
+            return super().write(data)
 
 
 def _for_toml(value: Any) -> Any:

@@ -16,6 +16,7 @@ from typing import Any
 
 import msgspec
 
+from hubbub.broker.children import death, start_module
 from hubbub.noise.bad_input import BadInput
 from hubbub.studies import worker
 from hubbub.studies.fingerprint import fingerprints
@@ -25,6 +26,7 @@ _MAX_JOBS = 100_000
 # An executor may take milliseconds over a task, so tiny runs go in batches of about this long.
 _BATCH_S = 0.1
 _CONNECT_S = 10
+_WAKE_EVERY_S = 1.0
 
 
 @dataclass
@@ -114,7 +116,8 @@ class _Workers:
     def __init__(self) -> None:
         self._by_thread: dict[int, tuple[subprocess.Popen[bytes], Connection]] = {}
         self._lock = threading.Lock()
-        self._killed = False
+        self._killed = threading.Event()
+        threading.Thread(target=self._keep_awake, daemon=True).start()
 
     def run(self, *batch: Any) -> Any:
         process, pipe = self._by_thread.get(threading.get_ident()) or self._start()
@@ -129,28 +132,28 @@ class _Workers:
 
     def kill(self) -> None:
         with self._lock:
-            self._killed = True
+            self._killed.set()
             for process, _ in self._by_thread.values():
-                _kill_with_its_robots(process)
+                _signal(process, signal.SIGKILL)
 
     def reap(self) -> None:
         for process, pipe in self._by_thread.values():
             process.wait()
             pipe.close()
 
+    def _keep_awake(self) -> None:
+        """A run has no deadline, so a worker that something had stopped would hold the sweep up for ever."""
+        while not self._killed.wait(_WAKE_EVERY_S):
+            with self._lock:
+                for process, _ in self._by_thread.values():
+                    _signal(process, signal.SIGCONT)
+
     def _start(self) -> tuple["subprocess.Popen[bytes]", Connection]:
         pipe, far_end = Pipe()
         with self._lock, far_end:
-            if self._killed:
+            if self._killed.is_set():
                 raise KilledWorker
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-u", "-m", worker.__name__, str(far_end.fileno()), str(os.getpid())],
-                stdin=subprocess.DEVNULL,
-                stdout=2,  # what users' code prints is not a result
-                pass_fds=[far_end.fileno()],
-                env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
-                start_new_session=True,  # Ctrl-C is for the sweep, which then ends its workers
-            )
+            process = start_module(worker.__name__, [far_end.fileno()])
             self._by_thread[threading.get_ident()] = process, pipe
         try:
             pipe.recv_bytes()
@@ -166,20 +169,16 @@ class _Workers:
             process.wait(5)
         with self._lock:
             del self._by_thread[threading.get_ident()]
-            _kill_with_its_robots(process)
+            _signal(process, signal.SIGKILL)
         pipe.close()
-        status = process.wait()
-        return (
-            f"exited with status {status}"
-            if status >= 0
-            else f"got signal {-status} ({signal.strsignal(-status)})"
-        )
+        return death(process.wait())
 
 
-def _kill_with_its_robots(process: "subprocess.Popen[bytes]") -> None:
+def _signal(process: "subprocess.Popen[bytes]", number: int) -> None:
+    """It reaches whatever the worker started, too."""
     if process.returncode is None:  # once it is reaped, its id may be another's
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
+            os.killpg(process.pid, number)
 
 
 def _cores() -> int:

@@ -12,6 +12,7 @@ from typing import Any
 
 import msgspec
 
+from hubbub.broker.children import die_on_interrupt
 from hubbub.broker.linux import die_with_parent
 from hubbub.broker.plugins import unpack_code
 from hubbub.noise.bad_input import BadInput
@@ -70,7 +71,8 @@ def _watch(parent_pid: int) -> None:
     os._exit(1)
 
 
-def _serve(pipe: Connection, parent_pid: int) -> None:
+def _serve(parent_pid: int, pipe: Connection) -> None:
+    die_on_interrupt()
     die_with_parent(parent_pid)  # also reaches a worker that is stuck in compiled code, but only on Linux
     threading.Thread(target=_watch, args=[parent_pid], daemon=True).start()
     os.set_inheritable(pipe.fileno(), False)
@@ -85,4 +87,4 @@ def _serve(pipe: Connection, parent_pid: int) -> None:
 
 
 if __name__ == "__main__":
-    _serve(Connection(int(sys.argv[1])), int(sys.argv[2]))
+    _serve(int(sys.argv[1]), Connection(int(sys.argv[2])))
