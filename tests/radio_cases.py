@@ -39,7 +39,7 @@ def random_radio(rng):
 def random_timeline(rng, robots, length_s):
     timeline = []
     for _ in range(rng.choice([0, 0, 1, 2, 6])):
-        one, other = rng.sample(range(robots), 2)
+        one, other = rng.sample(range(robots), 2) if robots > 1 else (0, 0)
         event = rng.choice(
             [
                 {"radio": random_radio(rng)},

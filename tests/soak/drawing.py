@@ -1,0 +1,101 @@
+"""Random settings for any shipped scenario, drawn from their declarations."""
+
+from dataclasses import fields
+from importlib import import_module
+from types import NoneType, UnionType
+from typing import Literal, Union, get_args, get_origin, get_type_hints
+
+from radio_cases import random_radio, random_timeline
+
+import hubbub
+from hubbub.catalogue import find_world, settings_class, shipped
+from hubbub.noise.sensing import NoiseSettings
+from hubbub.plan import make_plan
+from hubbub.settings import flattened
+
+# The settings that decide how long a run takes, with the most that each may be. They are always drawn.
+SIZES = {
+    "asrl": {"max_iterations": 150, "robots": 6},
+    "box-pushing": {"steps": 60, "test_poses": 2},
+    "chatter": {"steps": 40, "robots": 12},
+    "foraging": {"minutes": 4, "test_minutes": 2, "robots": 6},
+}
+# Narrower ranges than those declared, for settings that can also make a run long.
+RANGES = {"until_s": (0, 20), "listen_s": (0.05, 5), "arena_m": (3, 12)}
+_UNDRAWN = {field.name for field in fields(hubbub.Settings)} - {"robots"}
+
+
+def warm_up():
+    """Load once what every case would."""
+    for scenario in shipped():
+        hubbub.run(scenario, seed=0, transport="inline", **SIZES[scenario])
+    for module in "broker.processes", "reports.writing", "studies.sweeping":
+        import_module(f"hubbub.{module}")
+
+
+def draw_run(rng, scenario=None, carelessness=0.0):
+    """A scenario and its settings. One that is refused is left out, or kept with chance `carelessness`."""
+    scenario = scenario or rng.choice(sorted(shipped()))
+    sizes, settings = SIZES[scenario], dict(SIZES[scenario])
+
+    def offer(values):
+        if is_refused(scenario, settings | values) <= (rng.random() < carelessness):
+            settings.update(values)
+
+    for key, most in sizes.items():
+        offer({key: rng.randint(1, most)})
+    own = draw_section(rng, settings_class(find_world(scenario)[1]), rng.choice([0, 0.15, 0.5]))
+    for key in rng.sample(sorted(own.keys() - sizes.keys()), len(own.keys() - sizes.keys())):
+        offer({key: own[key]})
+    if not is_refused(scenario, settings):
+        calm = hubbub.run(scenario, seed=0, transport="inline", **settings)
+        for event in random_timeline(rng, calm.settings["robots"], min(calm.sim_s, 1e5)):
+            offer({"timeline": [*settings.get("timeline", []), event]})
+    noises = {name: draw_section(rng, NoiseSettings, rng.choice([0, 0.5])) for name in ("sense", "reward")}
+    noises = {f"{name}_noise": values for name, values in noises.items() if values}
+    for key, value in flattened({"radio": random_radio(rng)} | noises).items():
+        offer({key: value} if value != {} else {})
+    return scenario, settings
+
+
+def is_refused(scenario, settings):
+    try:
+        make_plan(scenario, settings)
+    except hubbub.BadInput:
+        return True
+    return False
+
+
+def draw_section(rng, kind, share):
+    hints = get_type_hints(kind)
+    return {
+        field.name: draw_value(rng, hints[field.name], *_range(field), field.default_factory())
+        for field in fields(kind)
+        if field.name not in _UNDRAWN and not field.metadata["path"] and rng.random() < share
+    }
+
+
+def _range(field):
+    rules = field.metadata
+    least = (rules["least"] or 0) if rules["above"] is None else rules["above"] + 1e-3
+    return RANGES.get(field.name, (least, 1000 if rules["most"] is None else rules["most"]))
+
+
+def draw_value(rng, hint, least, most, default=None):
+    """Often at an end of its range; otherwise near its default."""
+    origin, parts = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType):
+        options = [part for part in parts if part is not NoneType and get_origin(part) is not type]
+        return draw_value(rng, rng.choice(options), least, most, default)
+    if origin is Literal:
+        return rng.choice(parts)
+    if origin in (list, tuple):
+        parts = parts if origin is tuple else parts * rng.choice([1, 2, 2, 3])
+        return [draw_value(rng, part, least, most) for part in parts]
+    if hint is bool:
+        return rng.random() < 0.5
+    near = min(most, 2 * (default or 0) + 4)
+    if hint is int:
+        return rng.choice([least, *(rng.randint(least, near) for _ in range(3))])
+    assert hint is float, f"the soak cannot draw a {hint}"
+    return rng.choice([least, most, *(round(rng.uniform(least, near), 3) for _ in range(3))])
