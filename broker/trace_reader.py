@@ -30,8 +30,8 @@ class Header(Struct):
     settings: dict[str, Any]
     command: str
     robot_radius_m: float
-    sense_names: list[str] = []
-    action_names: list[str] = []
+    sense_names: list[Any] = []
+    action_names: list[Any] = []
 
 
 class _Radio(Struct):
@@ -80,7 +80,7 @@ class Places(_Record):
         return np.frombuffer(self.packed_headings or b"", "<f4")
 
 
-# Nothing checks a shape as a world draws it, and an odd tint or label should not cost a whole replay.
+# Nothing checks what a world shows, and an odd tint, label or title should not cost a whole replay.
 class Circle(_Record):
     x_m: float
     y_m: float
@@ -106,13 +106,13 @@ class Scene(_Record):
 
 class Plot(_Record):
     now_ns: Nanoseconds
-    name: str
+    name: Any
     value: float | bool | None
 
 
 class Table(_Record):
     now_ns: Nanoseconds
-    title: str
+    title: Any
     columns: list[Any]
     rows: list[list[Any]]
 

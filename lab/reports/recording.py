@@ -111,9 +111,9 @@ class Recording:
 
     def _learn(self, record: Table | Plot) -> None:
         if isinstance(record, Table):
-            self._extend(self.tables, record.title, record, self._encode_table, _TABLE_BYTES)
+            self._extend(self.tables, as_label(record.title), record, self._encode_table, _TABLE_BYTES)
         else:
-            self._extend(self.curves, record.name, record, _encode_point, _CURVE_BYTES)
+            self._extend(self.curves, as_label(record.name), record, _encode_point, _CURVE_BYTES)
 
     def _extend(
         self, series: dict[str, Thinner[T]], name: str, item: T, encode: Callable[[T], bytes], size: int
@@ -153,12 +153,12 @@ class Recording:
         header, clips = self.trace.header, self.clips.kept()
         return stage(self.trace, map(msgspec.json.decode, clips)) | {
             "robots": self.trace.robots,
-            "senseNames": header.sense_names,
-            "actionNames": header.action_names,
+            "senseNames": list(map(as_label, header.sense_names)),
+            "actionNames": list(map(as_label, header.action_names)),
             "duration": self.now_ns / NS_PER_S,
             "clips": clips,
-            "tables": [[as_label(title), table.kept()] for title, table in self.tables.items()],
-            "curves": [[as_label(name), curve.kept()] for name, curve in self.curves.items()],
+            "tables": [[title, table.kept()] for title, table in self.tables.items()],
+            "curves": [[name, curve.kept()] for name, curve in self.curves.items()],
             "tints": TINTS,
             "fateColours": FATE_COLOURS,
         }

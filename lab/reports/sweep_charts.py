@@ -78,6 +78,10 @@ def _lines(measure: Measure, across: str, others: Sequence[str]) -> Chart:
     by_panel, drawn = _by_panel(measure, others[1:]), 0
     names = spaced(list(grouped(list(measure.estimates), others[:1])), len(SERIES))
     figure, grid = panels(list(by_panel))
+    places = sorted({cell.coordinates[across] for cell in measure.estimates})
+    gaps = np.diff(np.log(places) if needs_log(places) else places)
+    # Series stand side by side, or one's bars would hide another's, but never far from their true place.
+    apart_in = min(0.035, 0.8 * gaps.min() / gaps.sum() / len(names))
     lines = {}
     for axes, panel in zip(grid, by_panel.values()):
         for name, cells in grouped(panel, others[:1]).items():
@@ -86,17 +90,14 @@ def _lines(measure: Measure, across: str, others: Sequence[str]) -> Chart:
                 along = {cell: cell.coordinates[across] for cell in cells}
                 index, earlier = names.index(name), len(axes.lines)
                 lines[name] = measure.draw(axes, along, upright=True, **series_style(index))
-                # Side by side by a few points, or one series' bars would hide another's.
                 shift = ScaledTranslation(
-                    (index - (len(names) - 1) / 2) * 2.5 / 72, 0, figure.dpi_scale_trans
+                    (index - (len(names) - 1) / 2) * apart_in, 0, figure.dpi_scale_trans
                 )
                 for line in axes.lines[earlier:]:
                     line.set_transform(axes.transData + shift)
                 drawn += len(cells)
-    places = sorted({cell.coordinates[across] for cell in measure.estimates})
     scale(grid[0].xaxis, places)
     scale(grid[0].yaxis, measure.values, measure.is_rate)
-    gaps = np.diff(np.log(places) if needs_log(places) else places)
     if gaps.min() >= gaps.sum() / _MAX_TICKS:
         grid[0].xaxis.set_major_locator(FixedLocator(places))
         grid[0].xaxis.set_minor_locator(NullLocator())
