@@ -1,6 +1,7 @@
 """Random radio settings and timelines, and what must hold under all of them. The soak test uses them too."""
 
 import itertools
+import math
 from collections import Counter, defaultdict
 
 
@@ -81,6 +82,9 @@ def check_radio(result, frames):
     assert all(sorted(each) == list(range(len(each))) for each in numbers.values()), "a frame is missing"
     assert max(receptions.values(), default=1) == 1, "a robot got two copies of one message"
 
+    for event in settings["timeline"]:
+        _check_event(event, frames)
+
     rules = {
         settings["radio"]["access"],
         *(event.get("radio", {}).get("access") for event in settings["timeline"]),
@@ -95,3 +99,20 @@ def check_radio(result, frames):
                     spans[robot].append((frame.start_ns, frame.end_ns))
         for each in spans.values():
             assert all(one[1] <= then[0] for one, then in itertools.pairwise(sorted(each))), "frames overlap"
+
+
+def _check_event(event, frames):
+    """No frame that starts during a mute, a cut or a partition gets across it."""
+    from_ns, until_ns = event["at_s"] * 1e9 + 1, event.get("until_s", math.inf) * 1e9 - 1
+    links = {
+        (frame.sender, robot)
+        for frame in frames
+        if from_ns < frame.start_ns < until_ns
+        for robot in frame.listeners
+    }
+    if cut := event.get("cut"):
+        assert tuple(cut) not in links, "a frame crossed a cut"
+        assert event.get("one_way") or tuple(cut[::-1]) not in links, "a frame crossed a cut"
+    for group in event.get("partition", ()):
+        assert all((one in group) == (other in group) for one, other in links), "a frame left its group"
+    assert all(sender != event.get("mute") for sender, _ in links), "a muted robot was heard"
