@@ -13,8 +13,8 @@ from figures import Figure, main
 
 from hubbub.reports.writing import report
 
-# The costliest shape for a reader: each batch has one turn. So much loss keeps the run from converging.
-MILLION_TURNS = ["asrl", "robots=2", "concepts=20", "max_iterations=333_334", "radio.loss=0.9"]
+# Batches of one or two turns cost a reader the most. So much loss keeps the run from converging.
+MILLION_TURNS = ["asrl", "robots=3", "concepts=20", "max_iterations=333_334", "radio.loss=0.9"]
 
 
 def command(*words: object) -> tuple[float, float]:
