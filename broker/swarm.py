@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import simpy
+from numpy.typing import ArrayLike
 
 from hubbub.broker.jobs import Request, Turns
 from hubbub.broker.picture import Table
@@ -66,12 +67,12 @@ class Swarm:
             for robot, reward in rewards.items():
                 owed[robot] = add_rewards(owed[robot], reward) if robot in owed else reward
 
-    def move(self, places: Places, headings_rad: Sequence[float] | None = None) -> None:
-        """Put every robot at its (x, y) in metres. Headings are only for the picture."""
+    def move(self, places: Places, headings_rad: ArrayLike = (), marked: ArrayLike = ()) -> None:
+        """Put every robot at its (x, y) in metres. For the picture, each may have a heading and a mark."""
         self._post.catch_up(self.now_ns)
         self._post.radio.move(places)
         if self.recording:
-            self._trace.places(self.now_ns, self._post.radio.space.places, headings_rad)
+            self._trace.places(self.now_ns, self._post.radio.space.places, headings_rad, marked)
 
     def plot(self, name: str, value: float) -> None:
         """Add a point to a curve of the replay."""

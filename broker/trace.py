@@ -1,12 +1,11 @@
 """Writes the record of a run, and hashes it. docs/files.md gives the format."""
 
-from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any, BinaryIO
 
 import numpy as np
 from msgspec import msgpack
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from hubbub.broker.picture import Shape
 from hubbub.noise.frame import Frame
@@ -47,9 +46,11 @@ class Trace:
         if self.file:
             self.file.write(self._encode((kind, now_ns, *fields)))
 
-    def places(self, now_ns: int, places: NDArray[np.float64], headings_rad: Sequence[float] | None) -> None:
-        headings = None if headings_rad is None else np.array(headings_rad, "<f4").tobytes()
-        self.note("places", now_ns, places.astype("<f4").tobytes(), headings)
+    def places(
+        self, now_ns: int, places: NDArray[np.float64], headings_rad: ArrayLike, marked: ArrayLike
+    ) -> None:
+        headings, marks = np.asarray(headings_rad, "<f4").tobytes(), np.asarray(marked, bool).tobytes()
+        self.note("places", now_ns, places.astype("<f4").tobytes(), headings, marks)
 
     def scene(self, now_ns: int, shapes: list[Shape]) -> None:
         if shapes != self._shapes:

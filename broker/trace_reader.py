@@ -69,7 +69,8 @@ class Frames(_Record):
 class Places(_Record):
     now_ns: Nanoseconds
     packed_places: bytes
-    packed_headings: bytes | None
+    packed_headings: bytes
+    marks: bytes
 
     @property
     def places(self) -> NDArray[np.float32]:
@@ -77,7 +78,11 @@ class Places(_Record):
 
     @property
     def headings_rad(self) -> NDArray[np.float32]:
-        return np.frombuffer(self.packed_headings or b"", "<f4")
+        return np.frombuffer(self.packed_headings, "<f4")
+
+    @property
+    def marked(self) -> list[int]:
+        return [robot for robot, mark in enumerate(self.marks) if mark]
 
 
 # Nothing checks what a world shows, and an odd tint, label or title should not cost a whole replay.
@@ -215,7 +220,7 @@ class TraceReader:
         if type(record) is Frames:
             return all(known((each.sender, *each.listeners, *each.fates)) for each in record.frames)
         if type(record) is Places:
-            return len(record.packed_places) == 8 * self.robots and not len(record.packed_headings or b"") % 4
+            return len(record.packed_places) == 8 * self.robots and not len(record.packed_headings) % 4
         if isinstance(record, Crash):
             return 0 <= record.robot < self.robots
         return type(record) is not Acts

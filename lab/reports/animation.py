@@ -91,7 +91,7 @@ class _Camera:
         image = Image.new("RGB", self.size, "white")
         pen = ImageDraw.Draw(image, "RGBA")
         unplaced = self.data["ring"] or [0, 0] * self.data["robots"]
-        _, places, headings = _latest(clip["poses"], time_s) or (0, unplaced, [])
+        _, places, headings, marked = _latest(clip["poses"], time_s) or (0, unplaced, [], [])
         spots = self.spots = list(map(self.point, places[::2], places[1::2]))
         for index in (_latest(clip["scenes"], time_s) or (0, []))[1]:
             self._shape(pen, *clip["shapes"][index])
@@ -103,6 +103,8 @@ class _Camera:
             self._link(pen, spots[sender], spots[listener], fate)
         down = dict.fromkeys(clip["down"], True)
         down |= {robot: not restarts for when_s, robot, _, restarts in clip["crashes"] if when_s <= time_s}
+        for robot in set(marked).intersection(range(len(spots))):
+            pen.circle(spots[robot], 1.3 * self.radius, TINTS["orange"])
         for robot, spot in enumerate(spots):
             self._robot(pen, robot, spot, headings[robot : robot + 1], GREY if down.get(robot) else INK)
         self._footer(pen, time_s)

@@ -48,7 +48,8 @@ def _picture(clip: Clip) -> dict[str, Any]:
     shapes: dict[tuple[Any, ...], int] = {}
     for record in clip.records:
         if type(record) is Places:
-            poses.append([record.now_ns / NS_PER_S, tidy(record.places.ravel()), tidy(record.headings_rad)])
+            pose = tidy(record.places.ravel()), tidy(record.headings_rad), record.marked
+            poses.append([record.now_ns / NS_PER_S, *pose])
         elif type(record) is Scene:
             drawn = [shapes.setdefault(_shape(each), len(shapes)) for each in record.shapes[:MAX_SHAPES]]
             scenes.append([record.now_ns / NS_PER_S, drawn])

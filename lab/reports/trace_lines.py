@@ -118,6 +118,7 @@ class Lines:
         if isinstance(record, Places):
             places_m, headings_rad = record.places.astype(float), record.headings_rad.astype(float)
             fields = {"places_m": places_m.round(6).tolist(), "headings_rad": headings_rad.round(6).tolist()}
+            fields["marked"] = record.marked
         elif isinstance(record, Scene):
             fields = {
                 "shapes": [{"shape": type(each).__name__.lower(), **asdict(each)} for each in record.shapes]

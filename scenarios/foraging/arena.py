@@ -47,7 +47,7 @@ class Arena:
         # Views, which follow the robots.
         self.places = robots["place"][:, None].view(float)
         self.headings: physics.Array = robots["heading"]
-        self.cues, self.lost_s = robots["cue"], robots["lost_s"]
+        self.cues, self.lost_s, self.carrying = robots["cue"], robots["lost_s"], robots["have_puck"]
         self._sensed = robots[_SENSED]
         self.time_s, self.tick, self.delivered = 0.0, 0, 0
         self._halted: set[int] = set()

@@ -112,7 +112,7 @@ class Foraging(World):
         arena.halt(swarm.crashed)
         cued = arena.advance()
         yield swarm.wait(arena.time_s - began_s)
-        swarm.move(arena.places, arena.headings)
+        swarm.move(arena.places, arena.headings, arena.carrying)
         if cued:
             yield from self.give_turns(swarm, arena, cued)
 

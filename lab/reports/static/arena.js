@@ -49,6 +49,7 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
   const current = latestOfEach(frames);
   drawMessages(pen, current, { time, linger, chosen, spots, radius });
   const crashed = crashedAt(stretch, time);
+  for (const id of markedAt(stretch, time)) disc(pen, ...spots[id], 1.3 * radius, { fill: run.tints.orange });
   spots.forEach((spot, id) =>
     drawRobot(pen, id, spot, radius, robots[id][2], crashed.has(id), id === chosen),
   );

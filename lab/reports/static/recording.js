@@ -161,6 +161,10 @@ function robotsAt(stretch, time) {
   );
 }
 
+function markedAt({ poses }, time) {
+  return (poses[countUpTo(poses, time) - 1]?.[3] ?? []).filter((robot) => robot < run.robots);
+}
+
 /** Where a robot has just been, back from where it is. */
 function trail({ poses }, time, robot, now) {
   const points = [now];
