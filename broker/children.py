@@ -4,15 +4,16 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 _STDERR = 2
+_ENDINGS = signal.SIGINT, signal.SIGTERM
 
 
 def start_module(name: str, pipes: Sequence[int], *words: str) -> "subprocess.Popen[bytes]":
-    """Run `python -m name PARENT_PID PIPES... WORDS...`. The module must call `die_on_interrupt`."""
-    # The child inherits the mask, so no SIGINT can break into its imports.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    """Run `python -m name PARENT_PID PIPES... WORDS...`. The module must call `die_when_told`."""
+    # The child inherits the mask, so these wait until it is ready for them.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDINGS)
     try:
         return subprocess.Popen(
             [sys.executable, "-P", "-u", "-m", name, *map(str, (os.getpid(), *pipes)), *words],
@@ -26,10 +27,19 @@ def start_module(name: str, pipes: Sequence[int], *words: str) -> "subprocess.Po
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def die_on_interrupt() -> None:
-    """A SIGINT sent to a helper is a death like any other, which its parent reports."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+def die_when_told(clean_up: Callable[[], None] | None = None) -> None:
+    """SIGINT and SIGTERM kill this process with no traceback, and its parent reports that."""
+
+    def die(number: int, _frame: object) -> None:
+        if clean_up and os.getpid() == own_pid:  # and not a fork
+            clean_up()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    own_pid = os.getpid()
+    for number in _ENDINGS:
+        signal.signal(number, die if clean_up else signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDINGS)
 
 
 def death(status: int) -> str:

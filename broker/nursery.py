@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from hubbub.broker import linux
-from hubbub.broker.children import death, die_on_interrupt, start_module
+from hubbub.broker.children import death, die_when_told, start_module
 from hubbub.broker.host import Host, serve
 from hubbub.broker.jobs import RobotFault
 from hubbub.broker.listening import MAX_PROCESSES
@@ -122,6 +122,7 @@ def _tend(owner_pid: int, orders: Connection, news: Connection, pids: dict[int, 
 
 def _be_robot(host: Host, endpoints: Endpoints, parent_pid: int) -> NoReturn:
     try:
+        die_when_told()
         linux.die_with_parent(parent_pid)
         linux.wake_without_preempting()
         serve(host, endpoints)
@@ -142,17 +143,21 @@ def _kill(pids: list[int]) -> None:
         os.waitpid(pid, 0)
 
 
+def _remove(paths: Sequence[str]) -> None:
+    for path in map(Path, paths):
+        with suppress(OSError):
+            (shutil.rmtree if path.is_dir() else os.unlink)(path)
+
+
 def _main(owner_pid: str, orders: str, news: str, *leftovers: str) -> None:
-    die_on_interrupt()
+    die_when_told(partial(_remove, leftovers))  # a batch system's SIGTERM goes to the owner as well
     pids: dict[int, int] = {}
     try:
         with suppress(EOFError, BrokenPipeError):
             _tend(int(owner_pid), Connection(int(orders)), Connection(int(news)), pids)
     finally:
         _kill(list(pids.values()))
-        for path in map(Path, leftovers):
-            with suppress(OSError):
-                (shutil.rmtree if path.is_dir() else os.unlink)(path)
+        _remove(leftovers)
     os.killpg(0, signal.SIGKILL)
 
 

@@ -1,6 +1,7 @@
 """The `hubbub` command. Only the command that is asked for gets imported, so that help comes at once."""
 
 import argparse
+import errno
 import os
 import signal
 import sys
@@ -25,6 +26,7 @@ def main(words: list[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
     # Robots and sweep workers are the parallel part; numpy's own threads would only slow their start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _open_closed_streams()
     try:
         if not words or words[0] not in COMMANDS:
             return _help(words)
@@ -40,12 +42,25 @@ def main(words: list[str] | None = None) -> int:
         return _complain(error, 2)
     except KeyboardInterrupt:
         return _complain("interrupted", 130)
-    except BrokenPipeError:
-        # As in `hubbub trace DIR | head`. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # as in `hubbub trace DIR | head`
         return 128 + signal.SIGPIPE
     except OSError as error:
-        return _complain(f"{error.filename}: {error.strerror}." if error.filename else error, 1)
+        place = f"{error.filename}: " if error.filename else ""
+        way_out = " Raise `ulimit -n`." * (error.errno == errno.EMFILE)
+        return _complain(f"{place}{error.strerror}.{way_out}" if error.strerror else error, 1)
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python would complain again when it flushes at exit
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _open_closed_streams() -> None:
+    """After `2>&-`, the next file or socket would get that number, and whatever is printed."""
+    for name in "stdin", "stdout", "stderr":
+        if getattr(sys, name) is None:
+            setattr(sys, name, nothing := open(os.devnull, "r+"))  # noqa: SIM115
+            os.set_inheritable(nothing.fileno(), True)
 
 
 def _help(words: list[str]) -> int:

@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from hubbub.broker.children import die_on_interrupt
+from hubbub.broker.children import die_when_told
 from hubbub.broker.linux import die_with_parent
 from hubbub.broker.plugins import unpack_code
 from hubbub.noise.bad_input import BadInput
@@ -72,7 +72,7 @@ def _watch(parent_pid: int) -> None:
 
 
 def _serve(parent_pid: int, pipe: Connection) -> None:
-    die_on_interrupt()
+    die_when_told()
     die_with_parent(parent_pid)  # also reaches a worker that is stuck in compiled code, but only on Linux
     threading.Thread(target=_watch, args=[parent_pid], daemon=True).start()
     os.set_inheritable(pipe.fileno(), False)

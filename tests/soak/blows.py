@@ -1,5 +1,6 @@
 """Cases in which one process gets a signal at a random moment. Each returns the blow, or "ended first"."""
 
+import io
 import time
 from contextlib import suppress
 from signal import SIGCONT, SIGINT, SIGKILL, SIGSTOP, SIGTERM
@@ -7,7 +8,7 @@ from signal import SIGCONT, SIGINT, SIGKILL, SIGSTOP, SIGTERM
 import psutil
 from case import command_of, descendants
 from drawing import draw_run
-from real_processes import PATIENCE_S, is_gone
+from real_processes import PATIENCE_S
 from truths import TRACE, TRUE, TrueRun, TrueSweep, lines
 
 BLOWS = {
@@ -48,7 +49,7 @@ def _strike_a_run(case, module, generation):
     words += ["turn_deadline_s=1"] * (blow == "stopped")
     # While it starts, or once it has written a share of its trace.
     share, delay_s = (0, rng.expovariate(20)) if rng.random() < 0.3 else (rng.uniform(0, 0.9), 0)
-    size = share * (TRUE / TRACE).stat().st_size
+    size = share * ((TRUE / TRACE).stat().st_size - 2 * io.DEFAULT_BUFFER_SIZE)  # the rest comes as it closes
     with case.start(*words) as process:
         is_due = lambda: trace.exists() and trace.stat().st_size >= size  # noqa: E731
         landed = _strike(case, process, is_due, delay_s, module, generation, blow)
@@ -97,24 +98,28 @@ def _ending(blow, status, is_harmless):
 def _strike(case, process, is_due, delay_s, module, generation, blow):
     """Signal one of the command's processes. Returns the blow, or None if the command ended first."""
     pick, pause_s, until = case.rng.random(), case.rng.uniform(0, 0.5), time.monotonic() + PATIENCE_S
-    while not (is_due() and (victims := _family(process.pid, module, generation))):
+    while not (is_due() and _family(process.pid, module, generation)):
         assert time.monotonic() < until, "hang"
         if process.poll() is not None:
             return None
         time.sleep(0.002)
     time.sleep(delay_s)
-    victim = victims[int(pick * len(victims))]
     # A command that is stopped for good can only be killed.
     first, *rest = BLOWS[blow] + [SIGKILL] * (blow == "stopped" and generation == 0)
+    process.send_signal(SIGSTOP)  # runs are so short that it must stand still while the victim is found
+    case.note_sockets()
+    victims = _family(process.pid, module, generation)
+    process.send_signal(SIGCONT)
+    if not victims:
+        return None
+    victim = victims[int(pick * len(victims))]
+    case.story.append(f"{blow}: {module}, generation {generation}")
     with suppress(psutil.NoSuchProcess):
-        if not is_gone(victim.pid):
-            victim.send_signal(first)
-            case.story.append(f"{blow}: {module}, generation {generation}")
-            case.note_sockets()
-            for then in rest:
-                time.sleep(pause_s)
-                victim.send_signal(then)
-            return blow
+        victim.send_signal(first)
+        for then in rest:
+            time.sleep(pause_s)
+            victim.send_signal(then)
+        return blow
     return None
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from real_processes import HUBBUB, ROBOTS, ended, finished, marks, started, wait_for
+from real_processes import HUBBUB, ROBOTS, ended, finished, is_gone, marks, started, wait_for
 
 import hubbub
 from hubbub.broker import processes
@@ -74,6 +74,27 @@ def test_a_broker_killed_the_moment_that_it_has_a_socket_leaves_none():
     with tempfile.TemporaryDirectory(dir="/tmp") as sockets:
         assert finished(sys.executable, "-c", script, env=os.environ | {"TMPDIR": sockets}) == (-9, "", "")
         assert not os.listdir(sockets)
+
+
+def test_sigterm_to_every_process_at_once_leaves_no_socket():
+    with (
+        tempfile.TemporaryDirectory(dir="/tmp") as sockets,
+        started(*HUBBUB, "run", *WAITING, env=os.environ | {"TMPDIR": sockets}) as broker,
+    ):
+        nursery = psutil.Process(waiting_pid()).parent()
+        broker.send_signal(signal.SIGSTOP)  # so that it has no time to clean up
+        nursery.terminate()
+        wait_for(lambda: is_gone(nursery.pid))
+        assert not os.listdir(sockets)
+
+
+@pytest.mark.parametrize(
+    ("redirection", "status", "errors"), [(">x", 1, "hubbub: File too large.\n"), ("<&- >&- 2>&-", 0, "")]
+)
+def test_output_that_is_full_or_closed_gives_no_traceback(redirection, status, errors):
+    shell = f'unset PYTHONUNBUFFERED; ulimit -f 1; exec "$@" {redirection}'
+    run = sys.executable, "-B", "-m", "hubbub", "run", "chatter", "robots=2", "steps=2", "--json"
+    assert finished("sh", "-c", shell, "sh", *run) == (status, "", errors)
 
 
 def test_the_time_that_robots_have_to_start_follows_the_turn_deadline(monkeypatch):
