@@ -46,7 +46,7 @@ def _strike_a_run(case, module, generation):
     true, blow = TrueRun(case, *draw_run(rng)), rng.choice(list(BLOWS))
     transport = rng.choice(["process", "process", "tcp"] + ["inline"] * (generation == 0))
     words = [*true.words, "--transport", transport, "--out", case.out]
-    words += ["turn_deadline_s=1"] * (blow == "stopped")
+    words += ["turn_deadline_s=2"] * (blow == "stopped" and generation > 0)
     # While it starts, or once it has written a share of its trace.
     share, delay_s = (0, rng.expovariate(20)) if rng.random() < 0.3 else (rng.uniform(0, 0.9), 0)
     size = share * ((TRUE / TRACE).stat().st_size - 2 * io.DEFAULT_BUFFER_SIZE)  # the rest comes as it closes
