@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: install demo test lint types bench
+.PHONY: install demo test lint types soak bench
 
 install: $(VENV)/.has-core
 
@@ -40,6 +40,9 @@ types:
 	tree=$$(mktemp -d) && trap 'rm -r "$$tree"' EXIT && \
 	cp -Rp lab "$$tree/hubbub" && cp -Rp agents broker noise scenarios "$$tree/hubbub" && \
 	MYPYPATH="$$tree" $(BIN)/mypy --package hubbub
+
+soak: $(VENV)/.has-dev
+	$(BIN)/python tests/soak --cases 1000 --seed 0 --jobs 2
 
 # Each script exits with 1 if it misses a target; the rest still run.
 bench: $(VENV)/.has-dev $(VENV)/.has-peers
