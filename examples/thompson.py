@@ -8,7 +8,7 @@ from collections.abc import Hashable
 from random import Random
 
 import hubbub
-from hubbub.agents.learners import Learner
+from hubbub import Learner
 
 
 class Thompson(Learner):
