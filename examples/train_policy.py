@@ -1,6 +1,6 @@
 """Three robots learn a language over a lossy radio, by policy gradient through the PettingZoo API.
 
-Needs the extra: pip install 'hubbub[pettingzoo]'
+Needs an extra. In the clone: pip install '.[pettingzoo]'
 """
 
 import numpy as np
