@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 _STDERR = 2
-_ENDINGS = signal.SIGINT, signal.SIGTERM
+_ENDINGS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 
 
 def start_module(name: str, pipes: Sequence[int], *words: str) -> "subprocess.Popen[bytes]":
@@ -21,14 +21,16 @@ def start_module(name: str, pipes: Sequence[int], *words: str) -> "subprocess.Po
             stdin=subprocess.DEVNULL,
             stdout=_STDERR,  # what users' code prints is not a result
             env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
-            start_new_session=True,  # Ctrl-C is for the parent, which then ends its children
+            # Ctrl-C is for the parent, which then ends its children. A new session would do that too, but
+            # Linux schedules each session as one group, which cost a sixth of the turns a second.
+            process_group=0,
         )
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def die_when_told(clean_up: Callable[[], None] | None = None) -> None:
-    """SIGINT and SIGTERM kill this process with no traceback, and its parent reports that."""
+    """A signal to end kills this process with no traceback, and its parent reports that."""
 
     def die(number: int, _frame: object) -> None:
         if clean_up and os.getpid() == own_pid:  # and not a fork
@@ -39,6 +41,7 @@ def die_when_told(clean_up: Callable[[], None] | None = None) -> None:
     own_pid = os.getpid()
     for number in _ENDINGS:
         signal.signal(number, die if clean_up else signal.SIG_DFL)
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # or under `stty tostop` a print would stop it
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDINGS)
 
 

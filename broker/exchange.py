@@ -10,7 +10,7 @@ import zmq
 from msgspec import msgpack
 
 from hubbub.broker.jobs import RobotFault
-from hubbub.broker.wire import MAX_JOB_BYTES, robot_of, topic
+from hubbub.broker.wire import MAX_JOB_BYTES, robot_of, sender, topic
 from hubbub.noise.payload import UNSENDABLE, unpack
 
 _NAP_MS = 5
@@ -30,6 +30,7 @@ class Exchange:
     ) -> None:
         """`check` is called several times a second, and raises if a local robot has died."""
         self.jobs, self.answers, self.remote, self.check = jobs, answers, remote, check
+        self.send = sender(jobs)
         answers.rcvtimeo = _NAP_MS
         self.topics: dict[int, bytes] = {}  # a remote robot's is that of the first to ask for its id
         self.links: Counter[bytes] = Counter()  # by topic; a dead link may outlast the one that replaces it
@@ -43,7 +44,7 @@ class Exchange:
 
     def trade(self, robots: Sequence[int], jobs: Iterable[Any], deadline_s: float) -> list[Any]:
         """Send each robot its job, which starts with `next_number()`, and return their answers in order."""
-        topics, send, receive, number = self.topics, self.jobs.send, self.answers.recv, self.number
+        topics, send, receive, number = self.topics, self.send, self.answers.recv, self.number
         pending = {robot: topics[robot] + job for robot, job in zip(robots, map(self.encode, jobs))}
         for frame in pending.values():
             send(frame)
@@ -103,7 +104,7 @@ class Exchange:
                     why = (
                         "has already joined" if robot in self.remote else "is not a remote robot of this run"
                     )
-                    self.jobs.send(name + self.encode((0, "refuse", f"robot {robot} {why}")))
+                    self.send(name + self.encode((0, "refuse", f"robot {robot} {why}")))
         return linked
 
     def call_off(self, reason: str) -> None:
@@ -111,7 +112,7 @@ class Exchange:
         job = self.encode((self.next_number(), "stop", reason))
         for robot in self.topics.keys() & self.remote:
             self.jobs.linger = 250
-            self.jobs.send(self.topics[robot] + job)
+            self.send(self.topics[robot] + job)
 
     def _raise_if_failure(self, answer: Any, pending: Collection[int]) -> None:
         """A failure carries the number of the job in hand or, at any time, the robot's token."""
@@ -166,4 +167,4 @@ class _Wait:
             if silent_s:
                 again = set(pending)
         for robot in again:
-            exchange.jobs.send(pending[robot])
+            exchange.send(pending[robot])

@@ -11,7 +11,7 @@ import zmq
 from hubbub.agents import Act, Message, Robot, Turn
 from hubbub.broker.class_names import find_class
 from hubbub.broker.jobs import MAX_ANSWER_BYTES, Recipe, Request, RobotFault, not_an_act, sendable
-from hubbub.broker.wire import PROTOCOL_VERSION, Endpoints, new_socket, topic
+from hubbub.broker.wire import PROTOCOL_VERSION, Endpoints, new_socket, sender, topic
 from hubbub.noise.bad_input import BadInput
 from hubbub.noise.payload import UNSENDABLE, new_packer, unpack
 
@@ -107,5 +107,6 @@ def serve(host: Host, endpoints: Endpoints) -> None:
     answers.connect(endpoints.answers)
     answers.recv()  # the broker's subscription: until it arrives, an answer would be dropped
     jobs.connect(endpoints.jobs)
+    send = sender(answers)
     while True:
-        answers.send(host.answer(jobs.recv()[len(prefix) :]))
+        send(host.answer(jobs.recv()[len(prefix) :]))

@@ -4,7 +4,6 @@ import ctypes
 import os
 import signal
 import sys
-from contextlib import suppress
 
 _PR_SET_PDEATHSIG = 1
 _libc = ctypes.CDLL(None)
@@ -16,10 +15,3 @@ def die_with_parent(parent_pid: int) -> None:
         _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent_pid:
         os._exit(1)
-
-
-def wake_without_preempting() -> None:
-    """Let the broker finish sending a batch before the robots that it wakes get its core."""
-    if sys.platform == "linux":
-        with suppress(OSError):  # sandboxes may forbid it
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

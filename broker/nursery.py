@@ -124,7 +124,6 @@ def _be_robot(host: Host, endpoints: Endpoints, parent_pid: int) -> NoReturn:
     try:
         die_when_told()
         linux.die_with_parent(parent_pid)
-        linux.wake_without_preempting()
         serve(host, endpoints)
     except BaseException:
         traceback.print_exc()

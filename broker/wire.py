@@ -1,8 +1,9 @@
 """What the broker and the robots' processes agree on. docs/protocol.md specifies it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import zmq
@@ -61,3 +62,8 @@ def new_socket(context: Context, kind: int, **options: Any) -> zmq.Socket[bytes]
     for name, value in (_OPTIONS | options).items():
         setattr(socket, name, value)
     return socket
+
+
+def sender(socket: zmq.Socket[bytes]) -> Callable[[bytes], object]:
+    """`socket.send` without pyzmq's Python wrapper, which serves only kinds of socket that we do not use."""
+    return partial(zmq.backend.Socket.send, socket)
