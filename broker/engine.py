@@ -22,6 +22,8 @@ from hubbub.noise.sensing import RewardNoise, SenseNoise
 # large swarm spends a fifth of its time in the cycle collector.
 _ALLOCATIONS_PER_COLLECTION = 100_000
 _YIELD = "Write `yield` before each swarm.turn, swarm.wait and swarm.ask"
+_YIELD_ONLY = "Yield swarm.turn(...), swarm.wait(seconds) or swarm.ask(...), and `yield from` a generator:"
+_NO_EVENT = "Invalid yield value"  # SimPy's words, which come after the place
 
 
 class Engine:
@@ -83,6 +85,12 @@ class Engine:
                     clock.step()
                 except EmptySchedule:
                     raise RuntimeError("the world waits for an event that nothing will cause") from None
+                except RuntimeError as error:
+                    if _NO_EVENT not in str(error):
+                        raise
+                    raise TypeError(
+                        f"the world yielded something that is no event. {_YIELD_ONLY}{error}"
+                    ) from None
                 continue
             now_ns: Any = clock.now
             post.catch_up(now_ns)
@@ -94,9 +102,8 @@ class Engine:
             if isinstance(wanted, Request):
                 living = [robot for robot in wanted.robots if robot not in swarm.crashed]
                 answers = yield Request(wanted.name, living, wanted.arguments)
-                event.succeed(
-                    dict.fromkeys(wanted.robots) | dict(zip(living, map(sendable, living, answers)))
-                )
+                answered = zip(living, map(sendable, living, answers))
+                event.succeed(dict.fromkeys(wanted.robots) | dict(answered))
                 continue
             if swarm.recording:
                 trace.scene(now_ns, self.world.draw())
@@ -126,9 +133,9 @@ class Engine:
             senses.append(wanted[robot])
             rewards.append(owed.pop(robot, 0.0))
         if self._sense_noise:
-            senses = list(map(self._sense_noise, robots, senses))
+            senses = self._sense_noise(robots, senses)
         if self._reward_noise:
-            rewards = list(map(self._reward_noise, robots, rewards))
+            rewards = self._reward_noise(robots, rewards)
         # The round trip gives every transport the wire's types, and robots no object of the world's.
         self.trace.record(packed := self._pack(("turns", now_ns, robots, senses, rewards)))
         _, _, robots, senses, rewards = unpack(packed)

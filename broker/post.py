@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Sequence
-from itertools import filterfalse
 from typing import Any
 
 from hubbub.agents import Message
@@ -13,25 +12,26 @@ from hubbub.noise.chance import Chance
 from hubbub.noise.frame import Frame
 from hubbub.noise.payload import copied
 from hubbub.noise.radio import Radio
-from hubbub.noise.timeline import moments_ns, radio_at
+from hubbub.noise.timeline import moments_ns, muted_at, radio_at, replacements
+
+MAX_MESSAGES = 10_000  # in one act
 
 
 class Post:
     def __init__(self, settings: Settings, chance: Chance, trace: Trace) -> None:
         self.settings, self.trace = settings, trace
         self.radio = Radio(settings.radio, settings.robots, chance, settings.timeline)
-        self.radio.mute(set(), 0)
         self.inboxes: list[list[Message]] = [[] for _ in range(settings.robots)]
         self.moments_ns = deque(moments_ns(settings.timeline))
         self.replaced: deque[tuple[int, bool]] = deque()  # a robot, and whether a fresh one takes its place
+        self.replacements = replacements(settings.timeline)
+        self.radio.silence(muted_at(0, settings.radio, settings.timeline, settings.robots), set(), 0)
 
     def send(self, now_ns: int, robots: Sequence[int], acts: Sequence[Any]) -> None:
         said: list[tuple[int, Any, int | None]] = []
         for robot, (_, say, tell) in zip(robots, acts):
-            if type(say) is not tuple:
-                raise RobotFault(
-                    robot, f"gave say={say!r:.60}, but say is a list of bodies, as in say=[body]"
-                )
+            if type(say) is not tuple or len(say) > MAX_MESSAGES:
+                raise _misspoken(robot, "say", say, "bodies, as in say=[body]")
             for body in say:
                 said.append((robot, body, None))
             if tell != ():
@@ -64,8 +64,9 @@ class Post:
         self.trace.frames(self.radio.close(now_ns))
 
     def _addressed(self, robot: int, tell: Any) -> list[tuple[int, Any, int]]:
-        if type(tell) is not tuple or not all(type(pair) is tuple and len(pair) == 2 for pair in tell):
-            raise RobotFault(robot, f"gave tell={tell!r:.60}, but tell is a list of (robot id, body)")
+        are_pairs = type(tell) is tuple and all(type(pair) is tuple and len(pair) == 2 for pair in tell)
+        if not are_pairs or len(tell) > MAX_MESSAGES:
+            raise _misspoken(robot, "tell", tell, "(robot id, body)")
         for to, _ in tell:
             if type(to) is not int or to == robot or not 0 <= to < self.settings.robots:
                 raise RobotFault(robot, f"addressed a message to {to!r:.60}, which is not another robot's id")
@@ -79,42 +80,36 @@ class Post:
                 continue
             sender, body, garbled = frame.sender, frame.body, frame.garbled
             listeners = frame.listeners * 2 if frame.doubled else frame.listeners
-            if garbled:
-                for listener in filter(garbled.__contains__, listeners):
-                    inboxes[listener].append(Message(sender, copied(garbled[listener])))
-                listeners = tuple(filterfalse(garbled.__contains__, listeners))
             try:
-                hash(body)
+                hash((body, *garbled.values()) if garbled else body)
             except TypeError:  # it holds a map, which one listener could change for the others
                 for listener in listeners:
-                    inboxes[listener].append(Message(sender, copied(body)))
+                    inboxes[listener].append(Message(sender, copied((garbled or {}).get(listener, body))))
             else:
                 message = Message(sender, body)
                 for listener in listeners:
-                    inboxes[listener].append(message)
+                    if garbled and listener in garbled:
+                        inboxes[listener].append(Message(sender, garbled[listener]))
+                    else:
+                        inboxes[listener].append(message)
 
     def _play(self, now_ns: int) -> None:
-        timeline, radio = self.settings.timeline, self.radio
-        if (settings := radio_at(now_ns, self.settings.radio, timeline)) != radio.settings:
+        """Those who fall silent do so first, so that a change of the radio starts none of their frames."""
+        radio, timeline = self.radio, self.settings.timeline
+        settings = radio_at(now_ns, self.settings.radio, timeline)
+        muted = muted_at(now_ns, settings, timeline, self.settings.robots)
+        replaced = self.replacements[now_ns]
+        radio.silence(muted, {robot for robot, _ in replaced}, now_ns)
+        for robot, with_fresh in replaced:
+            (radio.crashed.discard if with_fresh else radio.crashed.add)(robot)
+            self.inboxes[robot].clear()
+            self.trace.note("restart" if with_fresh else "crash", now_ns, robot)
+        self.replaced += replaced
+        if settings != radio.settings:
             radio.retune(settings, now_ns)
-        radio.mute(
-            {event.mute for event in timeline if event.mute is not None and event.holds_at(now_ns)}, now_ns
-        )
-        # Crashes that end come first, so that one which starts at the same time still holds.
-        for event in timeline:
-            if event.crash is not None and event.until_ns == now_ns:
-                self._replace(event.crash, now_ns, with_fresh=True)
-        for event in timeline:
-            if event.at_ns == now_ns:
-                if event.crash is not None:
-                    self._replace(event.crash, now_ns, with_fresh=False)
-                elif event.restart is not None:
-                    self._replace(event.restart, now_ns, with_fresh=True)
 
-    def _replace(self, robot: int, now_ns: int, with_fresh: bool) -> None:
-        self.radio.crash(robot, now_ns)
-        if with_fresh:
-            self.radio.crashed.remove(robot)
-        self.inboxes[robot].clear()
-        self.replaced.append((robot, with_fresh))
-        self.trace.note("restart" if with_fresh else "crash", now_ns, robot)
+
+def _misspoken(robot: int, field: str, value: Any, each: str) -> RobotFault:
+    if type(value) is tuple and (count := len(value)) > MAX_MESSAGES:
+        return RobotFault(robot, f"gave {count:,} messages to {field}, but the limit is {MAX_MESSAGES:,}")
+    return RobotFault(robot, f"gave {field}={value!r:.60}, but {field} is a list of {each}")

@@ -1,6 +1,6 @@
 """Random draws that depend on what they are for, never on the order in which they are made."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from hashlib import blake2b
 from random import Random
@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 Draw = Callable[..., Any]
+# Below this many draws, plain Python is done before numpy has started.
+FEW_DRAWS = 20
 
 
 class Chance:
@@ -34,6 +36,14 @@ class Chance:
     def draw_arrays(self) -> Draw:
         """The same numbers as `draw`, for arrays of `uint64`."""
         return _splitmix(self.key, partial(np.array, dtype=np.uint64))
+
+    def draw_each(self, firsts: Sequence[int], seconds: Sequence[int], third: int = 0) -> list[float]:
+        """`draw` for each pair, by whichever way is quicker."""
+        if len(firsts) < FEW_DRAWS:
+            return [self.draw(first, second, third) for first, second in zip(firsts, seconds)]
+        keys = [np.fromiter(each, np.uint64, len(each)) for each in (firsts, seconds, [third])]
+        drawn: list[float] = self.draw_arrays(*keys).tolist()
+        return drawn
 
 
 def _splitmix(seed: int, integer: Callable[[int], Any]) -> Draw:

@@ -42,10 +42,11 @@ class Channel:
         frame.withhold(fate, now_ns)
         self.ended.append(frame)
 
-    def evict(self, sender: int, fate: str, now_ns: int) -> None:
-        """Give up all that a robot has waiting."""
-        for frame in self.queues.pop(sender, ()):
-            self.withhold(frame, fate, now_ns)
+    def evict(self, fates: dict[int, str], now_ns: int) -> None:
+        """Give up all that these senders have waiting, each with its fate."""
+        for sender in sorted(fates.keys() & self.queues.keys()):
+            for frame in self.queues.pop(sender):
+                self.withhold(frame, fates[sender], now_ns)
 
     def enqueue(self, frame: Frame, now_ns: int) -> None:
         if (queue := self.queues.get(frame.sender)) is None:
@@ -101,8 +102,8 @@ class Turns(Channel):
                 self.grant(end_ns)
         return ended
 
-    def evict(self, sender: int, fate: str, now_ns: int) -> None:
-        super().evict(sender, fate, now_ns)
+    def evict(self, fates: dict[int, str], now_ns: int) -> None:
+        super().evict(fates, now_ns)
         self.grant(now_ns)
 
     def grant(self, now_ns: int) -> None:

@@ -52,9 +52,9 @@ class Aloha(Channel):
     def next_ns(self) -> int:
         return min(super().next_ns(), self.tries[0][0] if self.tries else NEVER_NS)
 
-    def evict(self, sender: int, fate: str, now_ns: int) -> None:
-        super().evict(sender, fate, now_ns)
-        self.tries = [entry for entry in self.tries if entry[1] != sender]
+    def evict(self, fates: dict[int, str], now_ns: int) -> None:
+        super().evict(fates, now_ns)
+        self.tries = [entry for entry in self.tries if entry[1] not in fates]
         heapify(self.tries)
 
     def attempt(self, now_ns: int, sender: int, backoffs: int) -> bool:

@@ -1,5 +1,6 @@
 """One transmission, and what became of it at every listener."""
 
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,6 @@ from hubbub.noise.chance import Chance
 
 NS_PER_S = 10**9
 NEVER_NS = 2**63 - 1
-# Below this many draws, plain Python is done before numpy has started.
-FEW_DRAWS = 20
 
 
 def to_ns(seconds: float) -> int:
@@ -59,7 +58,16 @@ def prune(frames: list[Frame]) -> None:
     """Take those that have met their fate off each frame's listeners."""
     for frame in frames:
         if fates := frame.fates:
-            frame.listeners = tuple([listener for listener in frame.listeners if listener not in fates])
+            frame.listeners = tuple(filterfalse(fates.__contains__, frame.listeners))
+
+
+def leave_to_addressees(frames: list[Frame]) -> None:
+    """An addressed frame holds the air like any other, but only one robot takes it in."""
+    for frame in frames:
+        if (to := frame.to) is not None and frame.rest == "out_of_range":
+            fate = frame.fates.get(to, None if to in frame.listeners else "out_of_range")
+            frame.listeners, frame.fates = ((), {to: fate}) if fate else ((to,), {})
+            frame.rest = "not_addressed"
 
 
 def keys_of(frames: list[Frame]) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
@@ -70,7 +78,4 @@ def keys_of(frames: list[Frame]) -> tuple[NDArray[np.uint64], NDArray[np.uint64]
 
 def lots(chance: Chance, frames: list[Frame]) -> list[float]:
     """One uniform draw for each frame."""
-    if len(frames) < FEW_DRAWS:
-        return [chance.draw(frame.sender, frame.number) for frame in frames]
-    drawn: list[float] = chance.draw_arrays(*keys_of(frames)).tolist()
-    return drawn
+    return chance.draw_each([frame.sender for frame in frames], [frame.number for frame in frames])

@@ -10,17 +10,11 @@ from hubbub.noise.stage import Stage
 
 class RadioSettings(Section):
     range_m: float = setting(10.0, "A listener at up to this distance hears", least=0, most=1e9)
-    shadowing_db: float = setting(
-        0.0, "Spread of log-normal fading, which softens the edge", least=0, most=30
-    )
-    path_loss_exponent: float = setting(
-        3.0, "How fast power falls with distance, for fading", least=1, most=10
-    )
+    shadowing_db: float = setting(0.0, "Spread of log-normal fading, for a soft edge", least=0, most=30)
+    path_loss_exponent: float = setting(3.0, "For fading, how fast power falls off", least=1, most=10)
 
     loss: float = share(0.0, "Long-run share of receptions lost")
-    burst: float | None = setting(
-        None, "Mean frames in a run of losses; unset, losses are independent", least=1
-    )
+    burst: float | None = setting(None, "Mean frames in a run of losses; unset, independent", least=1)
     bit_error_rate: float = share(0.0, "Chance that each bit of a body is flipped")
     checksum: bool = setting(True, "Drop a damaged frame; without it, the robot gets whatever decodes")
     drops: list[list[int]] = setting([], "Exact losses: [sender, frame number, listener, ...]", least=0)
@@ -37,9 +31,7 @@ class RadioSettings(Section):
     offset_s: float = duration(0.1, "aloha and csma wait up to this long, at random, before each try")
     sense_s: float = duration(0.0, "Time until csma can sense a frame's start or end")
     backoffs: int = setting(16, "Times that csma tries again on a busy channel", least=0, most=1000)
-    slot_bytes: int = setting(
-        64, "With a bit rate, the longest body that a tdma slot holds", least=1, most=2**20
-    )
+    slot_bytes: int = setting(64, "With a bit rate, the longest body in a tdma slot", least=1, most=2**20)
 
     repeats: int = setting(0, "Extra copies of each message", least=0, most=100)
     acks: bool = setting(False, "Resend each message until those in range acknowledge it")

@@ -1,45 +1,54 @@
 """Repeats and acknowledgements: several frames for one message, which a robot gets once."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from typing import Any
 
+from msgspec import Struct
+
 from hubbub.noise.frame import NEVER_NS, Frame, prune, to_ns
+from hubbub.noise.limits import check_frames
 from hubbub.noise.radio_settings import RadioSettings
 from hubbub.noise.space import Space
 
 
-@dataclass(slots=True)
-class _Parcel:
+class _Parcel(Struct, gc=False):
     """One message across all its frames."""
 
     first: Frame
     body: Any  # as said: a stage may change the first frame's
     awaited: set[int]
     retries_left: int
-    received: set[int] = field(default_factory=set)
-    copies_out: int = 0
+    received: set[int] = set()
+    copies_out: int = 1
 
 
 class Resender:
-    settings: RadioSettings
-
     def __init__(self, numbers: list[Iterator[int]], space: Space) -> None:
         self.numbers, self.space = numbers, space
         self.parcels: dict[tuple[int, int], _Parcel] = {}  # by (sender, number) of each unsettled frame
         self.timeouts: list[tuple[int, int, int, _Parcel]] = []
-        self.acks: list[Frame] = []
+        self.acks: list[Frame] = []  # that are due now
+        self.ever_acks = False
+
+    def retune(self, settings: RadioSettings) -> None:
+        self.settings = settings
+        self.ever_acks |= settings.acks
+        self.patience_ns = to_ns(settings.ack_timeout_s + settings.delay_s + settings.jitter_s) + 1
 
     def with_copies(self, messages: list[Frame], now_ns: int) -> list[Frame]:
-        frames = []
+        settings, frames = self.settings, []
+        if settings.acks:
+            self.space.survey(len(messages))
         for frame in messages:
             awaited: tuple[int, ...] = ()
-            if self.settings.acks:
+            if settings.acks:
                 awaited = self.space.near(frame.sender) if frame.to is None else (frame.to,)
-            parcel = _Parcel(frame, frame.body, set(awaited), self.settings.retries, copies_out=1)
+            parcel = _Parcel(frame, frame.body, set(awaited), settings.retries)
             self.parcels[frame.sender, frame.number] = parcel
-            frames += [frame, *self._copies(parcel, self.settings.repeats, now_ns)]
+            frames.append(frame)
+            for _ in range(settings.repeats):
+                frames.append(self._copy(parcel, now_ns))
         return frames
 
     def receive(self, frames: list[Frame]) -> None:
@@ -52,60 +61,51 @@ class Resender:
                 if frame.listeners:
                     parcel.awaited.discard(frame.sender)
                 continue
-            now_ns, first = frame.arrival_ns, parcel.first
+            now_ns, first = frame.end_ns + frame.lag_ns, parcel.first
             for robot in frame.listeners:
                 if robot in parcel.awaited:
-                    number = next(self.numbers[robot])
-                    self.parcels[robot, number] = parcel
-                    self.acks.append(
-                        Frame(
-                            robot, number, first.number, now_ns, now_ns, now_ns, to=first.sender, is_ack=True
-                        )
-                    )
+                    self.acks.append(ack := self._frame(parcel, robot, first.number, now_ns, now_ns))
+                    ack.to, ack.is_ack = first.sender, True
                 if robot in parcel.received:
                     frame.fates[robot] = "redundant"
             parcel.received.update(frame.listeners)
             parcel.copies_out -= 1
             if parcel.awaited and parcel.retries_left and not parcel.copies_out:
-                wait_ns = to_ns(self.settings.ack_timeout_s + self.settings.delay_s + self.settings.jitter_s)
-                heappush(self.timeouts, (now_ns + wait_ns + 1, first.sender, first.number, parcel))
-        prune(frames)
+                heappush(self.timeouts, (now_ns + self.patience_ns, first.sender, first.number, parcel))
+            prune([frame])
 
     def next_ns(self) -> int:
-        return self.timeouts[0][0] if self.timeouts else NEVER_NS
+        """When a message is next sent again, unless it is acknowledged first."""
+        timeouts = self.timeouts
+        while timeouts and not timeouts[0][-1].awaited:
+            heappop(timeouts)
+        return timeouts[0][0] if timeouts else NEVER_NS
 
     def follow_ups(self, now_ns: int) -> list[Frame]:
         """The acknowledgements and resends that are due."""
         frames, self.acks = self.acks, []
         while self.next_ns() <= now_ns:
             parcel = heappop(self.timeouts)[-1]
-            if parcel.awaited:
-                parcel.retries_left -= 1
-                frames += self._copies(parcel, 1 + self.settings.repeats, now_ns)
+            parcel.retries_left -= 1
+            for _ in range(1 + self.settings.repeats):
+                frames.append(self._copy(parcel, now_ns))
         return frames
 
-    def forget(self, sender: int) -> None:
+    def forget(self, senders: set[int]) -> None:
         """A crashed robot resends nothing."""
         for parcel in (*self.parcels.values(), *(entry[-1] for entry in self.timeouts)):
-            if parcel.first.sender == sender:
+            if parcel.first.sender in senders:
                 parcel.awaited.clear()
 
-    def _copies(self, parcel: _Parcel, count: int, now_ns: int) -> list[Frame]:
-        first, copies = parcel.first, []
-        for _ in range(count):
-            number = next(self.numbers[first.sender])
-            self.parcels[first.sender, number] = parcel
-            copies.append(
-                Frame(
-                    first.sender,
-                    number,
-                    parcel.body,
-                    first.said_ns,
-                    now_ns,
-                    now_ns,
-                    to=first.to,
-                    copy_of=first.number,
-                )
-            )
-        parcel.copies_out += count
-        return copies
+    def _copy(self, parcel: _Parcel, now_ns: int) -> Frame:
+        first = parcel.first
+        copy = self._frame(parcel, first.sender, parcel.body, first.said_ns, now_ns)
+        copy.to, copy.copy_of = first.to, first.number
+        parcel.copies_out += 1
+        return copy
+
+    def _frame(self, parcel: _Parcel, sender: int, body: Any, said_ns: int, now_ns: int) -> Frame:
+        number = next(self.numbers[sender])
+        self.parcels[sender, number] = parcel
+        check_frames(len(self.parcels))
+        return Frame(sender, number, body, said_ns, now_ns, now_ns)

@@ -22,10 +22,8 @@ def setting(
     With `plugin`, each "file.py:Name" or "module:Name" in the value becomes that subclass of `plugin`.
     With `path`, the value names a file, which is looked for beside the settings file first.
     """
-    metadata = {"meaning": meaning, "least": least, "above": above, "most": most}
-    return field(
-        default_factory=lambda: deepcopy(default), metadata=metadata | {"plugin": plugin, "path": path}
-    )
+    rules = {"least": least, "above": above, "most": most, "plugin": plugin, "path": path}
+    return field(default_factory=lambda: deepcopy(default), metadata={"meaning": meaning, **rules})
 
 
 def share(default: float, meaning: str) -> Any:

@@ -1,7 +1,8 @@
 """Noise on what a robot senses and on what it is paid."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import repeat
 from random import Random
 from typing import Any
 
@@ -24,6 +25,8 @@ class NoiseSettings(Section):
 
 def flip(value: Any) -> Any:
     """The value with every truth inverted and every number negated."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
     if isinstance(value, bool):
         return not value
     if isinstance(value, int | float):
@@ -35,28 +38,30 @@ def flip(value: Any) -> Any:
 
 def add_rewards(one: Any, other: Any) -> Any:
     """A reward is a number, or a tuple with a number for each of the robot's choices."""
+    if isinstance(one, int | float) and isinstance(other, int | float):
+        return one + other
     return np.add(one, other).tolist()
 
 
 class _Noise:
     def __init__(self, settings: NoiseSettings, chance: Chance) -> None:
         self.settings, self.chance = settings, chance
-        self.turns: Counter[int] = Counter()
+        self.turns: defaultdict[int, int] = defaultdict(int)
 
-    def mishaps(self, robot: int) -> tuple[bool, bool, bool]:
-        """Whether the value of this robot's next turn is lost, flipped and late."""
-        self.turns[robot] = turn = self.turns[robot] + 1
-        lost, flipped, late, draw = (
-            self.settings.lost,
-            self.settings.flipped,
-            self.settings.late,
-            self.chance.draw,
-        )
-        return (
-            lost > 0 and draw(robot, turn, 0) < lost,
-            flipped > 0 and draw(robot, turn, 1) < flipped,
-            late > 0 and draw(robot, turn, 2) < late,
-        )
+    def __call__(self, robots: Sequence[int], values: Sequence[Any]) -> list[Any]:
+        """The values for these robots' next turns, as the robots get them."""
+        settings, turns = self.settings, []
+        for robot in robots:
+            self.turns[robot] += 1
+            turns.append(self.turns[robot])
+        mishaps = [
+            map(float(share).__gt__, self.chance.draw_each(robots, turns, kind)) if share else repeat(False)
+            for kind, share in enumerate((settings.lost, settings.flipped, settings.late))
+        ]
+        return list(map(self.spoil, robots, turns, values, *mishaps))
+
+    def spoil(self, robot: int, turn: int, value: Any, lost: bool, flipped: bool, late: bool) -> Any:
+        raise NotImplementedError
 
 
 class SenseNoise(_Noise):
@@ -69,9 +74,7 @@ class SenseNoise(_Noise):
         self.misread = misread
         self.past: dict[tuple[int, int], Any] = {}
 
-    def __call__(self, robot: int, senses: Any) -> Any:
-        lost, flipped, late = self.mishaps(robot)
-        turn = self.turns[robot]
+    def spoil(self, robot: int, turn: int, senses: Any, lost: bool, flipped: bool, late: bool) -> Any:
         if self.settings.late:
             self.past[robot, turn] = copied(senses)
             stale = self.past.pop((robot, turn - self.settings.late_turns), None)
@@ -88,9 +91,9 @@ class RewardNoise(_Noise):
         super().__init__(settings, chance)
         self.owed: dict[tuple[int, int], Any] = {}
 
-    def __call__(self, robot: int, reward: Any) -> Any:
-        lost, flipped, late = self.mishaps(robot)
-        turn = self.turns[robot]
+    def spoil(self, robot: int, turn: int, reward: Any, lost: bool, flipped: bool, late: bool) -> Any:
+        if type(reward) is np.ndarray:
+            reward = reward.tolist()
         reward = 0.0 if lost else flip(reward) if flipped and reward else reward
         if late and reward:
             self.owed[robot, turn + self.settings.late_turns], reward = reward, 0.0

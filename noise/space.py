@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hubbub.noise.chance import Chance
-from hubbub.noise.frame import FEW_DRAWS, Frame, keys_of
+from hubbub.noise.chance import FEW_DRAWS, Chance
+from hubbub.noise.frame import Frame, keys_of
+from hubbub.noise.limits import MAX_RECEPTIONS, check_receptions
 from hubbub.noise.radio_settings import RadioSettings
 
 Places = Sequence[Sequence[float]] | NDArray[np.float64]
@@ -20,6 +21,7 @@ _SLACK = 1 + 1e-12
 # Fades stop at four standard deviations, which this share stay within, so that a frame's reach has a bound.
 _FADES_KEPT = 0.999968
 _FADE_BINS = 256
+_CROWD_SAMPLE = 128
 
 
 class Space:
@@ -59,18 +61,32 @@ class Space:
             near = self._near[robot] = tuple(found)
         return near
 
+    def survey(self, senders: int) -> None:
+        """Before asking who is `near` so many senders, find it for all robots at once if that is quicker."""
+        if senders * self.robots > _FEW_DISTANCES and None in self._near:
+            tree = self._tree_unless_crowded(self.places, self.range_m)
+            pairs = tree.query_pairs(self.range_m, output_type="ndarray")
+            self._near[:] = _grouped(pairs.ravel(), pairs[:, ::-1].ravel(), self.robots)
+
     def find_listeners(self, frames: list[Frame]) -> None:
         """Set each frame's listeners to those that it would reach from here."""
         if self.faded_range_m:
             for frame, listeners in zip(frames, self._through_fading(frames, self.faded_range_m)):
                 frame.listeners = listeners
             return
+        self.survey(len(frames))
         known = self._near
-        if len(frames) * self.robots > _FEW_DISTANCES and None in known:
-            pairs = _tree(self.places).query_pairs(self.range_m, output_type="ndarray")
-            known[:] = _grouped(pairs.ravel(), pairs[:, ::-1].ravel(), self.robots)
         for frame in frames:
             frame.listeners = known[frame.sender] or self.near(frame.sender)
+
+    def _tree_unless_crowded(self, senders: NDArray[np.float64], range_m: float) -> Any:
+        """A tree of all the robots, if a sample of the senders shows that their listeners fit in memory."""
+        tree = _tree(self.places)
+        if len(senders) * self.robots > MAX_RECEPTIONS:
+            sample = senders[np.linspace(0, len(senders) - 1, _CROWD_SAMPLE, dtype=int)]
+            others = tree.query_ball_point(sample, range_m, return_length=True).mean() - 1
+            check_receptions(round(len(senders) * others))
+        return tree
 
     def _through_fading(self, frames: list[Frame], range_m: Callable[[Any], Any]) -> list[tuple[int, ...]]:
         if len(frames) * self.robots < 2 * FEW_DRAWS:
@@ -87,9 +103,9 @@ class Space:
         senders, numbers = keys_of(frames)
         # Most pairs are too far for any draw in their bin, which spares working out their own fade.
         bin_range_m = range_m(np.linspace(0, 1, _FADE_BINS + 1)[1:])
-        pairs = _tree(self.places[senders]).sparse_distance_matrix(
-            _tree(self.places), bin_range_m[-1], output_type="ndarray"
-        )
+        origins, reach_m = self.places[senders], bin_range_m[-1]
+        everyone = self._tree_unless_crowded(origins, reach_m)
+        pairs = _tree(origins).sparse_distance_matrix(everyone, reach_m, output_type="ndarray")
         owners = pairs["i"]
         drawn = self.chance.draw_arrays(senders[owners], pairs["j"].view(np.uint64), numbers[owners])
         (hopeful,) = (pairs["v"] <= bin_range_m[(drawn * _FADE_BINS).astype(int)]).nonzero()

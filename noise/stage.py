@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hubbub.noise.chance import Chance
-from hubbub.noise.frame import FEW_DRAWS, Frame, keys_of
+from hubbub.noise.chance import FEW_DRAWS, Chance
+from hubbub.noise.frame import Frame, keys_of
 
 if TYPE_CHECKING:
     from hubbub.noise.radio_settings import RadioSettings
@@ -28,18 +28,19 @@ class Stage:
 
     def draws(self, frames: list[Frame], below: float = 1.0) -> Iterable[tuple[Frame, int, float]]:
         """Each (frame, listener, this stage's uniform draw for the pair) whose draw is under `below`."""
-        audiences = [frame.listeners for frame in frames]
-        sizes = list(map(len, audiences))
-        self.receptions += (receptions := sum(sizes))
+        receptions = 0
+        for frame in frames:
+            receptions += len(frame.listeners)
+        self.receptions += receptions
         if receptions < FEW_DRAWS:
-            draw = self.chance.draw
-            return [
-                (frame, listener, drawn)
-                for frame in frames
-                for listener in frame.listeners
-                if (drawn := draw(frame.sender, listener, frame.number)) < below
-            ]
-        owners = np.arange(len(frames)).repeat(sizes)
+            draw, few = self.chance.draw, []
+            for frame in frames:
+                for listener in frame.listeners:
+                    if (drawn := draw(frame.sender, listener, frame.number)) < below:
+                        few.append((frame, listener, drawn))
+            return few
+        audiences = [frame.listeners for frame in frames]
+        owners = np.arange(len(frames)).repeat(np.fromiter(map(len, audiences), np.intp, len(frames)))
         listeners = np.fromiter(chain.from_iterable(audiences), np.uint64, receptions)
         senders, numbers = keys_of(frames)
         all_drawn = self.chance.draw_arrays(senders[owners], listeners, numbers[owners])

@@ -4,7 +4,6 @@ import math
 
 from hubbub.noise.frame import Frame, lots, to_ns
 from hubbub.noise.payload import UNSENDABLE, new_packer, unpack
-from hubbub.noise.radio_settings import RadioSettings
 from hubbub.noise.stage import Stage
 
 
@@ -73,30 +72,29 @@ class BitErrors(Stage):
         self.pack = new_packer()
 
     def apply(self, frames: list[Frame]) -> None:
-        packed = {id(frame): self.pack(frame.body) for frame in frames}
-        intact = 1 - self.settings.bit_error_rate
-        worst = 1 - intact ** (8 * max(map(len, packed.values())))
-        for frame, listener, drawn in self.draws(frames, below=worst):
+        pack, intact = self.pack, 1 - self.settings.bit_error_rate
+        packed = {id(frame): pack(frame.body) for frame in frames}
+        damaged_share = {size: 1 - intact ** (8 * size) for size in set(map(len, packed.values()))}
+        log_intact = math.log1p(-self.settings.bit_error_rate) if intact else -math.inf
+        for frame, listener, drawn in self.draws(frames, below=max(damaged_share.values())):
             data = packed[id(frame)]
-            if drawn >= 1 - intact ** (8 * len(data)):
+            if drawn >= damaged_share[len(data)]:
                 continue
             if self.settings.checksum or frame.is_ack:
                 frame.fates[listener] = "corrupted"
                 continue
             try:
-                body = unpack(self.flipped(data, drawn, frame, listener))
+                body = unpack(self.flipped(data, drawn, frame, listener, log_intact))
             except UNSENDABLE:
                 frame.fates[listener] = "corrupted"
             else:
                 frame.garbled = frame.garbled or {}
                 frame.garbled[listener] = body
 
-    def flipped(self, data: bytes, drawn: float, frame: Frame, listener: int) -> bytearray:
+    def flipped(self, data: bytes, drawn: float, frame: Frame, listener: int, log_intact: float) -> bytearray:
         """Skip from one flipped bit to the next: the gaps are geometric."""
-        rate, damaged = self.settings.bit_error_rate, bytearray(data)
-        log_intact = math.log1p(-rate) if rate < 1 else -math.inf
-        bit = -1
-        while (bit := bit + 1 + int(math.log1p(-drawn) / log_intact)) < 8 * len(data):
+        damaged, bit, bits = bytearray(data), -1, 8 * len(data)
+        while (bit := bit + 1 + int(math.log1p(-drawn) / log_intact)) < bits:
             damaged[bit // 8] ^= 1 << bit % 8
             # Listener ids fit 32 bits, so this key is no other reception's.
             drawn = self.chance.draw(frame.sender, listener + (bit + 1 << 32), frame.number)
@@ -118,17 +116,3 @@ class Duplicate(Stage):
     def apply(self, frames: list[Frame]) -> None:
         for frame, lot in zip(frames, lots(self.chance, frames)):
             frame.doubled = lot < self.settings.duplicate
-
-
-def stages_for(settings: RadioSettings) -> list[type[Stage]]:
-    """The stages that are switched on, in the order in which frames pass them."""
-    chain: list[tuple[type[Stage], object]] = [
-        (Drops, settings.drops),
-        (BurstLoss if settings.burst else Loss, settings.loss),
-        (Shuffle, settings.shuffle),
-        *((stage, True) for stage in settings.stages),
-        (BitErrors, settings.bit_error_rate),
-        (Delay, settings.delay_s or settings.jitter_s),
-        (Duplicate, settings.duplicate),
-    ]
-    return [stage for stage, is_on in chain if is_on]

@@ -1,6 +1,7 @@
 """Things that happen to the radio and the robots at set times."""
 
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from hubbub.noise.bad_input import BadInput
@@ -38,20 +39,16 @@ class Event(Section):
         where = f"the timeline's event at {self.at_s:g} s"
         if sum(getattr(self, action) is not None for action in _ACTIONS) != 1:
             raise BadInput(f"{where} must have exactly one of {', '.join(_ACTIONS)}.")
-        if self.until_s is not None and (self.until_s <= self.at_s or self.restart is not None):
+        self.at_ns = to_ns(self.at_s)
+        self.until_ns = NEVER_NS if self.until_s is None else to_ns(self.until_s)
+        if self.until_s is not None and (self.until_ns <= self.at_ns or self.restart is not None):
             why = "a restart cannot be undone" if self.restart is not None else "it must come after at_s"
             raise BadInput(f"{where} has until_s={self.until_s:g}, but {why}.")
         if self.one_way and not self.cut:
             raise BadInput(f"{where} has one_way, which goes only with cut.")
         if len(set(self.robots)) < len(self.robots):
             raise BadInput(f"{where} names a robot twice.")
-        self.at_ns, self.until_ns = (
-            to_ns(self.at_s),
-            NEVER_NS if self.until_s is None else to_ns(self.until_s),
-        )
-        self.groups = {
-            robot: group for group, members in enumerate(self.partition or ()) for robot in members
-        }
+        self.sides = {robot: side for side, group in enumerate(self.partition or ()) for robot in group}
 
     @property
     def robots(self) -> list[int]:
@@ -62,17 +59,26 @@ class Event(Section):
     def holds_at(self, now_ns: int) -> bool:
         return self.at_ns <= now_ns < self.until_ns
 
-    def spoil(self, frame: Frame, space: Space) -> None:
-        """Give its fate to each listener that this jam, cut or partition keeps the frame from."""
-        sender, listeners = frame.sender, frame.listeners
+    def spoil(self, frames: list[Frame], space: Space) -> None:
+        """Give its fate to each listener that this jam, cut or partition keeps a frame from."""
         if self.jam:
             centre, points, radius_m = complex(self.jam.x_m, self.jam.y_m), space.points(), self.jam.radius_m
-            frame.fates |= {robot: "jammed" for robot in listeners if abs(points[robot] - centre) <= radius_m}
+            for frame in frames:
+                for robot in frame.listeners:
+                    if abs(points[robot] - centre) <= radius_m:
+                        frame.fates[robot] = "jammed"
         elif self.partition:
-            side = self.groups.get(sender)
-            frame.fates |= {robot: "cut" for robot in listeners if self.groups.get(robot) != side}
-        elif self.cut and (sender == self.cut[0] or (sender == self.cut[1] and not self.one_way)):
-            frame.fates |= {robot: "cut" for robot in listeners if robot in self.cut}
+            side_of = self.sides.get
+            for frame in frames:
+                side = side_of(frame.sender)
+                for robot in frame.listeners:
+                    if side_of(robot) != side:
+                        frame.fates[robot] = "cut"
+        elif self.cut:
+            deaf_to = dict([self.cut] if self.one_way else [self.cut, self.cut[::-1]])
+            for frame in frames:
+                if (robot := deaf_to.get(frame.sender, -1)) in frame.listeners:
+                    frame.fates[robot] = "cut"
 
 
 class Barriers(Stage):
@@ -84,10 +90,15 @@ class Barriers(Stage):
     def apply(self, frames: list[Frame]) -> None:
         first_ns, last_ns = min(frame.start_ns for frame in frames), frames[-1].end_ns
         for event in self.events:
-            if event.at_ns <= last_ns and first_ns < event.until_ns:
-                for frame in frames:
-                    if event.holds_at(frame.start_ns) or frame.start_ns < event.at_ns < frame.end_ns:
-                        event.spoil(frame, self.space)
+            from_ns, until_ns = event.at_ns, event.until_ns
+            if from_ns <= last_ns and first_ns < until_ns:
+                # A frame that takes no time is on the air at its start.
+                caught = [
+                    f
+                    for f in frames
+                    if f.start_ns < until_ns and (from_ns < f.end_ns or from_ns <= f.start_ns)
+                ]
+                event.spoil(caught, self.space)
 
 
 def moments_ns(timeline: list[Event]) -> list[int]:
@@ -97,7 +108,34 @@ def moments_ns(timeline: list[Event]) -> list[int]:
 
 def radio_at(now_ns: int, radio: RadioSettings, timeline: list[Event]) -> RadioSettings:
     """The radio's settings with the changes that hold at this time; the latest change wins."""
-    changes = sorted(
-        (event for event in timeline if event.radio and event.holds_at(now_ns)), key=lambda e: e.at_ns
-    )
-    return replace(radio, **{key: value for event in changes for key, value in (event.radio or {}).items()})
+    changes: dict[str, Any] = {}
+    for event in sorted(timeline, key=attrgetter("at_ns")):
+        if event.radio and event.holds_at(now_ns):
+            changes |= event.radio
+    return replace(radio, **changes)
+
+
+def muted_at(now_ns: int, radio: RadioSettings, timeline: list[Event], robots: int) -> set[int]:
+    if radio.muted:
+        return set(range(robots))
+    return {event.mute for event in timeline if event.mute is not None and event.holds_at(now_ns)}
+
+
+def replacements(timeline: list[Event]) -> dict[int, list[tuple[int, bool]]]:
+    """For each moment, the robots that are ended, and whether a fresh one takes each one's place.
+
+    A robot stays dead until the last of its crashes ends, or until it is restarted.
+    """
+    replaced: dict[int, list[tuple[int, bool]]] = {}
+    dead_until_ns: dict[int, int] = {}
+    for now_ns in moments_ns(timeline):
+        # Crashes that end come first, so that one which starts at the same time still holds.
+        replaced[now_ns] = [(robot, True) for robot, until_ns in dead_until_ns.items() if until_ns == now_ns]
+        for event in timeline:
+            if event.at_ns == now_ns and event.crash is not None:
+                dead_until_ns[event.crash] = max(event.until_ns, dead_until_ns.get(event.crash, 0))
+                replaced[now_ns].append((event.crash, False))
+            elif event.at_ns == now_ns and event.restart is not None:
+                dead_until_ns.pop(event.restart, None)
+                replaced[now_ns].append((event.restart, True))
+    return replaced

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from chatter_runs import near_rate, traced
 
@@ -55,3 +56,16 @@ def test_late_rewards_all_arrive_later():
 def test_another_robot_does_not_change_a_robots_noise():
     noise = {"lost": 0.2, "flipped": 0.2, "late": 0.2}
     assert given(1, sense_noise=noise, reward_noise=noise) == given(2, sense_noise=noise, reward_noise=noise)
+
+
+def test_numpys_values_are_flipped_and_added_like_pythons():
+    class Numerical(World):
+        stock_robot = Idle
+
+        def run(self, swarm):
+            swarm.reward({0: np.array([1, 2]), 1: True})
+            swarm.reward({1: True})
+            yield swarm.turn({0: np.array([3, 4]), 1: (np.int64(5), np.True_)})
+
+    (turns,) = traced(Numerical, robots=2, sense_noise={"flipped": 1}, reward_noise={"flipped": 1}).turns
+    assert (turns.senses, turns.rewards) == ([[-3, -4], [-5, False]], [[-1, -2], -2])

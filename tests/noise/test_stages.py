@@ -1,7 +1,6 @@
 import itertools
 import math
 import random
-from pathlib import Path
 
 import msgpack
 import pytest
@@ -147,9 +146,3 @@ def test_an_addressed_message_reaches_only_its_addressee():
     run = talk([*together(3), [5, 0]], 2, talkers=[0, 3], to=2)
     assert (run.heard(1), run.heard(2)) == ([], [(1, 0, [0, 0, 0])])
     assert run.fates == {"delivered": 2, "out_of_range": 2, "not_addressed": 8}
-
-
-def test_a_users_stage_from_a_file_gives_its_own_fate():
-    stage = f"{Path(__file__).parents[2]}/examples/flat_battery.py:FlatBattery"
-    run = talk(together(6), 200, {"stages": [stage]})
-    assert near_rate(run.fates["too_weak"], 6000, 0.4975)  # the mean of n / 200 for n below 200

@@ -1,3 +1,4 @@
+import pytest
 from chatter_runs import in_a_row, talk, together
 
 import hubbub
@@ -78,3 +79,30 @@ def test_a_restarted_robot_remembers_nothing_and_draws_anew():
     (first_draw, first_turns), (second_draw, second_turns) = lives
     assert (first_turns, second_turns) == (2, 3)
     assert first_draw != second_draw
+
+
+def test_a_robot_stays_dead_until_the_last_of_its_crashes_ends():
+    crashes = [{"at_s": 1, "until_s": 4, "crash": 0}, {"at_s": 2, "until_s": 3, "crash": 0}]
+    assert [turns.now_ns / 1e9 for turns in talk(together(1), 6, {}, crashes).turns if turns.robots] == [
+        0,
+        4,
+        5,
+    ]
+
+
+def test_the_end_of_a_crash_leaves_alone_a_robot_that_was_restarted_meanwhile():
+    timeline = [{"at_s": 0.5, "until_s": 2.5, "crash": 1}, {"at_s": 1.5, "restart": 1}]
+    assert talk(together(2), 4, {}, timeline, talkers=[0]).heard(1) == [(3, 0, [0, 2, 0])]
+
+
+def test_a_dead_robots_frame_does_not_start_again_when_the_access_rule_changes():
+    timeline = [{"at_s": 0.1, "crash": 0}, {"at_s": 0.2, "radio": {"airtime_s": 0.4}}]
+    assert talk(together(2), 1, {"airtime_s": 0.5}, timeline, talkers=[0]).link(0, 1) == ["crashed"]
+
+
+@pytest.mark.parametrize("action", ["mute", "crash"])
+def test_of_robots_that_fall_silent_together_none_starts_a_frame_as_another_leaves_the_line(action):
+    timeline = [{"at_s": 0.1, action: robot} for robot in range(8)]
+    for seed in range(20):
+        run = talk(in_a_row(8), 1, {"airtime_s": 0.5}, timeline, seed=seed)
+        assert {frame.start_ns for frame in run.frames if frame.end_ns > frame.start_ns} == {0}

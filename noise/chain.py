@@ -1,0 +1,93 @@
+"""The stages that are switched on, in the order in which frames pass them."""
+
+from operator import index
+
+from hubbub.noise.chance import Chance
+from hubbub.noise.frame import Frame, prune
+from hubbub.noise.payload import copied
+from hubbub.noise.radio_settings import RadioSettings
+from hubbub.noise.space import Space
+from hubbub.noise.stage import Stage
+from hubbub.noise.stages import BitErrors, BurstLoss, Delay, Drops, Duplicate, Loss, Shuffle
+from hubbub.noise.timeline import Barriers, Event
+
+
+class Chain:
+    def __init__(self, space: Space, chance: Chance, timeline: list[Event]) -> None:
+        self.space, self.chance = space, chance
+        self.barriers = [event for event in timeline if event.jam or event.cut or event.partition]
+        self.stages: list[Stage] = []
+        # A stage keeps its state when the settings change.
+        self.stock: dict[type[Stage], Stage] = {Barriers: Barriers(self.barriers)}
+        self.own: dict[type[Stage], Stage] = {}
+
+    def retune(self, settings: RadioSettings) -> None:
+        before = {
+            Barriers: self.barriers,
+            Drops: settings.drops,
+            BurstLoss if settings.burst else Loss: settings.loss,
+            Shuffle: settings.shuffle,
+        }
+        after = {
+            BitErrors: settings.bit_error_rate,
+            Delay: settings.delay_s or settings.jitter_s,
+            Duplicate: settings.duplicate,
+        }
+        self.stages = [
+            *(self._stock(kind) for kind, is_on in before.items() if is_on),
+            *(self.own.setdefault(kind, _Own(kind)) for kind in settings.stages),
+            *(self._stock(kind) for kind, is_on in after.items() if is_on),
+        ]
+        self.delays = bool(after[Delay] or settings.stages)
+        for stage in self.stages:
+            stage.settings, stage.space = settings, self.space
+            stage.chance = self.chance.about(type(stage).__name__)
+
+    def apply(self, frames: list[Frame]) -> None:
+        for stage in self.stages:
+            stage.apply(frames)
+            prune(frames)
+
+    @property
+    def exposed_to_loss(self) -> int:
+        return sum(self.stock[kind].receptions for kind in (Loss, BurstLoss) if kind in self.stock)
+
+    def _stock(self, kind: type[Stage]) -> Stage:
+        if kind not in self.stock:
+            self.stock[kind] = kind()
+        return self.stock[kind]
+
+
+class _Own(Stage):
+    """Runs a user's stage, and sees that each pair still has one fate and that no frame arrives early."""
+
+    def __init__(self, kind: type[Stage]) -> None:
+        self.kind = kind
+        self.stage: Stage | None = None  # made within the run, which then reports what its __init__ raises
+
+    def apply(self, frames: list[Frame]) -> None:
+        if (stage := self.stage) is None:
+            stage = self.stage = self.kind()
+            # Not by its name alone: a stage called Loss would lose only what `radio.loss` had lost.
+            stage.chance = self.chance.about(self.kind.__name__)
+        stage.settings, stage.space = self.settings, self.space
+        before = [(frame.body, frame.listeners, frame.fates.copy()) for frame in frames]
+        stage.apply(given := frames.copy())
+        if len(given) != len(frames) or any(was[1] != frame.listeners for was, frame in zip(before, frames)):
+            raise self._misdeed("added or removed frames or listeners. Set frame.fates[listener] instead")
+        for (body, listeners, fates), frame in zip(before, frames):
+            if frame.body is not body:
+                frame.body = copied(frame.body)
+            if not frame.lag_ns >= 0:
+                raise self._misdeed(f"left lag_ns at {frame.lag_ns}, but no frame arrives before it ends")
+            frame.lag_ns = round(frame.lag_ns)
+            # The first fate is the one that counts, and a robot that the frame never reached has its own.
+            given_fates, frame.fates = frame.fates, fates
+            for robot, fate in given_fates.items():
+                if robot in listeners:
+                    if type(fate) is not str or fate in ("delivered", "garbled"):
+                        raise self._misdeed(f"gave the fate {fate!r:.40}, but a fate is a word for a failure")
+                    fates[index(robot)] = fate
+
+    def _misdeed(self, what: str) -> ValueError:
+        return ValueError(f"the stage {self.kind.__name__} {what}")
