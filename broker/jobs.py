@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
-from hubbub.agents import Act, Message, Robot
+from hubbub.agents import Message, Robot
 from hubbub.noise.payload import UNSENDABLE, copied, pack, unpack
 
 MAX_ANSWER_BYTES = 2**20
@@ -27,9 +27,8 @@ class RobotFault(Exception):
             return error
         inside = error.__traceback__ and error.__traceback__.tb_next
         details = "".join(traceback.format_exception(type(error), error, inside))
-        return cls(
-            robot, "exited" if isinstance(error, SystemExit) else f"raised {type(error).__name__}", details
-        )
+        what = "exited" if isinstance(error, SystemExit) else f"raised {type(error).__name__}"
+        return cls(robot, what, details)
 
 
 class Recipe(Struct):
@@ -92,9 +91,7 @@ class Transport(Protocol):
 
 
 def not_an_act(robot: int, answer: object) -> RobotFault:
-    return RobotFault(
-        robot, f"returned {type(answer).__name__} from on_turn, which must return an {Act.__name__}"
-    )
+    return RobotFault(robot, f"returned {type(answer).__name__} from on_turn, which must return an Act")
 
 
 def sendable(robot: int, answer: Any) -> Any:

@@ -1,5 +1,6 @@
 """What a scenario is made of: settings, a world, and its findings."""
 
+import re
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 from random import Random
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from hubbub.broker.swarm import Swarm
 
 MAX_ROBOTS = 100_000
+_ID = re.compile("0|[1-9][0-9]{0,8}")
 
 
 class Settings(Section):
@@ -48,16 +50,15 @@ class Settings(Section):
                 raise BadInput(f"from {moment_ns / 1e9:g} s on the timeline, {error}") from None
         if isinstance(self.robot, list) and not 0 < len(self.robot) <= self.robots:
             raise BadInput(f"robot lists {len(self.robot)} classes, but must list 1 to {self.robots}.")
+        drops = [drop for radio in radios for drop in radio.drops]
         named = {
-            "radio.drops": [
-                robot for radio in radios for drop in radio.drops for robot in (drop[0], *drop[2:])
-            ],
+            "radio.drops": [robot for drop in drops for robot in (drop[0], *drop[2:])],
             "timeline": [robot for event in self.timeline for robot in event.robots],
             "robot": list(self.robot) if isinstance(self.robot, dict) else [],
         }
         for key, robots in named.items():
             for robot in robots:
-                if not (str(robot).isdecimal() and int(robot) < self.robots):
+                if not (_ID.fullmatch(str(robot)) and int(robot) < self.robots):
                     raise BadInput(f"{key} names robot {robot}, but the ids run from 0 to {self.robots - 1}.")
 
 

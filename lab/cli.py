@@ -31,9 +31,8 @@ def main(words: list[str] | None = None) -> int:
         if not words or words[0] not in COMMANDS:
             return _help(words)
         command = import_module(f"hubbub.commands.{words[0]}")
-        parser = argparse.ArgumentParser(
-            f"hubbub {words[0]}", description=command.__doc__, allow_abbrev=False
-        )
+        name = f"hubbub {words[0]}"
+        parser = argparse.ArgumentParser(name, description=command.__doc__, allow_abbrev=False)
         command.add_arguments(parser)
         status: int = command.main(parser.parse_intermixed_args(words[1:]))
         sys.stdout.flush()
@@ -65,9 +64,8 @@ def _open_closed_streams() -> None:
 
 def _help(words: list[str]) -> int:
     if words and not words[0].startswith("-"):
-        raise BadInput(
-            f"there is no command {words[0]}.{nearest(words[0], COMMANDS) or ' See hubbub --help.'}"
-        )
+        way_out = nearest(words[0], COMMANDS) or " See hubbub --help."
+        raise BadInput(f"there is no command {words[0]}.{way_out}")
     if words == ["--version"]:
         print(import_module("importlib.metadata").version("hubbub"))
         return 0

@@ -9,6 +9,8 @@ from hubbub.broker.engine import Engine
 
 _QUIET_S = 1.0
 _REFRESH_S = 0.2
+_COUNTS = "{desc}{postfix}"
+_BAR = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
 
 
 @contextmanager
@@ -26,10 +28,7 @@ def progress_bar(engine: Engine, title: str) -> Iterator[None]:
 
         with tqdm(total=1, desc=title, leave=False, bar_format="{desc}") as bar:
             while not done.wait(_REFRESH_S):
-                known = engine.swarm.progress is not None
-                bar.bar_format = (
-                    "{l_bar}{bar}| {elapsed}<{remaining}{postfix}" if known else "{desc}{postfix}"
-                )
+                bar.bar_format = _COUNTS if engine.swarm.progress is None else _BAR
                 bar.n = min(1, engine.swarm.progress or 0)
                 bar.set_postfix_str(f"{engine.turns:,} turns, {engine.swarm.now_s:,.0f} simulated s")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from html import escape
 from typing import Any, Literal
 
 from hubbub.broker.picture import Table
@@ -29,9 +30,8 @@ class Result:
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints and summary.json holds."""
-        return {"version": SUMMARY_VERSION} | {
-            key: value for key, value in vars(self).items() if key != "learned"
-        }
+        fields = {key: value for key, value in vars(self).items() if key != "learned"}
+        return {"version": SUMMARY_VERSION} | fields
 
     def overview(self) -> list[tuple[str, str]]:
         """The figures that a person wants first, each with its label."""
@@ -54,26 +54,16 @@ class Result:
         ]
 
     def __str__(self) -> str:
-        from tabulate import tabulate
-
-        parts = [tabulate(self.overview(), tablefmt="plain", disable_numparse=True)]
-        for table in self.tables:
-            rows = [[_figure(cell) for cell in row] for row in table.rows]
-            parts.append(f"{table.title}\n{tabulate(rows, table.columns, disable_numparse=True)}")
+        parts = [_tabulated(self.overview(), (), "plain")]
+        parts += [
+            f"{table.title}\n{_tabulated(table.rows, table.columns, 'simple')}" for table in self.tables
+        ]
         return "\n\n".join([*parts, *self.remarks])
 
     def _repr_html_(self) -> str:
-        from html import escape
-
-        from tabulate import tabulate
-
-        parts = [tabulate(self.overview(), tablefmt="html", disable_numparse=True)]
+        parts = [_tabulated(self.overview(), (), "html")]
         for table in self.tables:
-            rows = [[_figure(cell) for cell in row] for row in table.rows]
-            parts += [
-                f"<h4>{escape(table.title)}</h4>",
-                tabulate(rows, table.columns, "html", disable_numparse=True),
-            ]
+            parts += [f"<h4>{escape(table.title)}</h4>", _tabulated(table.rows, table.columns, "html")]
         return "\n".join([*parts, *(f"<p>{escape(remark)}</p>" for remark in self.remarks)])
 
 
@@ -86,6 +76,12 @@ class RunFailed(RuntimeError):
 
     def __str__(self) -> str:
         return f"{self.result.error}\nTo repeat it: {self.result.command}"
+
+
+def _tabulated(rows: Sequence[Sequence[Any]], columns: Sequence[str], style: str) -> str:
+    from tabulate import tabulate
+
+    return str(tabulate([list(map(_figure, row)) for row in rows], columns, style, disable_numparse=True))
 
 
 def _figure(value: Any) -> str:

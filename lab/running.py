@@ -2,7 +2,6 @@
 
 import secrets
 import time
-import traceback
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
@@ -14,11 +13,12 @@ import msgspec
 
 from hubbub.broker.engine import Engine
 from hubbub.broker.inline import inline_robots
-from hubbub.broker.jobs import Recipe, RobotFault, Transport
+from hubbub.broker.jobs import Recipe, Transport
 from hubbub.broker.listening import Listen
 from hubbub.broker.picture import Table
 from hubbub.broker.trace import Trace
 from hubbub.broker.world import Findings
+from hubbub.failure import explain
 from hubbub.noise.bad_input import BadInput
 from hubbub.noise.payload import plain_value
 from hubbub.plan import Plan, Scenario, check_seed, make_plan
@@ -43,13 +43,19 @@ def run(
     `transport` is "process" by default, "inline", or "tcp", which `listen` implies.
     Raises `BadInput` before anything starts, or `RunFailed` if a robot or the world breaks.
     """
-    plan = make_plan(scenario, settings)
-    transport = transport or ("process" if listen is None else "tcp")
-    launch = launcher(transport, plan.settings.robots, listen)
-    result = execute(plan, seed, transport, Path(out) if out else None, show_progress=True, launch=launch)
+    result = run_plan(make_plan(scenario, settings), seed, transport, Path(out) if out else None, listen)
     if result.outcome == "failed":
         raise RunFailed(result)
     return result
+
+
+def run_plan(
+    plan: Plan, seed: int | None, transport: str | None, out: Path | None, listen: Listen | str | None
+) -> Result:
+    """One run for a person to watch, with the options of `run`."""
+    transport = transport or ("process" if listen is None else "tcp")
+    launch = launcher(transport, plan.settings.robots, listen)
+    return execute(plan, seed, transport, out, show_progress=True, launch=launch)
 
 
 def launcher(transport: str, robots: int, listen: Listen | str | None = None) -> Launcher:
@@ -93,9 +99,8 @@ def execute(
         started = ended = error = None
         findings = Findings()
         try:
-            with launch(
-                list(map(engine.recipe, engine.swarm.robots)), plan.settings.turn_deadline_s
-            ) as robots:
+            recipes = list(map(engine.recipe, engine.swarm.robots))
+            with launch(recipes, plan.settings.turn_deadline_s) as robots:
                 started = time.perf_counter()
                 engine.run(robots)
                 ended = time.perf_counter()
@@ -104,7 +109,7 @@ def execute(
         except BadInput:
             raise
         except Exception as failure:
-            error = _explain(failure, engine.swarm.now_s)
+            error = explain(failure, engine.swarm.now_s)
             engine.post.abandon(engine.swarm.now_ns)
         ended = ended or time.perf_counter()
         started = started or ended
@@ -140,16 +145,3 @@ def _as_plain_data(findings: Findings) -> Findings:
         if not isinstance(value, int | float | None):
             raise TypeError(f"the metric {name} is {value!r:.60}, but must be a number, a boolean or None")
     return Findings(**values | {"tables": [Table(**table) for table in values["tables"]]})
-
-
-def _explain(failure: BaseException, now_s: float) -> str:
-    when = f"at {now_s:.9g} s of simulated time"
-    # SimPy raises a copy of what a world raised, with the original as its cause.
-    if type(failure.__cause__) is type(failure):
-        failure = failure.__cause__ or failure
-    if isinstance(failure, RobotFault):
-        return f"{when}, robot {failure.robot} {failure.what}.\n{failure.details}".rstrip()
-    if isinstance(failure, OSError) and failure.strerror:
-        return f"{when}, the system refused: {failure}."
-    details = "".join(traceback.format_exception(failure))
-    return f"{when}, {type(failure).__name__}: {str(failure).strip()}\n{details}".rstrip()

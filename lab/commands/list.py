@@ -20,9 +20,8 @@ def main(arguments: Namespace) -> int:
         print(tabulate([(name, _about(name)) for name in sorted(installed())], tablefmt="plain"))
         return 0
     name, world = find_world(arguments.scenario)
-    rows = [
-        (key, format_value(default), meaning) for key, default, meaning in described(settings_class(world))
-    ]
+    settings = described(settings_class(world))
+    rows = [(key, format_value(default), meaning) for key, default, meaning in settings]
     rows.sort(key=lambda row: "." in row[0])
     print(f"{name}: {_headline(world)}\n")
     print(tabulate(rows, ["setting", "default", "meaning"], disable_numparse=True))

@@ -11,7 +11,7 @@ from hubbub.noise.bad_input import BadInput
 from hubbub.plan import Plan, make_plan
 from hubbub.result import RunFailed
 from hubbub.run_folder import summary_json
-from hubbub.running import execute, launcher
+from hubbub.running import run_plan
 from hubbub.toml_text import parse_value, split_assignments
 
 
@@ -59,9 +59,7 @@ def _listen_from(arguments: Namespace) -> Listen | None:
 def main(arguments: Namespace) -> int:
     with redirect_stdout(sys.stderr):  # what users' code prints is not a result
         plan, listen = plan_from(arguments), _listen_from(arguments)
-        transport = arguments.transport or ("tcp" if listen else "process")
-        launch = launcher(transport, plan.settings.robots, listen)
-        result = execute(plan, arguments.seed, transport, arguments.out, True, launch)
+        result = run_plan(plan, arguments.seed, arguments.transport, arguments.out, listen)
     if arguments.json:
         print(summary_json(result).decode())
     elif result.outcome != "failed":

@@ -143,6 +143,10 @@ def gives_a_list_a_turn(self, swarm):
     yield swarm.turn([0])
 
 
+def yields_a_number(self, swarm):
+    yield 1
+
+
 def reports_a_list(self, swarm):
     yield swarm.wait(1)
     return Findings({"scores": [1]})
@@ -155,6 +159,7 @@ def reports_a_list(self, swarm):
         (forgets_to_yield_a_turn, "Write `yield`"),
         (lambda self, swarm: None, "Write `yield`"),
         (gives_a_list_a_turn, "dict.fromkeys"),
+        (yields_a_number, "yielded something that is no event"),
         (reports_a_list, "must be a number"),
     ],
 )
@@ -180,6 +185,17 @@ def with_settings(**body):
         (
             with_settings(radio=hubbub.setting({}, ""), __annotations__={"radio": hubbub.RadioSettings}),
             "not a dict",
+        ),
+        (
+            with_settings(debt=hubbub.setting(1, "", most=0), __annotations__={"debt": int}),
+            "the default of debt is 1, but must be at most 0",
+        ),
+        (
+            with_settings(
+                radio=hubbub.setting(hubbub.RadioSettings(loss=20), ""),
+                __annotations__={"radio": hubbub.RadioSettings},
+            ),
+            "the default of radio.loss is 20",
         ),
     ],
 )
