@@ -178,3 +178,11 @@ class QLearning(Learner):
 
     def value(self, cue: Hashable) -> float:
         return max(self.worth[cue])
+
+
+_BY_NAME: dict[str, type[Learner]] = {"interval": IntervalEstimation, "win-stay": WinStay, "q": QLearning}
+
+
+def learner_class(learner: str | type[Learner]) -> type[Learner]:
+    """For a setting that holds the name of one of ours, or a user's class."""
+    return _BY_NAME[learner] if isinstance(learner, str) else learner

@@ -44,6 +44,7 @@ class Hindsight:
 
     def _look_back(self) -> None:
         returns: dict[int, float] = {}
+        decay = self.trace_decay
         for step, (choices, verdicts) in reversed(list(enumerate(self.task))):
             for learner, cue, output, part in choices:
                 if part < self.slots:
@@ -53,9 +54,7 @@ class Hindsight:
                 if reward is not None:
                     learner.learn(cue, output, reward)
                     if step:
-                        returns[part] = self.trace_decay * reward + (1 - self.trace_decay) * learner.value(
-                            cue
-                        )
+                        returns[part] = decay * reward + (1 - decay) * learner.value(cue)
         self.task = []
 
 

@@ -71,10 +71,9 @@ class Speaker(Robot):
 
     def on_hold(self, holding: bool) -> None:
         """Stop learning and exploring wherever an output has paid, or go on again."""
-        skills = [
-            each.skill if isinstance(each, Held) else each for each in (self.says, self.obeys, self.hears)
-        ]
-        self.says, self.obeys, self.hears = map(Held, skills) if holding else skills
+        skills = self.says, self.obeys, self.hears
+        free = [each.skill if isinstance(each, Held) else each for each in skills]
+        self.says, self.obeys, self.hears = map(Held, free) if holding else free
 
     def on_tables(self) -> dict[str, list[Entry]]:
         """What this robot would say and do if learning stopped now."""

@@ -69,9 +69,8 @@ class WordByWord:
     def teach(self, lessons: Sequence[Lesson]) -> None:
         shares: dict[Skill, list[Lesson]] = {skill: [] for skill in self.skills}
         for cue, situation, phrase in lessons:
-            for (skill, word, within), output in zip(
-                self._by_slot(cue, situation), words_of(phrase, self.outputs)
-            ):
+            outputs = words_of(phrase, self.outputs)
+            for (skill, word, within), output in zip(self._by_slot(cue, situation), outputs):
                 if NONE not in (word, output):
                     shares[skill].append((word, within, output))
         for skill, share in shares.items():

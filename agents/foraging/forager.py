@@ -1,7 +1,6 @@
 """A forager with a fixed policy."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from hubbub.agents.foraging.terms import Behaviour, Cue, Senses, Situation, Tip, read
 from hubbub.agents.robot import Act, Robot, Turn
@@ -31,16 +30,15 @@ class Forager(Robot):
         senses = read(turn.senses, Senses)
         if senses is None or (situation := self.situation(senses, now_ds)) is None:
             return Act()
-        tip, say = self.tip, list[Any]()
-        if situation == Situation.HEARS_OF_PUCKS and tip:
+        if situation == Situation.HEARS_OF_PUCKS and (tip := self.tip):
             self.tip = None
             if self.choose(situation, tip.time_ds, turn.time_s) == Behaviour.FOLLOW:
                 return Act((int(Behaviour.FOLLOW), tip.x_dm, tip.y_dm))
             return Act(int(Behaviour.PROCEED))
         behaviour = self.choose(situation, now_ds, turn.time_s)
         if behaviour == Behaviour.SEND:
-            say.append((now_ds, senses.pucks_x_dm, senses.pucks_y_dm))
-        return Act(int(behaviour), say)
+            return Act(int(behaviour), say=[(now_ds, senses.pucks_x_dm, senses.pucks_y_dm)])
+        return Act(int(behaviour))
 
     def situation(self, senses: Senses, now_ds: int) -> Situation | None:
         if senses.cue == Cue.MET:

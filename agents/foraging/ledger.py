@@ -29,9 +29,8 @@ class Ledger:
         episode[robot] = report
         for chooser, choice in episode.items():
             if chooser == self.owner or self.vicarious:
-                self.credit(
-                    choice, self._return(choice, episode) - before.get(chooser, 0.0), chooser == robot
-                )
+                revision = self._return(choice, episode) - before.get(chooser, 0.0)
+                self.credit(choice, revision, tries=chooser == robot)
         if len(self.episodes) > _EPISODES_KEPT:
             del self.episodes[next(iter(self.episodes))]
 
@@ -53,9 +52,8 @@ class Ledger:
             # The mean, because a sum would make a meeting look cheap whenever the partner's report is lost.
             return sum(each.payoff for each in episode.values()) / len(episode)
         if self.shared and choice.situation == Situation.FINDS_PUCKS:
-            return choice.payoff + sum(
-                each.payoff for each in episode.values() if each.behaviour == Behaviour.FOLLOW
-            )
+            followers = [each for each in episode.values() if each.behaviour == Behaviour.FOLLOW]
+            return choice.payoff + sum(each.payoff for each in followers)
         return choice.payoff
 
 

@@ -1,7 +1,8 @@
 """A team's frozen tables: what is saved, loaded and put to the test."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -43,12 +44,11 @@ class Tables(Struct, dict=True):
             rows = msgspec.convert(answer or {}, _Answer)
         except msgspec.ValidationError as error:
             raise RobotFault(robot, f"gave tables that are not as in docs/asrl.md ({error})") from None
-        return cls(
-            **{
-                name: [Entry(cue=row[0], context=row[1], seen=row[2], outputs=row[3:]) for row in table]
-                for name, table in rows.items()
-            }
-        )
+        entries: dict[str, list[Entry]] = {
+            name: [Entry(cue=row[0], context=row[1], seen=row[2], outputs=row[3:]) for row in table]
+            for name, table in rows.items()
+        }
+        return cls(**entries)
 
     def rows(self) -> dict[str, list[tuple[int, ...]]]:
         """The inverse of `from_answer`."""
@@ -108,45 +108,49 @@ def load_dialect(path: str | Path, language: Language | None = None) -> Dialect:
     dialect = load_learned(path, "asrl", Dialect)
     saved = dialect.language
     for name in saved.__struct_fields__:
-        theirs, ours = (
-            msgspec.json.encode(getattr(each, name)).decode() for each in (saved, language or saved)
-        )
+        theirs, ours = _as_saved(getattr(saved, name)), _as_saved(getattr(language or saved, name))
         if theirs != ours:
             raise BadInput(
                 f"{path} does not fit: its language has {name} = {theirs}, but this one has {ours}. "
                 "Use the concepts, slots, signals, sensors, steps and watch that it was learned with."
             )
-    changes_fit = all(
-        0 <= each < phrases(saved.actions) for change in dialect.new_meanings for each in change
-    )
+    changes_fit = all(0 <= each < phrases(saved.actions) for each in chain(*dialect.new_meanings))
     if not (_is_possible(saved) and changes_fit and 0 < dialect.leaders <= len(dialect.robots)):
         raise BadInput(f"{path} describes a language or a team that asrl cannot have.")
-    orders, signals, actions = (
-        range(phrases(slots)) for slots in (saved.orders, saved.signals, saved.actions)
-    )
-    limits = {
-        "says": (orders, signals),
-        "obeys": (orders, actions),
-        "hears": (range(NONE, len(signals)), actions),
-    }
     for robot, tables in enumerate(dialect.robots):
-        for name, (cues, outputs) in limits.items():
-            for entry in getattr(tables, name):
-                known = (
-                    entry.cue in cues and 0 <= entry.context < saved.contexts and entry.seen in saved.sights
-                )
-                steps = 1 if name == "says" else saved.steps
-                if not (
-                    known and 0 < len(entry.outputs) <= steps and all(o in outputs for o in entry.outputs)
-                ):
-                    shown = msgspec.json.encode(entry).decode()
-                    raise BadInput(f"{path}: robot {robot} {name} {shown:.80}, which is not in its language.")
+        for name, entry in _strays(tables, saved):
+            shown = _as_saved(entry)
+            raise BadInput(f"{path}: robot {robot} {name} {shown:.80}, which is not in its language.")
     return dialect
 
 
 def table_size(language: Language) -> int:
     """The most entries that one of a robot's tables can have."""
     return max(phrases(language.orders), phrases(language.signals)) * language.contexts * len(language.sights)
+
+
+def _as_saved(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def _strays(tables: Tables, language: Language) -> Iterator[tuple[str, Entry]]:
+    """The entries that a language has no room for, each with its table's name."""
+    orders, signals, actions = map(phrases, (language.orders, language.signals, language.actions))
+    limits = {
+        "says": (range(orders), signals, 1),
+        "obeys": (range(orders), actions, language.steps),
+        "hears": (range(NONE, signals), actions, language.steps),
+    }
+    for name, (cues, outputs, steps) in limits.items():
+        for entry in getattr(tables, name):
+            if not (
+                entry.cue in cues
+                and 0 <= entry.context < language.contexts
+                and entry.seen in language.sights
+                and 0 < len(entry.outputs) <= steps
+                and all(0 <= output < outputs for output in entry.outputs)
+            ):
+                yield name, entry
 
 
 def _is_possible(language: Language) -> bool:

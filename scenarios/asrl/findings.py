@@ -58,17 +58,17 @@ def findings(
 ) -> Findings:
     metrics: dict[str, Any] = {"iterations": record.learning}
     if settings.new_meanings:
-        metrics["adapt_iterations"] = (
-            None if record.changed_at is None else record.learning - record.changed_at
-        )
+        changed_at = record.changed_at
+        metrics["adapt_iterations"] = None if changed_at is None else record.learning - changed_at
     metrics["success_rate"] = record.rate_since(record.before_streak if record.converged else (0, 0))
     metrics["spoiled"] = record.spoiled / record.iterations
     measured = _measures(settings, tasks, record, dialect)
-    remarks = [] if record.converged else [" ".join(_obstacles(settings, record, crashed))]
+    remarks = settings.remarks()
+    if not record.converged:
+        remarks.append(" ".join(_obstacles(settings, record, crashed)))
     if record.unread:
-        remarks.append(
-            f"Robot {record.unread[0]} has no method on_tables, so the language cannot be measured."
-        )
+        robot = record.unread[0]
+        remarks.append(f"Robot {robot} has no method on_tables, so the language cannot be measured.")
         return Findings(metrics | dict.fromkeys(measured), not record.converged, remarks=remarks)
     if measured["accuracy"] < 1:
         remarks.append(" ".join(faults(dialect, tasks.trained)))

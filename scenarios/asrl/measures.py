@@ -31,7 +31,7 @@ def cross_play(one: Dialect | str | Path, other: Dialect | str | Path) -> float:
 
 
 def information_bits(replays: Sequence[Replay]) -> float:
-    """The mutual information of order and signal, given what else the leader senses."""
+    """The mutual information of order and signal, given what else the leader senses. Silence is a signal."""
     rows = [((replay.task.context, replay.seen), replay.task.order, replay.signal) for replay in replays]
     bits = (
         _entropy_bits((situation, order) for situation, order, _ in rows)

@@ -5,14 +5,13 @@ from math import prod
 from typing import Any, Literal
 
 from hubbub.agents.asrl.language import Language, phrases
-from hubbub.agents.learners import IntervalEstimation, Learner, QLearning, WinStay
+from hubbub.agents.learners import Learner, learner_class
 from hubbub.broker.world import Settings
 from hubbub.noise.bad_input import BadInput
 from hubbub.noise.radio_settings import RadioSettings
 from hubbub.noise.section import MAX_TIME_S, duration, setting, share
 from hubbub.scenarios.asrl.dialect import MAX_INPUTS, MAX_SLOTS, MAX_STEPS, load_dialect, table_size
-
-LEARNERS: dict[str, type[Learner]] = {"interval": IntervalEstimation, "win-stay": WinStay, "q": QLearning}
+from hubbub.scenarios.idle import ignored
 
 _LEARNER_OPTIONS = ("window", "discount", "patience", "explore", "learning_rate")
 _DEFAULT_CONCEPTS = 4
@@ -91,12 +90,23 @@ class AsrlSettings(Settings):
         self.language = self._language()
         self._check_size()
         self._check_combinations()
-        self.learner_class = LEARNERS[self.learner] if isinstance(self.learner, str) else self.learner
+        self.learner_class = learner_class(self.learner)
         self.learner_options = self._learner_options()
         self.loaded = load_dialect(self.load, self.language) if self.load else None
         self.compared = load_dialect(self.compare_with, self.language) if self.compare_with else None
         if self.compared and min(self.team, len(self.compared.robots)) < 2:
             raise BadInput("compare_with needs followers in both dialects, but one is a single robot's.")
+
+    def remarks(self) -> list[str]:
+        return ignored(
+            self,
+            ("reinforce_at trace_decay", self.steps > 1, "steps above 1"),
+            ("compositional", len(self.language.orders) > 1, "slots with two numbers or more"),
+            ("context_mismatch broadcast_context", self.sensors, "sensors"),
+            ("talkativeness", self.bystanders, "bystanders"),
+            ("drift_s", self.drift_m, "drift_m"),
+            ("signals silence leader enrol", self.team > 1, "a second robot"),
+        )
 
     def _language(self) -> Language:
         for key, sizes in (("slots", self.slots), ("sensors", self.sensors or None)):

@@ -1,12 +1,11 @@
 """The rules of `asrl`."""
 
-from collections.abc import Generator
 from itertools import cycle
 from random import Random
 from typing import Any
 
 import msgspec
-import simpy
+from simpy.events import ProcessGenerator
 
 from hubbub.agents import Robot
 from hubbub.agents.asrl.robots import Bystander, Speaker
@@ -21,8 +20,6 @@ from hubbub.scenarios.asrl.perception import Perception, misread
 from hubbub.scenarios.asrl.settings import AsrlSettings
 from hubbub.scenarios.asrl.tasks import Task, TaskSource
 from hubbub.scenarios.asrl.team import RING_M, Cast, Formation, casts
-
-Episode = Generator[simpy.Event, Any, Any]
 
 _BRIEFED = (
     "thrift",
@@ -67,7 +64,7 @@ class Asrl(World):
             yield from self.converge(settings.team)
         return findings(settings, self.tasks, record, (yield from self.dialect()), swarm.crashed)
 
-    def iteration(self, cast: Cast, task: Task) -> Episode:
+    def iteration(self, cast: Cast, task: Task) -> ProcessGenerator:
         """The leader gets an order, signals and acts; the followers hear and act; the critic reinforces."""
         swarm, perception, critic = self.swarm, self.perception, self.critic
         self.in_hand = cast, task
@@ -86,7 +83,7 @@ class Asrl(World):
         if self.record.count(critic.task_done, perception.spoiled):
             yield from self.report()
 
-    def converge(self, size: int) -> Episode:
+    def converge(self, size: int) -> ProcessGenerator:
         """Iterate with the first `size` robots until they converge, or the iterations run out."""
         record = self.record
         record.enrolled, record.converged = size, False
@@ -106,7 +103,7 @@ class Asrl(World):
                     record.converged = True
                     return
 
-    def enrol(self) -> Episode:
+    def enrol(self) -> ProcessGenerator:
         """Two robots make a language, and each newcomer learns it from a team that holds still."""
         for size in range(min(2, self.settings.team), self.settings.team + 1):
             yield from self.converge(size)
@@ -115,21 +112,20 @@ class Asrl(World):
             yield self.swarm.ask("hold", True, robots=range(max(0, size - 2), size))
         yield self.swarm.ask("hold", False)
 
-    def practise(self) -> Episode:
+    def practise(self) -> ProcessGenerator:
         roles = cycle(self.casts)
         while self.swarm.now_s < self.settings.until_s:
             yield from self.iteration(next(roles), self.tasks.draw())
 
-    def dialect(self) -> Episode:
+    def dialect(self) -> ProcessGenerator:
         """The team's tables, as they are now."""
         answers = yield self.swarm.ask("tables", robots=range(self.settings.team))
-        self.record.unread = [
-            each for each in answers if answers[each] is None and each not in self.swarm.crashed
-        ]
+        silent = [robot for robot, answer in answers.items() if answer is None]
+        self.record.unread = [robot for robot in silent if robot not in self.swarm.crashed]
         robots = list(map(Tables.from_answer, answers, answers.values()))
         return Dialect(self.settings.language, robots, len(self.casts), self.tasks.new_meanings)
 
-    def report(self) -> Episode:
+    def report(self) -> ProcessGenerator:
         swarm, settings = self.swarm, self.settings
         learning = self.record.learning / settings.max_iterations
         swarm.progress = min(1.0, swarm.now_s / settings.until_s) if self.record.converged else learning

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import atan2, cos, degrees, dist, hypot, pi, radians, remainder, sin
 from random import Random
 
-from hubbub.agents.box_policies import FIND_BOX, FORWARD, LEFT, RIGHT, STOP
+from hubbub.agents.box_pushing.terms import FIND_BOX, FORWARD, LEFT, RIGHT, STOP
 from hubbub.scenarios.box_pushing.contact import Box
 from hubbub.scenarios.box_pushing.settings import ROBOT_RADIUS_M, BoxSettings
 

@@ -8,6 +8,7 @@ from hubbub.noise.bad_input import BadInput
 from hubbub.noise.radio_settings import RadioSettings
 from hubbub.noise.section import setting, share
 from hubbub.scenarios.box_pushing import tables
+from hubbub.scenarios.idle import ignored
 
 ROBOT_RADIUS_M = 0.15
 _DEFAULT_STEPS = 500
@@ -68,3 +69,13 @@ class BoxSettings(Settings):
             self.steps = 0 if self.load or self.policy == "scripted" else _DEFAULT_STEPS
         self.listen_s = round(self.listen_s, 6)  # so that a step's three waits add up exactly
         super().__post_init__()
+
+    def remarks(self) -> list[str]:
+        learns = self.policy == "learn" and not self.load
+        return ignored(
+            self,
+            ("steps", learns or not self.steps, "policy=learn"),
+            ("learner", learns, "a pair that learns"),
+            ("explore", learns and self.learner == "table", "a pair that learns with learner=table"),
+            ("assume", learns and self.learner == "model", "a pair that learns with learner=model"),
+        )

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hubbub.agents.box_policies import BEHAVIOURS
+from hubbub.agents.box_pushing.terms import BEHAVIOURS
 from hubbub.scenarios.box_pushing.world import BoxPushing
 
 

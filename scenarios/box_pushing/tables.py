@@ -5,7 +5,7 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from hubbub.agents.box_policies import (
+from hubbub.agents.box_pushing.terms import (
     BEHAVIOURS,
     COMMANDS,
     FIND_BOX,

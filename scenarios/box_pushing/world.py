@@ -1,16 +1,16 @@
 """The rules of `box-pushing`: train, freeze, and judge on new poses."""
 
-from collections.abc import Generator
 from itertools import count
 from random import Random
 from statistics import fmean
 from typing import Any
 
-import simpy
+from simpy.events import ProcessGenerator
 
-from hubbub.agents.box_policies import BEHAVIOURS, STOP, Borrowed, Fixed, MeanTable, RewardModel
-from hubbub.agents.box_pusher import COMMAND, OBEY, REPORT, STEP_S, Pusher
-from hubbub.agents.learners import IntervalEstimation, QLearning
+from hubbub.agents.box_pushing.policies import Borrowed, Fixed, MeanTable, RewardModel
+from hubbub.agents.box_pushing.pusher import Pusher
+from hubbub.agents.box_pushing.terms import BEHAVIOURS, COMMAND, OBEY, REPORT, STEP_S, STOP
+from hubbub.agents.learners import learner_class
 from hubbub.broker.picture import Circle, Rectangle, Shape, Table
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
@@ -22,10 +22,7 @@ STEPS_TO_DELIVER = 60
 LEARNED_SHARE = 0.8
 _MOST_SNAPSHOTS = 50
 _OWN_LEARNERS: dict[Any, type] = {"table": MeanTable, "model": RewardModel}
-_BORROWED_LEARNERS: dict[Any, type] = {"interval": IntervalEstimation, "q": QLearning}
-_IN_BRIEF = ("sensing", "reward", "control", "listen_s", "explore", "assume")
-
-Part = Generator[simpy.Event, Any, Any]
+_BRIEFED = ("sensing", "reward", "control", "listen_s", "explore", "assume")
 
 
 class BoxPushing(World):
@@ -42,14 +39,14 @@ class BoxPushing(World):
     def brief(self, robot: int) -> dict[str, Any]:
         settings, learner = self.settings, self.settings.learner
         # A robot that restarts while the pair is judged must not learn either.
-        brief = {key: getattr(settings, key) for key in _IN_BRIEF} | {"frozen": self.judging}
+        brief = {key: getattr(settings, key) for key in _BRIEFED} | {"frozen": self.judging}
         if settings.load:
             return brief | {"policy": Fixed, "favourites": settings.loaded[robot]}
         if settings.policy == "scripted":
             return brief | {"policy": Fixed, "favourites": tables.scripted(robot)}
         if learner in _OWN_LEARNERS:
             return brief | {"policy": _OWN_LEARNERS[learner]}
-        return brief | {"policy": Borrowed, "learner": _BORROWED_LEARNERS.get(learner, learner)}
+        return brief | {"policy": Borrowed, "learner": learner_class(learner)}
 
     def run(self, swarm: Swarm) -> Story:
         settings = self.settings
@@ -67,7 +64,7 @@ class BoxPushing(World):
             swarm.plot("test poses delivered", len(deliveries))
         return self.findings(deliveries, (yield swarm.ask("favourites")))
 
-    def train(self, swarm: Swarm, steps: int, share_of_run: float) -> Part:
+    def train(self, swarm: Swarm, steps: int, share_of_run: float) -> ProcessGenerator:
         done, snapshots, attempts = 0, 0, count()
         while done < steps:
             rng = swarm.chance.rng("training", next(attempts))
@@ -80,7 +77,7 @@ class BoxPushing(World):
                 for table in self.shown((yield swarm.ask("favourites"))):
                     swarm.show(table)
 
-    def attempt(self, swarm: Swarm, rng: Random, most_steps: int) -> Part:
+    def attempt(self, swarm: Swarm, rng: Random, most_steps: int) -> ProcessGenerator:
         """Set the box before a new light and let the robots push. Gives the steps that they took."""
         floor = self.floor = Floor(self.settings, draw_light(rng), rng)
         listen_s, readings, step = self.settings.listen_s, floor.readings(), 0
@@ -96,26 +93,27 @@ class BoxPushing(World):
             floor.step(behaviours)
             swarm.move(floor.places(), floor.headings_rad())
             before, readings, step = readings, floor.readings(), step + 1
-            swarm.reward(
-                {robot: (before[robot][1] - readings[robot][1]) / STRIDE_M for robot in swarm.robots}
-            )
+            strides = [(old[1] - new[1]) / STRIDE_M for old, new in zip(before, readings)]
+            swarm.reward(dict(enumerate(strides)))
         return step
 
     def findings(self, deliveries: list[int], favourites: dict[int, tables.Favourites | None]) -> Findings:
         delivered = len(deliveries) / self.settings.test_poses
         hands = {robot: tables.handedness(table) for robot, table in favourites.items() if table}
+        handed = all(hands.get(robot) == tables.SIDES[robot] for robot in favourites)
+        remarks = [
+            f"Robot {robot} is a {hand}-pusher." if hand else f"Robot {robot} favours neither side."
+            for robot, hand in hands.items()
+        ]
         return Findings(
             metrics={
                 "delivered": delivered,
                 "learned": delivered >= LEARNED_SHARE,
                 "steps_to_deliver": fmean(deliveries) if deliveries else None,
-                "handed": all(hands.get(robot) == tables.SIDES[robot] for robot in favourites),
+                "handed": handed if hands else None,  # a user's own robots need have no tables
             },
             tables=self.shown(favourites),
-            remarks=[
-                f"Robot {robot} is a {hand}-pusher." if hand else f"Robot {robot} favours neither side."
-                for robot, hand in hands.items()
-            ],
+            remarks=remarks + self.settings.remarks(),
             learned=tables.saved(self.settings.control, list(favourites.values())) if hands else None,
         )
 

@@ -37,9 +37,8 @@ class Chatter(World):
     def wander(self, chance: Chance) -> Iterator[NDArray[np.float64]]:
         """Everyone's place at each second: a stride in a random direction, reflected at the walls."""
         arena_m, robots = self.settings.arena_m, np.arange(self.settings.robots, dtype=np.uint64)
-        scattered = arena_m * chance.about("start").draw_arrays(
-            robots[:, None], np.arange(2, dtype=np.uint64)
-        )
+        axes = np.arange(2, dtype=np.uint64)
+        scattered = arena_m * chance.about("start").draw_arrays(robots[:, None], axes)
         unwalled = np.array(self.settings.positions or scattered, float)
         yield unwalled
         direction = chance.about("direction")

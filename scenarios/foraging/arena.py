@@ -35,9 +35,8 @@ class Arena:
 
         rng, berths = chance.rng("start"), int(self.side_m / BERTH_M)
         robots = self.robots = np.zeros(count, ROBOT)
-        robots["place"] = BERTH_M * (
-            _grid(np.array(rng.sample(range(berths**2), count)), berths) + 0.5 + 0.5j
-        )
+        taken = np.array(rng.sample(range(berths**2), count))
+        robots["place"] = BERTH_M * (_grid(taken, berths) + 0.5 + 0.5j)
         robots["goal"], robots["trail"] = robots["place"], robots["place"][:, None]
         robots["heading"] = [rng.uniform(-math.pi, math.pi) for _ in range(count)]
         robots["luck"] = [chance.about("robot", robot).key for robot in range(count)]
@@ -66,9 +65,8 @@ class Arena:
 
     def senses(self, robot: int) -> tuple[int, ...]:
         """The fields of `Senses`."""
-        cue, place, pucks_place, knows_pucks, near_pucks, have_puck, partner, too_near = self._sensed.item(
-            robot
-        )
+        sensed = self._sensed.item(robot)
+        cue, place, pucks_place, knows_pucks, near_pucks, have_puck, partner, too_near = sensed
         return (
             max(cue, Cue.LISTEN.value),
             int(place.real % self.zone_m < HOME_M and place.imag % self.zone_m < HOME_M),
@@ -111,9 +109,8 @@ class Arena:
         return self._picture
 
     def _shapes(self) -> list[Shape]:
-        shapes: list[Shape] = [
-            Rectangle(self.side_m / 2, self.side_m / 2, self.side_m, self.side_m, tint="floor")
-        ]
+        side_m = self.side_m
+        shapes: list[Shape] = [Rectangle(side_m / 2, side_m / 2, side_m, side_m, tint="floor")]
         for corner, patch, pucks, _ in self.zones.tolist():
             x_m, y_m = corner.real + HOME_M / 2, corner.imag + HOME_M / 2
             shapes.append(Rectangle(x_m, y_m, HOME_M, HOME_M, tint="green", label="home"))

@@ -11,6 +11,7 @@ from hubbub.broker.world import Settings
 from hubbub.noise.bad_input import BadInput
 from hubbub.noise.radio_settings import RadioSettings
 from hubbub.noise.section import setting, share
+from hubbub.scenarios.idle import ignored
 
 RADIUS_M = 0.15
 BERTH_M = 0.5  # the side of the square of floor that a robot starts in
@@ -28,8 +29,7 @@ class ForagingSettings(Settings):
     )
     minutes: int = setting(25, "Time to learn in, before the timed test", least=0, most=10_000)
     reward: Literal["shared", "individual", "shared-only", "vicarious-only"] = setting(
-        "shared",
-        "Whose payoffs a robot learns from; shared means both shared and vicarious reward",
+        "shared", "Whose payoffs a robot learns from; shared means both shared and vicarious reward"
     )
     explore: float = share(0.1, "Share of choices made at random")
     follow: float = share(0.3, "Share of choices that follow the latest message: go there, or do as it did")
@@ -68,3 +68,12 @@ class ForagingSettings(Settings):
         # One for each robot that learned. If there are now more robots, they go round again.
         self.loaded = None if self.load is None else load_learned(self.load, "foraging", _Saved)
         super().__post_init__()
+
+    def remarks(self) -> list[str]:
+        learns = self.policy == "learn"
+        return ignored(
+            self,
+            ("minutes reward explore follow imitation_payoff first_tries", learns, "policy=learn"),
+            ("imitation_payoff", not learns or self.reward != "individual", "shared or vicarious reward"),
+            ("test_minutes", self.pucks, "pucks to collect"),
+        )

@@ -1,15 +1,15 @@
 """The rules of `foraging`."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 from random import Random
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-import simpy
+from simpy.events import ProcessGenerator
 
 from hubbub.agents import Robot
 from hubbub.agents.foraging.forager import TIP_LIFE_S, Forager
 from hubbub.agents.foraging.learner import LearningForager
-from hubbub.agents.foraging.terms import Behaviour, Cue, Senses, Values
+from hubbub.agents.foraging.terms import Behaviour, Cue, Senses
 from hubbub.broker.jobs import RobotFault
 from hubbub.broker.picture import Shape
 from hubbub.broker.swarm import Swarm
@@ -25,9 +25,6 @@ PAYOFF_A_SECOND_LOST = -0.15
 
 _TYPICAL_TEST_MIN = 12
 _BRIEFED = ("policy", "explore", "follow", "imitation_payoff", "first_tries")
-
-T = TypeVar("T")
-Steps = Generator[simpy.Event, Any, T]
 
 
 class Foraging(World):
@@ -57,19 +54,19 @@ class Foraging(World):
         }
 
     def run(self, swarm: Swarm) -> Story:
-        values, learned_min = (
-            (yield from self.train(swarm)) if self.settings.policy == "learn" else ({}, None)
-        )
-        test = (yield from self.collect(swarm)) if self.settings.pucks else None
+        settings = self.settings
+        values, learned_min = (yield from self.train(swarm)) if settings.policy == "learn" else ({}, None)
+        test = (yield from self.collect(swarm)) if settings.pucks else None
         metrics = {"collection_s": test and test.time_s, "bumps": test and test.bumps}
         return Findings(
             metrics | verdict(values) | {"learned_min": learned_min},
-            timed_out=test is not None and test.delivered < self.settings.pucks,
+            timed_out=test is not None and test.delivered < settings.pucks,
             tables=[policy_table(values)] if values else [],
+            remarks=settings.remarks(),
             learned=list(values.values()) or None,
         )
 
-    def train(self, swarm: Swarm) -> Steps[tuple[dict[int, Values], int | None]]:
+    def train(self, swarm: Swarm) -> ProcessGenerator:
         """Gives the robots' tables, and the minute since which they have counted as learned, if they do."""
         arena, minutes, since_min = self.set_out(swarm, "training"), self.settings.minutes, None
         for minute in range(minutes + 1):
@@ -90,8 +87,8 @@ class Foraging(World):
         yield swarm.wait(TIP_LIFE_S)  # so that no tip about this floor is followed on the next
         return values, since_min
 
-    def collect(self, swarm: Swarm) -> Steps["Arena"]:
-        """The timed test, on a fresh floor that depends on the seed alone, so that policies can be paired."""
+    def collect(self, swarm: Swarm) -> ProcessGenerator:
+        """Gives the floor of the timed test. It depends on the seed alone, so that policies can be paired."""
         arena, pucks, before = self.set_out(swarm, "test"), self.settings.pucks, swarm.progress or 0.0
         while arena.delivered < pucks and arena.time_s < 60 * self.settings.test_minutes:
             yield from self.forage(swarm, arena)
@@ -106,7 +103,7 @@ class Foraging(World):
         swarm.move(self.arena.places, self.arena.headings)
         return self.arena
 
-    def forage(self, swarm: Swarm, arena: "Arena") -> Steps[None]:
+    def forage(self, swarm: Swarm, arena: "Arena") -> ProcessGenerator:
         """Let the basis behaviours run for up to a second, then give turns to those who have a cue."""
         began_s = arena.time_s
         arena.halt(swarm.crashed)
@@ -116,7 +113,7 @@ class Foraging(World):
         if cued:
             yield from self.give_turns(swarm, arena, cued)
 
-    def give_turns(self, swarm: Swarm, arena: "Arena", robots: Iterable[int]) -> Steps[None]:
+    def give_turns(self, swarm: Swarm, arena: "Arena", robots: Iterable[int]) -> ProcessGenerator:
         senses = {robot: arena.senses(robot) for robot in robots}
         for robot, (cue, *_) in senses.items():
             if cue == Cue.PICKED_UP:

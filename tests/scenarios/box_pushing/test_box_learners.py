@@ -4,19 +4,20 @@ import pytest
 from pytest import approx
 
 from hubbub import Message, Turn
-from hubbub.agents.box_policies import (
+from hubbub.agents.box_pushing.policies import MeanTable, RewardModel
+from hubbub.agents.box_pushing.pusher import Pusher, Report, earned
+from hubbub.agents.box_pushing.terms import (
+    COMMAND,
     COMMANDS,
     FIND_BOX,
     FORWARD,
     LEFT,
+    REPORT,
     RIGHT,
     STATES,
     STOP,
-    MeanTable,
-    RewardModel,
     rightness,
 )
-from hubbub.agents.box_pusher import COMMAND, REPORT, Pusher, Report, earned
 from hubbub.broker.jobs import Recipe
 from hubbub.scenarios.box_pushing.tables import handedness, scripted
 

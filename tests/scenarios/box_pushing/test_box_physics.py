@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from hubbub.agents.box_policies import FIND_BOX, FORWARD, LEFT, RIGHT, STOP, sector
+from hubbub.agents.box_pushing.terms import FIND_BOX, FORWARD, LEFT, RIGHT, STOP, sector
 from hubbub.scenarios.box_pushing.contact import GRIP, Box
 from hubbub.scenarios.box_pushing.floor import Floor
 from hubbub.scenarios.box_pushing.settings import BoxSettings

@@ -5,7 +5,7 @@ import pytest
 
 import hubbub
 from hubbub import Act, BadInput, Robot
-from hubbub.agents.box_policies import FORWARD
+from hubbub.agents.box_pushing.terms import FORWARD
 from hubbub.agents.learners import Learner
 
 NO_RADIO = {"sensing": "own", "reward": "own", "control": "none"}
@@ -145,6 +145,10 @@ class Bulldozer(Robot):
 def test_your_own_robot_may_act_in_any_turn_of_a_step():
     # Going straight passes within 0.5 m of a light 3 m away if it is within 10° of ahead: 1 pose in 6.
     assert 0 < delivered(1, robot=Bulldozer, steps=0, test_poses=40) < 0.35
+
+
+def test_robots_without_tables_are_not_judged_for_handedness():
+    assert run(robot=Bulldozer, steps=0, test_poses=1).metrics["handed"] is None
 
 
 class Stubborn(Learner):

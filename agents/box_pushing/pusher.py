@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from math import remainder
 from typing import Any, NamedTuple
 
-from hubbub.agents.box_policies import COMMANDS, STATES, STOP, Pair, Policy, sector
+from hubbub.agents.box_pushing.policies import Policy
+from hubbub.agents.box_pushing.terms import COMMAND, COMMANDS, REPORT, STATES, STEP_S, STOP, Pair, sector
 from hubbub.agents.robot import Act, Robot, Turn
 
-STEP_S = 11.0
-REPORT, COMMAND, OBEY = range(3)
 _REWARD_PER_DEG = 0.2  # so turning 5° towards the light is worth one stride
 # Bodies are (REPORT, stamp, bearing, progress) and (COMMAND, stamp, my behaviour, your behaviour).
 _STAMPS = 128

@@ -1,35 +1,12 @@
-"""What a box pusher chooses from, and the policies that choose.
-
-A state is (my sector, your sector), counted from the left. A command is (my behaviour, your behaviour).
-"""
+"""The policies by which a box pusher chooses a command in each state."""
 
 from collections.abc import Sequence
-from itertools import product
 from math import sqrt
 from random import Random
 from typing import Any
 
+from hubbub.agents.box_pushing.terms import BEHAVIOURS, LEFT, RIGHT, STATES, Pair, rightness
 from hubbub.agents.learners import Learner
-
-BEHAVIOURS = ("find-box", "forward", "left", "right", "stop")
-FIND_BOX, FORWARD, LEFT, RIGHT, STOP = range(len(BEHAVIOURS))
-SECTORS = ("far left", "left", "ahead", "right", "far right")
-_AHEAD = 2
-_SECTOR_DEG = 20
-
-Pair = tuple[int, int]
-STATES: list[Pair] = list(product(range(len(SECTORS)), range(len(SECTORS))))
-COMMANDS: list[Pair] = list(product(range(len(BEHAVIOURS)), range(len(BEHAVIOURS))))
-
-
-def sector(bearing_deg: float) -> int:
-    """The brightest of the five light sensors, for a light this far to the left."""
-    return min(max(_AHEAD - round(bearing_deg / _SECTOR_DEG), 0), len(SECTORS) - 1)
-
-
-def rightness(state: Pair) -> int:
-    """How far to the right the two robots see the light, from -4 to 4."""
-    return state[0] + state[1] - 2 * _AHEAD
 
 
 class Policy:

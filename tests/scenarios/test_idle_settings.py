@@ -1,0 +1,42 @@
+import pytest
+
+import hubbub
+
+ASRL = {"max_iterations": 40}
+SCRIPTED = {"policy": "scripted", "test_poses": 1}
+TRAINED = {"steps": 20, "test_poses": 1}
+SOCIAL = {"policy": "social", "pucks": 2}
+LEARNING = {"minutes": 10, "pucks": 0}
+
+
+@pytest.mark.parametrize(
+    ("scenario", "usual", "idle", "waking"),
+    [
+        ("asrl", ASRL, {"reinforce_at": "end", "trace_decay": 1}, {"steps": 2}),
+        ("asrl", ASRL, {"compositional": False}, {"slots": [2, 2]}),
+        ("asrl", ASRL, {"context_mismatch": 0.5, "broadcast_context": True}, {"sensors": [2]}),
+        ("asrl", ASRL, {"talkativeness": 1}, {"bystanders": 1}),
+        ("asrl", ASRL, {"drift_s": 5}, {"drift_m": 5}),
+        (
+            "asrl",
+            ASRL | {"robots": 1},
+            {"signals": 9, "silence": "input", "leader": "rotating", "enrol": True},
+            {"robots": 3},
+        ),
+        ("box-pushing", SCRIPTED, {"steps": 5, "learner": "q"}, {"policy": "learn"}),
+        ("box-pushing", TRAINED | {"learner": "model"}, {"explore": 1}, {"learner": "table"}),
+        ("box-pushing", TRAINED, {"assume": []}, {"learner": "model"}),
+        ("foraging", SOCIAL, {"minutes": 1, "reward": "shared-only", "follow": 0}, {"policy": "learn"}),
+        ("foraging", LEARNING | {"reward": "individual"}, {"imitation_payoff": 9}, {"reward": "shared"}),
+        ("foraging", LEARNING, {"test_minutes": 0.1}, {"pucks": 2}),
+    ],
+)
+def test_a_setting_is_said_to_have_no_effect_just_when_it_has_none(scenario, usual, idle, waking):
+    def run(settings):
+        result = hubbub.run(scenario, seed=0, transport="inline", **settings)
+        return result.digest, {remark.split()[0] for remark in result.remarks if "no effect" in remark}
+
+    digest, named = run(usual)
+    assert (named, run(usual | idle)) == (set(), (digest, set(idle)))
+    digest, named = run(usual | idle | waking)
+    assert not named and digest != run(usual | waking)[0]
