@@ -45,7 +45,7 @@ RULES = (
     Rule(
         "a second time",
         "Look for `random` or `numpy.random` where self.rng or swarm.chance belongs, for the real time, "
-        "and for a class attribute or a global that outlives a run.",
+        "for a class attribute or a global that outlives a run, and for a setting that the world changes.",
     ),
     Rule(
         "with a trace",
@@ -121,10 +121,8 @@ class _Witness:
 def _record(plan: Plan, seed: int, folder: Path, transport: str = "inline", traced: bool = False) -> Result:
     @contextmanager
     def launch(recipes: Sequence[Recipe], deadline_s: float) -> Iterator[Any]:
-        with (
-            launcher(transport, len(recipes))(recipes, deadline_s) as robots,
-            (folder / _TURNS_FILE).open("ab") as file,
-        ):
+        start = launcher(transport, len(recipes))
+        with start(recipes, deadline_s) as robots, (folder / _TURNS_FILE).open("ab") as file:
             yield _Witness(robots, file)
 
     (folder / _TURNS_FILE).touch()
@@ -153,18 +151,16 @@ def _record_afresh(code: bytes, folder: Path) -> str | None:
 
 
 def _difference(first: Path, second: Path, rule: Rule) -> str | None:
-    (_, expected), (error, found) = (
-        json.loads((each / _ENDING_FILE).read_text()) for each in (first, second)
-    )
+    _, expected = json.loads((first / _ENDING_FILE).read_text())
+    error, found = json.loads((second / _ENDING_FILE).read_text())
     if expected == found:
         return None
     for one, other in zip_longest(_turns(first), _turns(second)):
         if other is None and error:
             break
         if one is None or other is None or one[0] != other[0]:
-            return _both(
-                "The first difference is in whose turn comes next:", _whose(one), _whose(other), rule
-            )
+            where = "The first difference is in whose turn comes next:"
+            return _both(where, _whose(one), _whose(other), rule)
         for part, value, other_value in zip(_PARTS, one[1], other[1]):
             if repr(value) != repr(other_value):
                 where = f"The first difference is in `{part}` of {_whose(one)}:"

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from hubbub.reports.stored_run import add_window_arguments
+from hubbub.commands.trace import add_window_arguments
 from hubbub.reports.writing import GIF_FILE, report
 
 

@@ -2,12 +2,13 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from math import inf
 from pathlib import Path
 
 import msgspec
 
 from hubbub.noise.bad_input import BadInput
-from hubbub.reports.stored_run import Window, add_window_arguments, check_digest, open_trace, read_summary
+from hubbub.reports.stored_run import Window, check_digest, open_trace, read_summary
 from hubbub.reports.trace_lines import KINDS, Lines
 
 
@@ -22,6 +23,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--kind", action="append", choices=KINDS, metavar="KIND", help=f"only these: {', '.join(KINDS)}"
     )
     add_window_arguments(parser)
+
+
+def add_window_arguments(parser: ArgumentParser) -> None:
+    when = "at this simulated second"
+    parser.add_argument("--from", dest="from_s", type=float, default=0.0, metavar="S", help=f"start {when}")
+    parser.add_argument("--until", dest="until_s", type=float, default=inf, metavar="S", help=f"stop {when}")
 
 
 def main(arguments: Namespace) -> int:

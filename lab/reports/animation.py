@@ -19,6 +19,7 @@ _PICTURE_MS = 80
 _WIDTH, _TALLEST, _MARGIN, _FOOTER = 480, 440, 16, 26
 _FINER = 2  # Pillow draws no smooth edges, so draw larger and scale down
 _MAX_LINKS = 2000
+_NOSE = (-0.5, 0.95), (0, 1.3), (0.5, 0.95)  # its corners, in radians and in radii
 _SOFT = "#5d6877"
 
 Point = tuple[float, float]
@@ -158,19 +159,16 @@ class _Camera:
                 *path.reshape(-1, 2),
                 *(path[-1] + back * np.array([1, -1]) * turn for turn in (0.5 + 0.5j, 0.5 - 0.5j)),
             ]
+        width = 3 if self.data["robots"] <= 32 else 1
         for line in lines:
-            pen.line(
-                [(point.real, point.imag) for point in line], colour, 3 if self.data["robots"] <= 32 else 1
-            )
+            pen.line([(point.real, point.imag) for point in line], colour, width)
 
     def _robot(
         self, pen: ImageDraw.ImageDraw, robot: int, spot: Point, heading: list[float], colour: str
     ) -> None:
         x, y = spot
         for angle in heading:
-            nose = [
-                (angle + turn, reach * self.radius) for turn, reach in ((-0.5, 0.95), (0, 1.3), (0.5, 0.95))
-            ]
+            nose = [(angle + turn, reach * self.radius) for turn, reach in _NOSE]
             pen.polygon([(x + reach * math.cos(to), y - reach * math.sin(to)) for to, reach in nose], colour)
         pen.circle(spot, self.radius, colour)
         if self.radius >= _FINER * 8:

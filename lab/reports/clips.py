@@ -37,9 +37,8 @@ def encode_clip(clip: Clip, robots: int) -> bytes:
             break
         shown = int(0.9 * shown * _MAX_CLIP_BYTES / size)
     span = {"from": clip.from_ns / NS_PER_S, "until": clip.until_ns / NS_PER_S}
-    return msgspec.json.encode(
-        {"number": clip.number, "shown": shown, "down": clip.down} | span | picture | talk
-    )
+    head = {"number": clip.number, "shown": shown, "down": clip.down}
+    return msgspec.json.encode(head | span | picture | talk)
 
 
 def _picture(clip: Clip) -> dict[str, Any]:
@@ -79,18 +78,11 @@ def _talk(clip: Clip, shown: int) -> dict[str, Any]:
     for record in clip.records:
         if type(record) is Turns:
             time_s, acts = record.now_ns / NS_PER_S, record.acts or [(None, (), ())] * len(record.robots)
-            turns += [
-                [
-                    time_s,
-                    robot,
-                    len(frames),
-                    *map(_text, (senses, reward or None, do, say or None, tell or None)),
-                ]
-                for robot, senses, reward, (do, say, tell) in zip(
-                    record.robots, record.senses, record.rewards, acts
-                )
-                if robot < shown
-            ]
+            rows = zip(record.robots, record.senses, record.rewards, acts)
+            for robot, senses, reward, (do, say, tell) in rows:
+                if robot < shown:
+                    texts = map(_text, (senses, reward or None, do, say or None, tell or None))
+                    turns.append([time_s, robot, len(frames), *texts])
         elif type(record) is Frames:
             frames += [_frame(frame) for frame in record.frames if frame.sender < shown]
         elif isinstance(record, Crash):

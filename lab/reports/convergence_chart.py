@@ -35,7 +35,7 @@ def convergence_charts(study: Study, metric: str) -> Iterator[Chart]:
         scale(axes.xaxis, ends)
         scale(axes.yaxis, [], is_rate=True)
         name_axes([axes], with_unit(metric), "runs that have finished")
-        figure.legend(lines, [_label(cell, varied) for cell in batch], loc="outside right upper")
+        figure.legend(lines, [_label(cell, metric, varied) for cell in batch], loc="outside right upper")
         caption = f"Runs finished, against {metric}: Kaplan–Meier curves with 95% bands."
         caption += " A × marks where runs were cut off." * any(cell.outcomes["timed_out"] for cell in batch)
         if len(drawn) < len(batches):
@@ -43,20 +43,19 @@ def convergence_charts(study: Study, metric: str) -> Iterator[Chart]:
         yield Chart(f"{metric}-convergence" + f"-{number}" * (len(drawn) > 1), caption, figure)
 
 
-def _label(cell: Cell, axes: list[str]) -> str:
-    cut_off = cell.outcomes["timed_out"]
-    return fitted(
-        assignments(cell, axes) or "all runs", 24
-    ) + f"\n({cut_off:,} of {cell.runs:,} cut off)" * bool(cut_off)
+def _label(cell: Cell, metric: str, axes: list[str]) -> str:
+    """Runs that failed or gave no time are not on the curve, and so not in its count."""
+    name, runs = fitted(assignments(cell, axes) or "all runs", 24), cell.survival(metric).n
+    cut_off = runs - len(cell.values(metric))
+    return f"{name}\n({cut_off:,} of {runs:,} cut off)" if cut_off else name
 
 
 def _curve(axes: Axes, cell: Cell, metric: str, index: int, earliest: float) -> Line2D:
     curve, colour = cell.survival(metric), SERIES[index]
     steps = spaced(range(len(curve.times)), _MAX_STEPS)
     times, done = curve.times[steps], 1 - curve.share[steps]
-    axes.fill_between(
-        times, 1 - curve.high[steps], 1 - curve.low[steps], step="post", color=colour, alpha=0.11, lw=0
-    )
+    band = 1 - curve.high[steps], 1 - curve.low[steps]
+    axes.fill_between(times, *band, step="post", color=colour, alpha=0.11, lw=0)
     is_cut = ~np.isin(curve.times, cell.values(metric))
     is_cut[-1] |= curve.share[-1] > 0
     cuts = spaced(np.flatnonzero(is_cut).tolist(), _MAX_STEPS)

@@ -17,7 +17,7 @@ class Measure:
 
     def __init__(self, study: Study, metric: str) -> None:
         self.metric, self.is_rate = metric, study.metrics[metric] == "rate"
-        self.is_median = study.metrics[metric] == "time" and study.outcomes["timed_out"] > 0
+        self.is_median = study.is_cut_off(metric)
         self.estimates: dict[Cell, Estimate] = {}
         self.beyond: set[Cell] = set()  # their medians lie beyond the value that is plotted
         self.open_ended: set[Cell] = set()  # their intervals go on beyond the top that is plotted

@@ -90,9 +90,8 @@ class Recording:
         self._close(clip or self._open(round(window.from_s * NS_PER_S)))
 
     def _open(self, from_ns: int) -> Clip:
-        return Clip(
-            self.clips.seen, from_ns, self.trace.offset, sorted(self._down), [*self._picture.values()]
-        )
+        picture = list(self._picture.values())
+        return Clip(self.clips.seen, from_ns, self.trace.offset, sorted(self._down), picture)
 
     def _close(self, clip: Clip) -> None:
         clip.until_ns = round(min(self.now_ns, self.window.until_s * NS_PER_S))

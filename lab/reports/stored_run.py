@@ -1,7 +1,6 @@
 """Opens what `hubbub run --out` stored."""
 
 import math
-from argparse import ArgumentParser
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,14 +32,6 @@ class Window:
 
     def holds(self, time_ns: int) -> bool:
         return self.from_s <= time_ns / NS_PER_S <= self.until_s
-
-
-def add_window_arguments(parser: ArgumentParser) -> None:
-    when = "at this simulated second"
-    parser.add_argument("--from", dest="from_s", type=float, default=0.0, metavar="S", help=f"start {when}")
-    parser.add_argument(
-        "--until", dest="until_s", type=float, default=math.inf, metavar="S", help=f"stop {when}"
-    )
 
 
 def open_trace(folder: Path) -> TraceReader:

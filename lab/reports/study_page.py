@@ -17,6 +17,7 @@ from hubbub.reports.sweep_charts import sweep_charts
 from hubbub.run_folder import write_whole
 from hubbub.studies import table
 from hubbub.studies.design import VARIANT
+from hubbub.studies.rows import OUTCOMES
 from hubbub.studies.stored import Study, load_study
 
 FIGURES_FOLDER = "figures"
@@ -38,10 +39,7 @@ def study_page(folder: Path, study_folders: list[Path]) -> bytes:
         overview=overview,
         sections=sections,
         cells=sum(len(study.cells) for study in studies.values()),
-        outcomes={
-            outcome: sum(study.outcomes[outcome] for study in studies.values())
-            for outcome in ("finished", "timed_out", "failed")
-        },
+        outcomes={name: sum(study.outcomes[name] for study in studies.values()) for name in OUTCOMES},
         most_rows=_MAX_TABLE_ROWS,
     )
 

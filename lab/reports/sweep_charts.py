@@ -1,11 +1,11 @@
 """A metric against the settings that a study varies."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
+from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, NullLocator
 from matplotlib.transforms import ScaledTranslation
 
@@ -35,10 +35,7 @@ def sweep_charts(study: Study, metric: str) -> Iterator[Chart]:
     measure = Measure(study, metric)
     cells = list(measure.estimates)
     axes = [axis for axis in study.axes if len(grouped(cells, [axis])) > 1]
-    numeric = [
-        axis for axis in axes if all(type(cell.coordinates.get(axis)) in (int, float) for cell in cells)
-    ]
-    if numeric:
+    if numeric := [axis for axis in axes if _is_numeric(cells, axis)]:
         across = max(reversed(numeric), key=lambda axis: len(grouped(cells, [axis])))
         yield _lines(measure, across, [other for other in axes if other != across])
     elif cells:
@@ -55,6 +52,10 @@ def grouped(cells: Sequence[Cell], axes: Sequence[str]) -> dict[str, list[Cell]]
     for cell in cells:
         groups.setdefault(_value(cell, *axes) if len(axes) == 1 else assignments(cell, axes), []).append(cell)
     return groups
+
+
+def _is_numeric(cells: Iterable[Cell], axis: str) -> bool:
+    return all(type(cell.coordinates.get(axis)) in (int, float) for cell in cells)
 
 
 def _value(cell: Cell, axis: str) -> str:
@@ -90,9 +91,8 @@ def _lines(measure: Measure, across: str, others: Sequence[str]) -> Chart:
                 along = {cell: cell.coordinates[across] for cell in cells}
                 index, earlier = names.index(name), len(axes.lines)
                 lines[name] = measure.draw(axes, along, upright=True, **series_style(index))
-                shift = ScaledTranslation(
-                    (index - (len(names) - 1) / 2) * apart_in, 0, figure.dpi_scale_trans
-                )
+                aside_in = (index - (len(names) - 1) / 2) * apart_in
+                shift = ScaledTranslation(aside_in, 0, figure.dpi_scale_trans)
                 for line in axes.lines[earlier:]:
                     line.set_transform(axes.transData + shift)
                 drawn += len(cells)
@@ -104,14 +104,13 @@ def _lines(measure: Measure, across: str, others: Sequence[str]) -> Chart:
     name_axes(grid, with_unit(across), measure.label)
     if others:
         title = None if others[0] == VARIANT else with_unit(others[0])
-        figure.legend(
-            lines.values(), [fitted(name, 24) for name in lines], loc="outside right upper", title=title
-        )
+        labels = [fitted(name, 24) for name in lines]
+        figure.legend(lines.values(), labels, loc="outside right upper", title=title)
     caption = f"{measure.caption}, against {across}. {measure.legend}{_left_out(drawn, measure)}"
     return Chart(f"{measure.metric}-by-{across}", caption, figure)
 
 
-def rows_of(cells: Sequence[Cell]) -> tuple[Any, Axes]:
+def rows_of(cells: Sequence[Cell]) -> tuple[Figure, Axes]:
     """Axes with a row for each cell, from the top."""
     labels = [fitted(cell.label) for cell in cells]
     row_in = 0.36 if any("\n" in label for label in labels) else 0.28
@@ -125,19 +124,17 @@ def rows_of(cells: Sequence[Cell]) -> tuple[Any, Axes]:
 def _dots(measure: Measure) -> Chart:
     cells = list(measure.estimates)[:MAX_ROWS]
     figure, axes = rows_of(cells)
-    measure.draw(
-        axes, {cell: row for row, cell in enumerate(cells)}, upright=False, linestyle="", **series_style(0)
-    )
+    rows: dict[Cell, float] = {cell: row for row, cell in enumerate(cells)}
+    measure.draw(axes, rows, upright=False, linestyle="", **series_style(0))
     scale(axes.xaxis, measure.values, measure.is_rate)
     axes.set_xlabel(measure.label)
-    return Chart(
-        measure.metric, f"{measure.caption}. {measure.legend}{_left_out(len(cells), measure)}", figure
-    )
+    caption = f"{measure.caption}. {measure.legend}{_left_out(len(cells), measure)}"
+    return Chart(measure.metric, caption, figure)
 
 
 def _steps(cells: Sequence[Cell], axis: str) -> list[str]:
     """The values on an axis: numbers in their order, and others in the study's."""
-    if all(type(cell.coordinates.get(axis)) in (int, float) for cell in cells):
+    if _is_numeric(cells, axis):
         cells = sorted(cells, key=lambda cell: cell.coordinates[axis])
     return list(grouped(cells, [axis]))
 
@@ -167,7 +164,7 @@ def _heat_map(measure: Measure, up: str, across: str, rest: Sequence[str]) -> Ch
     for axis, steps, most, width in (grid[0].xaxis, columns, 7, 12), (grid[0].yaxis, rows, _MAX_TICKS, 24):
         ticked = range(0, len(steps), -(-len(steps) // most))
         axis.set_ticks(ticked, [fitted(steps[place], width) for place in ticked])
-    if type(next(iter(measure.estimates)).coordinates.get(up)) not in (int, float):
+    if not _is_numeric(measure.estimates, up):
         grid[0].invert_yaxis()  # names read from the top
     name_axes(grid, with_unit(across), "" if up == VARIANT else with_unit(up))
     bar = figure.colorbar(mesh, ax=grid, label=measure.label)

@@ -59,9 +59,8 @@ class Lines:
             if wanted and self.robot in (None, robot):
                 line = {"kind": "turn", "time_s": turns.now_ns / NS_PER_S, "robot": robot}
                 line |= {"senses": turns.senses[index], "heard": heard, "reward": turns.rewards[index]}
-                yield as_json(
-                    line | dict(zip(("do", "say", "tell"), turns.acts[index] if turns.acts else ()))
-                )
+                line |= zip(("do", "say", "tell"), turns.acts[index] if turns.acts else ())
+                yield as_json(line)
 
     def _frames(self, frames: list[Frame]) -> Iterator[Line]:
         for frame in frames:
@@ -120,7 +119,6 @@ class Lines:
             fields = {"places_m": places_m.round(6).tolist(), "headings_rad": headings_rad.round(6).tolist()}
             fields["marked"] = record.marked
         elif isinstance(record, Scene):
-            fields = {
-                "shapes": [{"shape": type(each).__name__.lower(), **asdict(each)} for each in record.shapes]
-            }
+            shapes = [{"shape": type(each).__name__.lower(), **asdict(each)} for each in record.shapes]
+            fields = {"shapes": shapes}
         yield {"kind": kind, "time_s": now_ns / NS_PER_S, **as_json(fields)}

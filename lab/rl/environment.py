@@ -1,6 +1,8 @@
 """A scenario as a PettingZoo environment: the caller takes the robots' turns, and all else is a run."""
 
 import secrets
+from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from random import Random
 from statistics import fmean
@@ -22,7 +24,7 @@ try:
     from gymnasium.spaces import Box, MultiDiscrete
     from pettingzoo import ParallelEnv
 except ImportError as error:
-    raise ImportError("hubbub.parallel_env needs an extra: pip install 'hubbub[pettingzoo]'") from error
+    raise ImportError("PettingZoo is missing: pip install '.[pettingzoo]' in hubbub's folder.") from error
 
 Observations = dict[str, Vector]
 Infos = dict[str, dict[str, Any]]
@@ -72,7 +74,8 @@ class Environment(ParallelEnv):  # type: ignore[misc]
         """Start the run of this seed. With none, the seed follows from the last one given."""
         seed = self._next_seed if seed is None else check_seed(seed)
         self._next_seed = Random(seed).getrandbits(63)
-        world = self._plan.new_world()
+        # A world may change its settings, which must not reach the next episode.
+        world = replace(self._plan, settings=deepcopy(self._plan.settings)).new_world()
         world.run = partial(self._run_and_pay, world.run)  # type: ignore[method-assign]
         engine = Engine(world, seed, Trace())
         self._swarm, self._send = engine.swarm, engine.jobs().send

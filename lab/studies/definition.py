@@ -50,9 +50,8 @@ def prepare(
 ) -> Prepared:
     """Check every cell of a scenario or a study file, with these settings, grid and other keys on top."""
     file = _study_file(source)
-    values = (
-        read_toml(file) if file else {"scenario": str(source) if isinstance(source, PathLike) else source}
-    )
+    scenario = str(source) if isinstance(source, PathLike) else source
+    values = read_toml(file) if file else {"scenario": scenario}
     try:
         values |= {key: value for key, value in options.items() if value is not None}
         definition, fixed = _split(values)

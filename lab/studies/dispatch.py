@@ -8,7 +8,8 @@ from itertools import islice
 from queue import SimpleQueue
 from typing import Any
 
-from hubbub.studies.pools import KilledWorker, Pool
+from hubbub.studies.local_workers import KilledWorker
+from hubbub.studies.pools import Pool
 from hubbub.studies.worker import Ending
 
 _MAX_BATCH = 200

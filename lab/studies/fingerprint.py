@@ -1,7 +1,7 @@
 """Hashes of the code and files that a study's runs depend on, so that an edit cannot mix two studies."""
 
+import ast
 import dis
-import re
 import site
 import sys
 from collections.abc import Iterable, Iterator
@@ -19,7 +19,6 @@ from hubbub.broker.learned import LEARNED_FILE
 from hubbub.noise.section import Section
 from hubbub.plan import Plan
 
-_IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t]+([A-Za-z_]\w*)", re.MULTILINE)
 _ENGINE = ("hubbub.agents", "hubbub.broker", "hubbub.noise")
 _SCALARS = bool | int | float | complex | str | bytes | range | Path | None
 
@@ -54,6 +53,15 @@ def _classes_and_files(value: Any) -> Iterator[type | Path]:
             yield from _classes_and_files(part)
 
 
+def _imports(source: bytes) -> Iterator[str]:
+    with suppress(SyntaxError, ValueError):  # a package may hold a broken file that nothing imports
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                yield node.module
+
+
 class _Pieces:
     def __init__(self) -> None:
         self.hashes: dict[str, set[bytes]] = {}
@@ -67,8 +75,8 @@ class _Pieces:
         content = path.read_bytes()
         self._add(package or str(path.relative_to(here) if path.is_relative_to(here) else path), content)
         if path.suffix == ".py" and not package.startswith("hubbub."):
-            for imported in _IMPORT.findall(content):
-                self._add_if_users(imported.decode())
+            for imported in _imports(content):
+                self._add_if_users(imported.partition(".")[0])
 
     def add_package(self, name: str) -> None:
         if self._is_new(name) and (spec := find_spec(name)):

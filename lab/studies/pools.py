@@ -2,31 +2,24 @@
 
 import logging
 import os
-import signal
-import subprocess
 import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
-from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
-import msgspec
-
-from hubbub.broker.children import death, start_module
 from hubbub.noise.bad_input import BadInput
 from hubbub.studies import worker
 from hubbub.studies.fingerprint import fingerprints
+from hubbub.studies.local_workers import LocalWorkers
 
 MAX_LOCAL_JOBS = 256
 _MAX_JOBS = 100_000
 # An executor may take milliseconds over a task, so tiny runs go in batches of about this long.
 _BATCH_S = 0.1
 _CONNECT_S = 10
-_WAKE_EVERY_S = 1.0
 
 
 @dataclass
@@ -34,10 +27,6 @@ class Pool:
     submit: Callable[[bytes, Sequence[int], float], "Future[Any]"]  # as `worker.run_batch`
     jobs: int
     batch_s: float
-
-
-class KilledWorker(Exception):
-    """A worker died with a task in hand. Dask's exception has the same name."""
 
 
 def choose_pool(
@@ -64,7 +53,7 @@ def dask_pool(address: str, jobs: int | None) -> Iterator[Pool]:
         from distributed import Client
         from distributed.comm.addressing import get_address_host_port
     except ImportError:
-        raise BadInput("a scheduler needs Dask: pip install 'hubbub[dask]'.") from None
+        raise BadInput("a scheduler needs Dask: in hubbub's folder, run pip install '.[dask]'.") from None
     try:
         get_address_host_port(address)  # the client would take long over a malformed one
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
@@ -84,12 +73,8 @@ def dask_pool(address: str, jobs: int | None) -> Iterator[Pool]:
 
 @contextmanager
 def local_pool(jobs: int) -> Iterator[Pool]:
-    """Worker processes, each fed by a thread and replaced when it dies.
-
-    `ProcessPoolExecutor` would break as a whole when one died, and would rerun a script that has no
-    `__main__` guard. A pipe costs so little that runs need no batches.
-    """
-    workers, threads = _Workers(), ThreadPoolExecutor(jobs)
+    """A pipe costs so little that runs need no batches."""
+    workers, threads = LocalWorkers(), ThreadPoolExecutor(jobs)
     try:
         yield Pool(partial(threads.submit, workers.run), jobs, batch_s=0)
     finally:
@@ -110,75 +95,6 @@ def _check_same_hubbub(client: Any) -> None:
 
 def _batching(executor: Executor, jobs: int) -> Pool:
     return Pool(lambda *batch: executor.submit(worker.run_batch, *batch), jobs, _BATCH_S)
-
-
-class _Workers:
-    def __init__(self) -> None:
-        self._by_thread: dict[int, tuple[subprocess.Popen[bytes], Connection]] = {}
-        self._lock = threading.Lock()
-        self._killed = threading.Event()
-        threading.Thread(target=self._keep_awake, daemon=True).start()
-
-    def run(self, *batch: Any) -> Any:
-        process, pipe = self._by_thread.get(threading.get_ident()) or self._start()
-        try:
-            pipe.send_bytes(msgspec.msgpack.encode(batch))
-            answer = msgspec.msgpack.decode(pipe.recv_bytes())
-        except (EOFError, ConnectionError):
-            raise KilledWorker(self._bury(process, pipe)) from None
-        if isinstance(answer, str):
-            raise BadInput(answer)
-        return answer
-
-    def kill(self) -> None:
-        with self._lock:
-            self._killed.set()
-            for process, _ in self._by_thread.values():
-                _signal(process, signal.SIGKILL)
-
-    def reap(self) -> None:
-        for process, pipe in self._by_thread.values():
-            process.wait()
-            pipe.close()
-
-    def _keep_awake(self) -> None:
-        """A run has no deadline, so a worker that something had stopped would hold the sweep up for ever."""
-        while not self._killed.wait(_WAKE_EVERY_S):
-            with self._lock:
-                for process, _ in self._by_thread.values():
-                    _signal(process, signal.SIGCONT)
-
-    def _start(self) -> tuple["subprocess.Popen[bytes]", Connection]:
-        pipe, far_end = Pipe()
-        with self._lock, far_end:
-            if self._killed.is_set():
-                raise KilledWorker
-            process = start_module(worker.__name__, [far_end.fileno()])
-            self._by_thread[threading.get_ident()] = process, pipe
-        try:
-            pipe.recv_bytes()
-        except EOFError:
-            how = self._bury(process, pipe)
-            if process.returncode < 0:
-                raise KilledWorker(how) from None
-            raise OSError(f"a worker could not start: it {how}.") from None
-        return process, pipe
-
-    def _bury(self, process: "subprocess.Popen[bytes]", pipe: Connection) -> str:
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(5)
-        with self._lock:
-            del self._by_thread[threading.get_ident()]
-            _signal(process, signal.SIGKILL)
-        pipe.close()
-        return death(process.wait())
-
-
-def _signal(process: "subprocess.Popen[bytes]", number: int) -> None:
-    """It reaches whatever the worker started, too."""
-    if process.returncode is None:  # once it is reaped, its id may be another's
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, number)
 
 
 def _cores() -> int:

@@ -1,9 +1,10 @@
 """Reads a study's folder, whole or partial. It runs and imports no code that the study names."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -45,10 +46,11 @@ class Cell:
         self.paper, self.slow, self.planned = own.paper, own.slow, own.runs
         self.baseline: Cell | None = None
         self.first_failure: Row | None = None
+        self.checksum = 0  # of its rows, in any order
         self._kinds = kinds
         # By seed, so that cells pair up and a run takes a few bytes.
         self._outcomes = np.full(own.runs, _NOT_RUN, np.int8)
-        self._values: dict[str, Numbers] = {}
+        self._values: defaultdict[str, Numbers] = defaultdict(partial(np.full, own.runs, np.nan))
 
     @property
     def outcomes(self) -> dict[str, int]:
@@ -65,8 +67,12 @@ class Cell:
         values = self._by_seed(metric)
         return values[np.isfinite(values)]
 
+    def lacks(self, metric: str) -> bool:
+        """Whether it has runs, none of which failed or gave the metric."""
+        return bool(self.runs and not self.first_failure and np.isnan(self._values[metric]).all())
+
     def survival(self, metric: str) -> Survival:
-        times = self._values.get(metric, np.full(self.planned, np.nan))
+        times = self._values[metric]
         known = np.isfinite(times)
         return statistics.survival(times[known], self._outcomes[known] == _TIMED_OUT)
 
@@ -86,18 +92,17 @@ class Cell:
         )
 
     def _by_seed(self, metric: str) -> Numbers:
-        values = self._values.get(metric, np.full(self.planned, np.nan))
+        values = self._values[metric]
         counted = self._outcomes == _FINISHED if self._kinds.get(metric) == "time" else True
         return np.where(counted & np.isfinite(values), values, np.nan)
 
     def _add(self, number: int, row: Row) -> None:
         self._outcomes[number] = OUTCOMES.index(row.outcome)
+        self.checksum ^= hash(repr(row[1:]))
         if row.outcome == "failed":
             self.first_failure = self.first_failure or row
             return
         for metric, value in row.metrics.items():
-            if metric not in self._values:
-                self._values[metric] = np.full(self.planned, np.nan)
             self._values[metric][number] = value
 
 
@@ -128,6 +133,10 @@ class Study:
     def outcomes(self) -> dict[str, int]:
         counts = [cell.outcomes for cell in self.cells]
         return {outcome: sum(count[outcome] for count in counts) for outcome in OUTCOMES}
+
+    def is_cut_off(self, metric: str) -> bool:
+        """Whether some of a metric's values are only lower bounds, so that its mean misleads."""
+        return self.metrics.get(metric) == "time" and self.outcomes["timed_out"] > 0
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:

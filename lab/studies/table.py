@@ -1,21 +1,17 @@
 """A study's results as tables and remarks, for a terminal, a notebook or a report."""
 
-import shlex
-import textwrap
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from hubbub.broker.picture import Table
-from hubbub.studies.design import VARIANT, Paper, shown
-from hubbub.studies.printing import Part, bracketed, interval
-from hubbub.studies.printing import figure as figure
-from hubbub.studies.rows import RUNS_FILE
+from hubbub.studies import prose
+from hubbub.studies.design import Paper
+from hubbub.studies.printing import Part, bracketed, figure, interval
 
 if TYPE_CHECKING:
     from hubbub.studies.stored import Cell, Study, Summary
 
 _CLAIM = "paper's claim"
-_TEXT_WIDTH = 100
 
 
 def parts(study: "Study", brief: bool = False) -> list[Part]:
@@ -32,13 +28,15 @@ def parts(study: "Study", brief: bool = False) -> list[Part]:
         metrics = [metric for metric in metrics if metric not in with_figures]
     constant = {} if design.show else _constant(study, [each for each in metrics if each not in spoken_of])
 
-    found: list[Part] = [_heading(study)]
+    found: list[Part] = [prose.heading(study)]
     if not brief or outcomes["failed"] or (outcomes["timed_out"] and not with_figures):
         found.append(outcome_table(study))
     found += [paper_table(study, metric) for metric in with_figures]
-    found += [metric_table(study, each) for each in metrics if each in study.metrics and each not in constant]
+    tabled = [each for each in metrics if each in study.metrics and each not in constant]
+    left_out = {each: len(study.cells) - len(_cells_with(study, each)) for each in tabled}
+    found += [metric_table(study, each) for each in tabled if left_out[each] < len(study.cells)]
     notes = [f"In every run: {', '.join(map(' = '.join, constant.items()))}."] * bool(constant)
-    notes += [_legend(study)] * bool(metrics) + _remarks(study)
+    notes += [prose.legend(study)] * bool(metrics) + prose.remarks(study, left_out)
     return found + ["\n".join(notes)] * bool(notes)
 
 
@@ -53,14 +51,15 @@ def outcome_table(study: "Study") -> Table:
 
 
 def metric_table(study: "Study", metric: str) -> Table:
-    is_rate, partial, rows = study.metrics[metric] == "rate", _is_cut_off(study, metric), []
-    for cell in study.cells:
+    is_rate, partial, rows = study.metrics[metric] == "rate", study.is_cut_off(metric), []
+    for cell in _cells_with(study, metric):
         summary = cell.summary(metric)
         mean = "rate" if is_rate else "mean of\nfinished runs" if partial else "mean"
+        median = bracketed(*_median(cell, metric, summary)) + _fewer_runs(cell, summary)
         row = {
             mean: interval(summary.mean, is_rate),
-            "median of all runs\n(Kaplan–Meier)": bracketed(*_median(cell, metric, summary)) * partial,
-            "minus baseline" + ",\nwhere both finished" * partial: _gap(summary, is_rate),
+            "median of all runs\n(Kaplan–Meier)": median * partial,
+            "minus baseline" + ",\nwhere both finished" * partial: _gap(cell, metric, summary, is_rate),
         }
         rows.append(
             {"cell": cell.label, "runs": _counted(summary.mean.n, cell)}
@@ -72,7 +71,7 @@ def metric_table(study: "Study", metric: str) -> Table:
 
 def paper_table(study: "Study", metric: str) -> Table:
     is_rate, is_time = study.metrics.get(metric) == "rate", metric in study.design.censored
-    partial, rows = _is_cut_off(study, metric), []
+    partial, rows = study.is_cut_off(metric), []
     for cell in study.cells:
         paper, summary = cell.paper.get(metric, Paper()), cell.summary(metric)
         mean, cut_off = summary.mean.value, cell.outcomes["timed_out"] * is_time
@@ -82,7 +81,7 @@ def paper_table(study: "Study", metric: str) -> Table:
             "min": "" if is_rate else figure(summary.min),
             "max": "" if is_rate else figure(summary.max),
             "never\nconverged": f"{cut_off:,}" * is_time,
-            "median of\nall runs": _median(cell, metric, summary)[0] if partial else "",
+            "median of\nall runs": (_median(cell, metric, summary)[0] + _fewer_runs(cell, summary)) * partial,
         }
         theirs = {
             f"paper's\n{'rate' if is_rate else 'mean'}": _if_given(paper.mean, is_rate),
@@ -107,28 +106,6 @@ def _table(title: str, rows: Sequence[dict[str, str]]) -> Table:
     return Table(title, columns, [[row[column] for column in columns] for row in rows])
 
 
-def _heading(study: "Study") -> str:
-    runs = max(cell.planned for cell in study.cells)
-    seeds = f"seed {study.seed}" if runs == 1 else f"seeds {study.seed} to {study.seed + runs - 1}"
-    fixed = [
-        textwrap.shorten(f"{key}={shown(value)}", 60, placeholder=f"{key}=...")
-        for key, value in study.settings.items()
-    ]
-    setup = " ".join([study.scenario, *fixed]) + f", {seeds}" * bool(runs)
-    setup = textwrap.fill(setup, _TEXT_WIDTH, break_on_hyphens=False, break_long_words=False)
-    return setup if study.title == study.scenario else f"{study.title}\n{setup}"
-
-
-def _legend(study: "Study") -> str:
-    baseline = [
-        value if key == VARIANT else f"{key}={shown(value)}" for key, value in study.design.baseline.items()
-    ]
-    name = " ".join(baseline) or study.cells[0].label
-    alike = ", with the other settings alike" * (0 < len(baseline) < len(study.axes))
-    paired = f" Differences are seed by seed, from {name}{alike}." * (len(study.cells) > 1)
-    return f"Brackets hold 95% intervals.{paired}"
-
-
 def _constant(study: "Study", metrics: Iterable[str]) -> dict[str, str]:
     """The metrics that every one of several runs had one value for."""
     runs, found = sum(study.outcomes.values()), {}
@@ -140,8 +117,8 @@ def _constant(study: "Study", metrics: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def _is_cut_off(study: "Study", metric: str) -> bool:
-    return study.metrics.get(metric) == "time" and study.outcomes["timed_out"] > 0
+def _cells_with(study: "Study", metric: str) -> list["Cell"]:
+    return [cell for cell in study.cells if metric in cell.paper or not cell.lacks(metric)]
 
 
 def _counted(used: int, cell: "Cell") -> str:
@@ -162,30 +139,15 @@ def _median(cell: "Cell", metric: str, summary: "Summary") -> list[str]:
     return [f">{figure(cell.survival(metric).times[-1])}" if end is None else figure(end) for end in ends]
 
 
-def _gap(summary: "Summary", is_rate: bool) -> str:
-    if not summary.difference:
+def _fewer_runs(cell: "Cell", summary: "Summary") -> str:
+    """A run that failed or gave no time is not in the median, either."""
+    runs = summary.median.n if summary.median else cell.runs
+    return f" ({runs:,} run{'s' * (runs != 1)})" * (runs < cell.runs)
+
+
+def _gap(cell: "Cell", metric: str, summary: "Summary", is_rate: bool) -> str:
+    if not (summary.difference and cell.baseline) or cell.baseline.lacks(metric):
         return ""
     pairs = summary.difference.n
     fewer = f" ({pairs:,} pair{'s' * (pairs != 1)})" * (pairs != summary.mean.n)
     return interval(summary.difference, is_rate, signed=True) + fewer
-
-
-def _remarks(study: "Study") -> list[str]:
-    found = []
-    if left_out := sum(not cell.planned for cell in study.cells):
-        found.append(
-            f"Not run, as they are slow: {left_out:,} of {len(study.cells):,} cells. --all runs them."
-        )
-    if unknown := [metric for metric in study.design.show if study.metrics and metric not in study.metrics]:
-        found.append(f"No run gave {', '.join(unknown)}. The metrics are {', '.join(study.metrics)}.")
-    if study.other_runs:
-        found.append(f"{RUNS_FILE} also holds {study.other_runs:,} runs of other cells or seeds.")
-    for cell in study.cells:
-        if row := cell.first_failure:
-            words = [f"{key}={shown(value)}" for key, value in (study.settings | cell.settings).items()]
-            command = ["hubbub", "run", study.scenario, *words, "--seed", str(row.seed)]
-            failed = f"{study.outcomes['failed']:,} of {sum(study.outcomes.values()):,} runs failed"
-            found.append(f"{failed}, and are in no estimate. The first: {row.error}")
-            found.append(f"To repeat it: {shlex.join(command)}")
-            break
-    return found

@@ -1,4 +1,4 @@
-"""What a worker does, here or on a cluster. As a program, it serves one of `pools.local_pool`'s pipes."""
+"""What a worker does, here or on a cluster. As a program, it serves a pipe of `LocalWorkers`."""
 
 import os
 import sys
@@ -6,6 +6,8 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import deepcopy
+from dataclasses import replace
 from functools import lru_cache
 from multiprocessing.connection import Connection
 from typing import Any
@@ -46,14 +48,15 @@ def run_batch(code: bytes, seeds: Sequence[int], patience_s: float) -> tuple[lis
 
 def _run(plan: Plan, seed: int, transport: str) -> Ending:
     try:
-        result = execute(plan, seed, transport)
+        # A world may change its settings, which must not reach the worker's next run.
+        result = execute(replace(plan, settings=deepcopy(plan.settings)), seed, transport)
     except (Exception, SystemExit) as error:
         return "failed", {}, _one_line(f"{type(error).__name__}: {error}"), ""
     for name, value in result.metrics.items():
         if not (isinstance(name, str) and name.isprintable() and name and name == name.strip()):
             return "failed", {}, _one_line(f"{name!r} cannot name a metric: use a word."), result.digest
-        if not isinstance(value, int | float | None) or (isinstance(value, int) and abs(value) >= 2**63):
-            why = f"the metric {name} is {value!r:.40}, but must be a 64-bit number, a boolean or None."
+        if isinstance(value, int) and abs(value) >= 2**63:
+            why = f"the metric {name} does not fit in 64 bits. Make it a float."
             return "failed", {}, _one_line(why), result.digest
     return result.outcome, result.metrics, _one_line(result.error or ""), result.digest
 

@@ -98,6 +98,16 @@ def test_it_converts_to_pettingzoos_turn_by_turn_api():
     api_test(parallel_to_aec(hubbub.parallel_env("asrl")), num_cycles=50)
 
 
+def test_a_world_that_changes_its_settings_starts_each_episode_with_the_same():
+    class Glutton(Relay):
+        def run(self, swarm):
+            yield swarm.wait(1)
+            return Findings({"total": self.settings.brief["meals"].pop()})
+
+    env = hubbub.parallel_env(Glutton, brief={"meals": [1, 2]})
+    assert [play(env, None)[-1][-1]["robot_0"]["metrics"] for _ in range(2)] == [{"total": 2}] * 2
+
+
 def test_a_copy_made_during_an_episode_plays_like_the_original():
     env = hubbub.parallel_env("asrl", radio={"loss": 0.5})
     env.reset(seed=1)

@@ -16,11 +16,8 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
   const stretch = stretchAt(time);
   const robots = robotsAt(stretch, time);
   const spots = robots.map(([x, y]) => point(x, y));
-  const radius = clamp(
-    run.radius * scale,
-    run.robots <= 32 ? 9 : run.robots <= 5000 ? 1.5 : 0.4,
-    run.ring ? 26 : 200,
-  );
+  const smallest = run.robots <= 32 ? 9 : run.robots <= 5000 ? 1.5 : 0.4;
+  const radius = clamp(run.radius * scale, smallest, run.ring ? 26 : 200);
 
   const shapes = shapesAt(stretch, time);
   if (!run.ring && !shapes.some(({ tint }) => tint === "floor")) drawGrid(pen, point, scale, width, height);
@@ -37,12 +34,8 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
     if (reach < farthest) disc(pen, ...spots[chosen], reach, { edge: GREY, dashes: [4, 5] });
   }
   for (const id of run.robots <= MOST_TRAILS ? robots.keys() : [chosen]) {
-    stroke(
-      pen,
-      `${GREY}40`,
-      3,
-      trail(stretch, time, id, robots[id]).map(([x, y]) => point(x, y)),
-    );
+    const path = trail(stretch, time, id, robots[id]).map(([x, y]) => point(x, y));
+    stroke(pen, `${GREY}40`, 3, path);
   }
 
   const frames = framesDuring(stretch, time - linger, time).filter((frame) => frame.start <= time);
@@ -66,11 +59,9 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
 
   if (run.ring) write(pen, "This world gives robots no places.", 0, height - 8, { align: "left" });
   else drawScale(pen, height, scale, rangeAt(time));
-  eventsAt(time)
-    .slice(0, 8)
-    .forEach(({ label }, row) =>
-      write(pen, label, 0, 8 + 17 * row, { align: "left", size: 12, weight: 700 }),
-    );
+  for (const [row, { label }] of eventsAt(time).slice(0, 8).entries()) {
+    write(pen, label, 0, 8 + 17 * row, { align: "left", size: 12, weight: 700 });
+  }
   return spots;
 }
 
@@ -174,13 +165,8 @@ function drawRobot(pen, id, [x, y], radius, heading, isCrashed, isChosen) {
     pen.fillStyle = colour;
     pen.fill();
   }
-  disc(
-    pen,
-    x,
-    y,
-    radius,
-    isCrashed ? { fill: "white", edge: GREY, width: 1.5, dashes: [2, 3] } : { fill: INK },
-  );
+  const looks = isCrashed ? { fill: "white", edge: GREY, width: 1.5, dashes: [2, 3] } : { fill: INK };
+  disc(pen, x, y, radius, looks);
   const size = Math.min(16, radius * (id < 100 ? 1.15 : 0.9));
   if (size >= 7) write(pen, id, x, y + 0.5, { colour: isCrashed ? GREY : "white", size, weight: 700 });
   if (isCrashed && radius >= 9) write(pen, "crashed", x, y + radius + 12);

@@ -42,16 +42,12 @@ function drawChannel({ time, robot: chosen, span }) {
     box(pen, robot === chosen ? "#e1eef7" : "#f4f5f8", GUTTER, y(robot), width, laneHeight - 1);
     const looks = robot === chosen ? { colour: INK, weight: 700 } : {};
     const name = robot < 100 ? `robot ${robot}` : robot;
-    write(pen, name, GUTTER - 6, y(robot) + laneHeight / 2, { align: "right", size: 10, ...looks });
-    for (const [start, end] of downtimes(stretch, robot).filter(
-      ([start, end]) => start < until && end > from,
-    )) {
+    const middle = y(robot) + laneHeight / 2;
+    write(pen, name, GUTTER - 6, middle, { align: "right", size: 10, ...looks });
+    for (const [start, end] of downtimes(stretch, robot)) {
+      if (start >= until || end <= from) continue;
       box(pen, "#c9cfd8", x(start), y(robot), x(end) - x(start), laneHeight - 1);
-      write(pen, "crashed", x(start) + 5, y(robot) + laneHeight / 2, {
-        align: "left",
-        size: 10,
-        colour: INK,
-      });
+      write(pen, "crashed", x(start) + 5, middle, { align: "left", size: 10, colour: INK });
     }
   }
   let labelsEnd = 0;
@@ -110,10 +106,8 @@ function drawTraffic() {
   const x = (played) => (width * played) / (playedInAll || 1);
   for (const stretch of stretches) {
     for (const frame of stretch.frames) {
-      countFates(
-        frame,
-        bars[Math.min(bars.length - 1, Math.floor(playedAt(frame.start, stretch) / barSpan + 1e-6))],
-      );
+      const bar = Math.floor(playedAt(frame.start, stretch) / barSpan + 1e-6);
+      countFates(frame, bars[Math.min(bars.length - 1, bar)]);
     }
   }
   const most = Math.max(1, ...bars.map(total));

@@ -71,8 +71,6 @@ function roundDown(value) {
 function ticks(low, high, count) {
   const step = roundDown((2 * (high - low)) / count);
   const first = Math.ceil(low / step);
-  return Array.from(
-    { length: Math.floor(high / step) - first + 1 },
-    (_, index) => (first + index) * step + 0,
-  );
+  const length = Math.floor(high / step) - first + 1;
+  return Array.from({ length }, (_, index) => (first + index) * step + 0);
 }

@@ -33,24 +33,17 @@ function latestTurn(stretch, turn, previous) {
     .filter(({ fate }) => isHeard(fate))
     .map(({ frame, fate }) => message(frame, turn.robot, fate));
   if (!previous && stretch.from > 0) heard.push(hint("anything earlier is not in this replay"));
+  const misses = arrived.filter(({ fate }) => !isHeard(fate));
   const rows = {
     sensed: sensed(turn.senses),
     heard: capped(heard),
-    missed: missed(
-      arrived.filter(({ fate }) => !isHeard(fate)),
-      turn.robot,
-    ),
+    missed: missed(misses, turn.robot),
     paid: [joined(turn.reward) || "0"],
     did: turn.did === "" ? [] : [action(turn.did)],
     said: capped(said(stretch, turn)),
   };
-  const row = ([name, parts]) =>
-    element(
-      "tr",
-      "",
-      element("th", "", name),
-      element("td", name, ...(parts.length ? parts : [hint("nothing")])),
-    );
+  const cell = (name, parts) => element("td", name, ...(parts.length ? parts : [hint("nothing")]));
+  const row = ([name, parts]) => element("tr", "", element("th", "", name), cell(name, parts));
   return element("table", "pairs", ...Object.entries(rows).map(row));
 }
 
@@ -58,24 +51,16 @@ function latestTurn(stretch, turn, previous) {
 function earlierTurns(stretch, turns, count) {
   const row = (tag, texts) => element("tr", "", ...texts.map((text) => element(tag, "", text)));
   const rows = [];
-  for (
-    let index = count - 1;
-    index >= Math.max(0, count - LOOK_BACK) && rows.length < EARLIER_TURNS;
-    index--
-  ) {
+  const oldest = Math.max(0, count - LOOK_BACK);
+  for (let index = count - 1; index >= oldest && rows.length < EARLIER_TURNS; index--) {
     const { time, reward, did, say, tell } = turns[index];
     const heard = arrivals(stretch, turns[index], turns[index - 1]).filter(({ fate }) => isHeard(fate));
     const senders = heard.map(({ frame }) => frame.sender).join(", ");
     const texts = [senders, joined(reward), action(did), [say, tell].flat().join(" ").trim()];
     if (texts.some(Boolean)) rows.push(row("td", [figure(time, 12), ...texts]));
   }
-  const table = element(
-    "table",
-    "rows",
-    row("th", ["time (s)", "heard from", "paid", "did", "said"]),
-    ...rows,
-  );
-  return rows.length ? [element("h3", "", "Before that"), table] : [];
+  const header = row("th", ["time (s)", "heard from", "paid", "did", "said"]);
+  return rows.length ? [element("h3", "", "Before that"), element("table", "rows", header, ...rows)] : [];
 }
 
 const action = (did) => (/^\d+$/.test(joined(did)) && run.actionNames[did]) || joined(did);
@@ -101,12 +86,8 @@ function fateTag(fate, where = "") {
 }
 
 function message(frame, robot, fate) {
-  const line = element(
-    "div",
-    "",
-    hint(`from ${frame.sender}: `),
-    (fate === "garbled" && frame.garbled[robot]) || frame.body,
-  );
+  const body = (fate === "garbled" && frame.garbled[robot]) || frame.body;
+  const line = element("div", "", hint(`from ${frame.sender}: `), body);
   if (fate !== "delivered") line.append(fateTag(fate));
   if (frame.doubled && isHeard(fate)) line.append(hint(" twice"));
   return line;

@@ -66,15 +66,8 @@ function addTable(title, versions) {
     // Marks help only while they are few.
     const marks = 2 * isNew.flat().filter(Boolean).length <= isNew.flat().length;
     const cell = (text, row, column) => element("td", marks && isNew[row][column] ? "changed" : "", text);
-    holder.replaceChildren(
-      element(
-        "table",
-        "rows",
-        element("tr", "", ...columns.map((name) => element("th", "", name))),
-        ...rows.map((texts, row) =>
-          element("tr", "", ...texts.map((text, column) => cell(text, row, column))),
-        ),
-      ),
-    );
+    const header = element("tr", "", ...columns.map((name) => element("th", "", name)));
+    const line = (texts, row) => element("tr", "", ...texts.map((text, column) => cell(text, row, column)));
+    holder.replaceChildren(element("table", "rows", header, ...rows.map(line)));
   };
 }

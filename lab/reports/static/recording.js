@@ -23,15 +23,8 @@ function stretchesOf(clips) {
   const stretches = [];
   for (const clip of clips) {
     if (stretches.at(-1)?.number !== clip.number - 1) {
-      stretches.push({
-        from: clip.from,
-        down: clip.down,
-        poses: [],
-        scenes: [],
-        turns: [],
-        frames: [],
-        crashes: [],
-      });
+      const { from, down } = clip;
+      stretches.push({ from, down, poses: [], scenes: [], turns: [], frames: [], crashes: [] });
     }
     const stretch = Object.assign(stretches.at(-1), { number: clip.number, until: clip.until });
     const earlier = stretch.frames.length;
@@ -45,17 +38,8 @@ function stretchesOf(clips) {
       stretch.crashes.push({ time, robot, framesBefore: earlier + frames, restarts });
     }
     for (const [sender, body, said, start, end, arrival, listeners, rare] of clip.frames) {
-      stretch.frames.push({
-        sender,
-        body,
-        said,
-        start,
-        end,
-        arrival,
-        listeners,
-        rest: "out_of_range",
-        ...rare,
-      });
+      const frame = { sender, body, said, start, end, arrival, listeners, rest: "out_of_range" };
+      stretch.frames.push({ ...frame, ...rare });
     }
   }
   let played = 0;
@@ -168,11 +152,8 @@ function markedAt({ poses }, time) {
 /** Where a robot has just been, back from where it is. */
 function trail({ poses }, time, robot, now) {
   const points = [now];
-  for (
-    let index = countUpTo(poses, time) - 1;
-    index >= 0 && poses[index][0] > time - TRAIL_BEATS * run.beat;
-    index--
-  ) {
+  const since = time - TRAIL_BEATS * run.beat;
+  for (let index = countUpTo(poses, time) - 1; index >= 0 && poses[index][0] > since; index--) {
     const [[x, y], [lastX, lastY]] = [poses[index][1].slice(2 * robot, 2 * robot + 2), points.at(-1)];
     if (Math.hypot(x - lastX, y - lastY) > longestGlide || points.length > 500) break;
     points.push([x, y]);

@@ -82,6 +82,12 @@ def test_cut_off_runs_are_not_passed_off_as_finished(tmp_path):
     assert "2 of 3 cut off" in curves.figure.legends[0].texts[-1].get_text()
 
 
+def test_a_curve_counts_only_the_runs_that_are_on_it(tmp_path):
+    study = write_study(tmp_path, [CellDesign({}, 4)], [[100, 200, LIMIT_S, None]])
+    (curves,) = convergence_charts(study, "time_s")
+    assert "1 of 3 cut off" in curves.figure.legends[0].texts[0].get_text()
+
+
 def test_the_papers_values_stand_beside_ours(tmp_path):
     study = with_paper(tmp_path)
     axes = paper_chart(study, "time_s").figure.axes[0]

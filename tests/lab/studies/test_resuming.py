@@ -140,7 +140,7 @@ def test_another_study_is_refused_and_changes_nothing(quick_sweep, change, messa
 def test_an_edit_to_a_robots_file_or_what_it_imports_is_refused(quick_sweep, edited):
     Path("words_of_bot.py").write_text("WORD = 1\n")
     Path("bot.py").write_text(
-        "import hubbub\nclass Bot(hubbub.Robot):\n def on_turn(self, turn):\n  import words_of_bot\n"
+        "import hubbub\nclass Bot(hubbub.Robot):\n def on_turn(self, turn):\n  import os, words_of_bot\n"
     )
     quick_sweep("race.py", robot="bot.py", runs=1, out="out")
     Path(edited).write_text(Path(edited).read_text() + "WORD = 2\n")

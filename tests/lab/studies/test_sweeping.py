@@ -68,6 +68,38 @@ def test_cut_off_runs_count_in_the_median_and_in_rates_but_not_in_the_mean_time(
     assert all(words in str(study) for words in ("finished runs", "Kaplan–Meier", "6 of 9", "44% [19%, 73%]"))
 
 
+def test_a_cell_that_never_gives_a_metric_is_left_out_of_its_table_and_counted(quick_sweep):
+    class Exam(hubbub.World):
+        def run(self, swarm):
+            yield swarm.wait(1)
+            return hubbub.Findings({"passed": self.settings.robots > 1 or None, "never": None})
+
+    text = str(quick_sweep(Exam, {"robots": [1, 2]}, runs=4))
+    rows = text.partition("\npassed\n")[2].partition("\n\n")[0].splitlines()[2:]
+    assert [row.split() for row in rows] == [["robots=2", "4", "100%", "[51%,", "100%]"]]
+    assert "1 for passed, 2 for never." in text
+
+
+def test_a_median_says_so_when_it_is_not_of_all_runs(quick_sweep):
+    # Seed 3 fails, and the others take 1, 2, 3 and a cut-off 5.
+    assert "(4 runs)" in str(quick_sweep("race.py", mishap="raise", limit=4, runs=5))
+    assert "runs)" not in str(quick_sweep("race.py", limit=4, runs=5))
+
+
+def test_a_varied_setting_that_changes_no_run_is_pointed_out(quick_sweep):
+    assert "no effect" not in str(quick_sweep("race.py", {"limit": [2, 50]}, runs=3))
+    assert "included: limit=50 and limit=60." in str(quick_sweep("race.py", {"limit": [2, 50, 60]}, runs=3))
+
+
+def test_a_world_that_changes_its_settings_does_not_change_the_next_run(quick_sweep):
+    class Glutton(hubbub.World):
+        def run(self, swarm):
+            yield swarm.wait(1)
+            return hubbub.Findings({"eaten": self.settings.brief["meals"].pop()})
+
+    assert [row["eaten"] for row in quick_sweep(Glutton, brief={"meals": [1, 2, 3]}, runs=3).rows] == [3] * 3
+
+
 def test_a_study_file_crosses_variants_with_its_grid(quick_sweep):
     Path("study.toml").write_text(STUDY, encoding="utf-8-sig", newline="\r\n")
     study = quick_sweep("study.toml")
