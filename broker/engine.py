@@ -2,20 +2,20 @@
 
 import gc
 from collections import Counter
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Mapping
 from math import inf
 from typing import Any
 
 from simpy.core import EmptySchedule
 
-from hubbub.broker.jobs import MAX_ANSWER_BYTES, Job, Recipe, Replacement, Request, Transport, Turns, sendable
+from hubbub.broker.jobs import Job, Recipe, Replacement, Request, Transport, Turns, round_trip, sendable
 from hubbub.broker.post import Post
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.trace import Trace
 from hubbub.broker.world import Findings, World
 from hubbub.noise.chance import Chance
 from hubbub.noise.frame import NS_PER_S
-from hubbub.noise.payload import UNSENDABLE, new_packer, unpack
+from hubbub.noise.payload import new_packer, unpack
 from hubbub.noise.sensing import RewardNoise, SenseNoise
 
 # Turns make many short-lived objects and next to no cycles. With Python's default threshold of 700, a
@@ -108,7 +108,10 @@ class Engine:
             if swarm.recording:
                 trace.scene(now_ns, self.world.draw())
             swarm.last_turns = turns = self._turns(now_ns, wanted)
-            swarm.last_acts = acts = self._acts(turns.robots, (yield turns))
+            answers = yield turns
+            packed, (_, acts) = round_trip(self._pack, ("acts", answers), turns.robots, answers)
+            trace.record(packed)
+            swarm.last_acts = acts
             post.send(now_ns, turns.robots, acts)
             done = dict.fromkeys(sorted(wanted)) if swarm.crashed else {}
             for robot, act in zip(turns.robots, acts):
@@ -141,18 +144,6 @@ class Engine:
         _, _, robots, senses, rewards = unpack(packed)
         self.turns += len(robots)
         return Turns(now_ns / NS_PER_S, robots, senses, self.post.collect(robots), rewards)
-
-    def _acts(self, robots: Sequence[int], answers: Sequence[Any]) -> Any:
-        try:
-            packed = self._pack(("acts", answers))
-            _, acts = unpack(packed)
-        except UNSENDABLE:
-            list(map(sendable, robots, answers))  # finds whose fault it is
-            raise
-        if len(packed) > MAX_ANSWER_BYTES:
-            list(map(sendable, robots, answers))
-        self.trace.record(packed)
-        return acts
 
     def _replacement(self, robot: int, with_fresh: bool) -> Replacement:
         self._lives[robot] += with_fresh

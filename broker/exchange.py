@@ -18,6 +18,7 @@ _JOIN_NAP_MS = 50
 _LOOK_EVERY_S = 0.1
 _FIRST_RESEND_S = 0.1
 _LONGEST_RESEND_S = 2.0
+_TAKEN, _NOT_REMOTE = "has already joined", "is not a remote robot of this run"
 
 
 class Exchange:
@@ -101,9 +102,7 @@ class Exchange:
                     self.links[name] += 1
                     linked.append(robot)
                 else:
-                    why = (
-                        "has already joined" if robot in self.remote else "is not a remote robot of this run"
-                    )
+                    why = _TAKEN if robot in self.remote else _NOT_REMOTE
                     self.send(name + self.encode((0, "refuse", f"robot {robot} {why}")))
         return linked
 

@@ -10,7 +10,7 @@ import zmq
 
 from hubbub.agents import Act, Message, Robot, Turn
 from hubbub.broker.class_names import find_class
-from hubbub.broker.jobs import MAX_ANSWER_BYTES, Recipe, Request, RobotFault, not_an_act, sendable
+from hubbub.broker.jobs import Recipe, Request, RobotFault, not_an_act, round_trip
 from hubbub.broker.wire import PROTOCOL_VERSION, Endpoints, new_socket, sender, topic
 from hubbub.noise.bad_input import BadInput
 from hubbub.noise.payload import UNSENDABLE, new_packer, unpack
@@ -81,14 +81,7 @@ class Host:
             raise RobotFault(self.id, "cannot be started", str(error)) from None
 
     def success(self, number: int, result: Any) -> bytes:
-        try:
-            answer: bytes = self.pack((self.id, number, True, result))
-        except UNSENDABLE:
-            sendable(self.id, result)
-            raise
-        if len(answer) > MAX_ANSWER_BYTES:
-            sendable(self.id, result)
-        return answer
+        return round_trip(self.pack, (self.id, number, True, result), (self.id,), (result,))[0]
 
     def failure(self, about: int | str, fault: RobotFault) -> bytes:
         texts = [

@@ -1,7 +1,7 @@
 """What the engine needs from the robots, and how a robot can fail it."""
 
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any, Protocol
 
@@ -104,3 +104,17 @@ def sendable(robot: int, answer: Any) -> Any:
     if len(packed) > MAX_ANSWER_BYTES:
         raise RobotFault(robot, f"answered with {len(packed):,} bytes, but the limit is {MAX_ANSWER_BYTES:,}")
     return plain
+
+
+def round_trip(
+    pack: Callable[[Any], bytes], record: Any, robots: Sequence[int], answers: Sequence[Any]
+) -> tuple[bytes, Any]:
+    """A record that holds these robots' answers, packed and as a receiver gets it. Faults name the robot."""
+    try:
+        plain = unpack(packed := pack(record))
+    except UNSENDABLE:
+        list(map(sendable, robots, answers))
+        raise
+    if len(packed) > MAX_ANSWER_BYTES:
+        list(map(sendable, robots, answers))
+    return packed, plain

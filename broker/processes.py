@@ -72,18 +72,11 @@ class Processes:
 
     def start(self, recipes: Sequence[Recipe]) -> None:
         robots, number, names = [recipe.robot for recipe in recipes], self.exchange.next_number(), self.names
-        jobs = [
-            (
-                number,
-                "start",
-                PROTOCOL_VERSION,
-                names[recipe.kind],
-                f"{recipe.seed:016x}",
-                copied(recipe.brief),
-                {key: names[part] for key, part in recipe.parts.items()},
-            )
-            for recipe in recipes
-        ]
+        jobs = []
+        for recipe in recipes:
+            parts = {key: names[part] for key, part in recipe.parts.items()}
+            making = names[recipe.kind], f"{recipe.seed:016x}", copied(recipe.brief), parts
+            jobs.append((number, "start", PROTOCOL_VERSION, *making))
         for robot, version in zip(robots, self.exchange.trade(robots, jobs, self.deadline_s)):
             if version != PROTOCOL_VERSION:
                 theirs = reprlib.repr(version)

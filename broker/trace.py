@@ -1,5 +1,6 @@
 """Writes the record of a run, and hashes it. docs/files.md gives the format."""
 
+from collections.abc import Callable
 from hashlib import sha256
 from typing import Any, BinaryIO
 
@@ -24,6 +25,7 @@ class Trace:
         self._hash = sha256()
         self._encode = msgpack.Encoder(enc_hook=plain_value).encode
         self._shapes: list[Shape] = []
+        self.record: Callable[[bytes], None] = self._hash_and_write if file else self._hash.update
         if file:
             file.write(pack({"format": TRACE_FORMAT, "version": TRACE_VERSION, **header}))
             file.flush()
@@ -32,7 +34,7 @@ class Trace:
     def digest(self) -> str:
         return self._hash.hexdigest()[:32]
 
-    def record(self, packed: bytes) -> None:
+    def _hash_and_write(self, packed: bytes) -> None:
         self._hash.update(packed)
         if self.file:
             self.file.write(packed)

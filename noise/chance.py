@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from hashlib import blake2b
+from itertools import repeat
 from random import Random
 from typing import Any
 
@@ -40,7 +41,7 @@ class Chance:
     def draw_each(self, firsts: Sequence[int], seconds: Sequence[int], third: int = 0) -> list[float]:
         """`draw` for each pair, by whichever way is quicker."""
         if len(firsts) < FEW_DRAWS:
-            return [self.draw(first, second, third) for first, second in zip(firsts, seconds)]
+            return list(map(self.draw, firsts, seconds, repeat(third)))
         keys = [np.fromiter(each, np.uint64, len(each)) for each in (firsts, seconds, [third])]
         drawn: list[float] = self.draw_arrays(*keys).tolist()
         return drawn

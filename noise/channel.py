@@ -87,6 +87,9 @@ class Turns(Channel):
             # Those who speak at one instant line up by lot, so that a low id is no advantage.
             drawn = {frame.sender: lot for frame, lot in zip(frames, lots(self.chance, frames))}
             frames = sorted(frames, key=lambda frame: drawn[frame.sender])
+        elif not self.air:  # so nobody is waiting either
+            self.seize(frames[0], now_ns)
+            return
         for frame in frames:
             self.enqueue(frame, now_ns)
         self.grant(now_ns)
@@ -115,6 +118,9 @@ class Turns(Channel):
             if sender in engaged or not engaged.isdisjoint(listeners):
                 kept = kept or {sender, *listeners}
             elif not kept or (sender not in kept and kept.isdisjoint(listeners)):
-                engaged.add(sender)
-                engaged.update(listeners)
-                self.start(self.dequeue(sender), now_ns)
+                self.seize(self.dequeue(sender), now_ns)
+
+    def seize(self, frame: Frame, now_ns: int) -> None:
+        self.engaged.add(frame.sender)
+        self.engaged.update(frame.listeners)
+        self.start(frame, now_ns)

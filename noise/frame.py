@@ -57,7 +57,7 @@ class Frame(Struct, array_like=True, gc=False):
 def prune(frames: list[Frame]) -> None:
     """Take those that have met their fate off each frame's listeners."""
     for frame in frames:
-        if fates := frame.fates:
+        if (fates := frame.fates) and frame.listeners:
             frame.listeners = tuple(filterfalse(fates.__contains__, frame.listeners))
 
 

@@ -15,7 +15,7 @@ from hubbub.noise.chain import Chain
 from hubbub.noise.chance import Chance
 from hubbub.noise.channel import Channel, Turns
 from hubbub.noise.contention import Aloha, Csma, SlottedAloha, Tdma
-from hubbub.noise.frame import Frame, leave_to_addressees, prune, to_ns
+from hubbub.noise.frame import NEVER_NS, Frame, leave_to_addressees, prune, to_ns
 from hubbub.noise.limits import MAX_RECEPTIONS, check_frames, check_receptions
 from hubbub.noise.radio_settings import RadioSettings
 from hubbub.noise.resend import Resender
@@ -60,20 +60,13 @@ class Radio:
 
     def advance(self, now_ns: int) -> list[Frame]:
         """The frames that have met their fates since the last call, in order of arrival."""
-        if not ((resender := self.resender) and resender.ever_acks):
-            return self._settle(now_ns)
-        # Arrivals cause acknowledgements, so go from one moment to the next.
-        settled: list[Frame] = []
-        while True:
-            radio_ns, timeout_ns = self.channel.next_ns(), resender.next_ns()
-            if self.late:
-                radio_ns = min(radio_ns, self.late[0][0])
-            if (moment_ns := radio_ns if radio_ns < timeout_ns else timeout_ns) > now_ns:
-                return settled
-            if moment_ns == radio_ns:
-                settled += self._settle(moment_ns)
-            if resender.acks or moment_ns == timeout_ns:
-                self._transmit(resender.follow_ups(moment_ns), moment_ns)
+        if self.resender and self.resender.ever_acks:
+            frames = self._settle_with_acks(self.resender, now_ns)
+        else:
+            frames = self._settle(now_ns)
+        if frames:
+            self.tally.count(frames)
+        return frames
 
     def move(self, places: Places) -> None:
         self.space.move(places)
@@ -171,8 +164,20 @@ class Radio:
                 prune(frames)
             if self.resender:
                 self.resender.receive(frames)
-            self.tally.count(frames)
         return frames
+
+    def _settle_with_acks(self, resender: Resender, now_ns: int) -> list[Frame]:
+        """Arrivals and timeouts cause more frames, so stop at each moment at which there may be one."""
+        settled: list[Frame] = []
+        while True:
+            moment_ns = resender.next_ns()
+            if resender.copies_out:
+                moment_ns = min(moment_ns, self.channel.next_ns(), self.late[0][0] if self.late else NEVER_NS)
+            if moment_ns > now_ns:
+                return settled + self._settle(now_ns)
+            settled += self._settle(moment_ns)
+            if follow_ups := resender.follow_ups(moment_ns):
+                self._transmit(follow_ups, moment_ns)
 
     def _arrived(self, frames: list[Frame], now_ns: int) -> list[Frame]:
         for frame in frames:

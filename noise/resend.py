@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from hubbub.noise.frame import NEVER_NS, Frame, prune, to_ns
+from hubbub.noise.frame import NEVER_NS, Frame, to_ns
 from hubbub.noise.limits import check_frames
 from hubbub.noise.radio_settings import RadioSettings
 from hubbub.noise.space import Space
@@ -29,6 +29,7 @@ class Resender:
         self.parcels: dict[tuple[int, int], _Parcel] = {}  # by (sender, number) of each unsettled frame
         self.timeouts: list[tuple[int, int, int, _Parcel]] = []
         self.acks: list[Frame] = []  # that are due now
+        self.copies_out = 0  # unsettled frames that are not acknowledgements
         self.ever_acks = False
 
     def retune(self, settings: RadioSettings) -> None:
@@ -38,6 +39,7 @@ class Resender:
 
     def with_copies(self, messages: list[Frame], now_ns: int) -> list[Frame]:
         settings, frames = self.settings, []
+        self.copies_out += len(messages)
         if settings.acks:
             self.space.survey(len(messages))
         for frame in messages:
@@ -61,18 +63,21 @@ class Resender:
                 if frame.listeners:
                     parcel.awaited.discard(frame.sender)
                 continue
-            now_ns, first = frame.end_ns + frame.lag_ns, parcel.first
+            now_ns, first, news = frame.end_ns + frame.lag_ns, parcel.first, []
             for robot in frame.listeners:
                 if robot in parcel.awaited:
                     self.acks.append(ack := self._frame(parcel, robot, first.number, now_ns, now_ns))
                     ack.to, ack.is_ack = first.sender, True
                 if robot in parcel.received:
                     frame.fates[robot] = "redundant"
-            parcel.received.update(frame.listeners)
+                else:
+                    parcel.received.add(robot)
+                    news.append(robot)
+            frame.listeners = tuple(news)
             parcel.copies_out -= 1
+            self.copies_out -= 1
             if parcel.awaited and parcel.retries_left and not parcel.copies_out:
                 heappush(self.timeouts, (now_ns + self.patience_ns, first.sender, first.number, parcel))
-            prune([frame])
 
     def next_ns(self) -> int:
         """When a message is next sent again, unless it is acknowledged first."""
@@ -84,11 +89,11 @@ class Resender:
     def follow_ups(self, now_ns: int) -> list[Frame]:
         """The acknowledgements and resends that are due."""
         frames, self.acks = self.acks, []
-        while self.next_ns() <= now_ns:
-            parcel = heappop(self.timeouts)[-1]
-            parcel.retries_left -= 1
-            for _ in range(1 + self.settings.repeats):
-                frames.append(self._copy(parcel, now_ns))
+        while self.timeouts and self.timeouts[0][0] <= now_ns:
+            if (parcel := heappop(self.timeouts)[-1]).awaited:
+                parcel.retries_left -= 1
+                for _ in range(1 + self.settings.repeats):
+                    frames.append(self._copy(parcel, now_ns))
         return frames
 
     def forget(self, senders: set[int]) -> None:
@@ -102,6 +107,7 @@ class Resender:
         copy = self._frame(parcel, first.sender, parcel.body, first.said_ns, now_ns)
         copy.to, copy.copy_of = first.to, first.number
         parcel.copies_out += 1
+        self.copies_out += 1
         return copy
 
     def _frame(self, parcel: _Parcel, sender: int, body: Any, said_ns: int, now_ns: int) -> Frame:

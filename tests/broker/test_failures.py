@@ -34,6 +34,7 @@ def failure(transport, trouble, folder, **settings):
         ("exit", "at 2 s of simulated time, robot 1 exited.", "sys.exit(0)"),
         ("forget_act", "at 2 s of simulated time, robot 1 returned int", "must return an Act"),
         ("say_a_set", "at 2 s of simulated time, robot 1 answered with", "a set cannot be sent"),
+        ("say_a_timestamp", "at 2 s of simulated time, robot 1 answered with", "cannot be sent"),
         ("say_too_much", "at 2 s of simulated time, robot 1 answered with", "the limit is 1,048,576"),
     ],
 )

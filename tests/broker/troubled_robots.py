@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+import msgpack
+
 from hubbub import Act, Robot
 
 
@@ -61,6 +63,9 @@ class Troubled(Robot):
 
     def say_a_set(self):
         return Act(say=[{1}])
+
+    def say_a_timestamp(self):
+        return Act(say=[msgpack.Timestamp(1)])  # it can be packed, but no receiver unpacks it
 
     def say_too_much(self):
         return Act(do=bytes(2**21))
