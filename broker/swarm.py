@@ -54,8 +54,10 @@ class Swarm:
 
     def ask(self, name: str, *arguments: Any, robots: Iterable[int] | None = None) -> simpy.Event:
         """Call `on_<name>` of these robots, or of all. Yields each one's answer, or None if it has none."""
-        request = Request(name, sorted(self.robots if robots is None else robots), copied(arguments))
-        self.due.append((event := simpy.Event(self.clock), request))
+        asked = sorted(self.robots if robots is None else robots)
+        if not all(robot in self.robots for robot in asked):
+            raise ValueError(f"the world asked robots {asked!r:.60}, but ids end at {self.robots[-1]}")
+        self.due.append((event := simpy.Event(self.clock), Request(name, asked, copied(arguments))))
         return event
 
     def reward(self, rewards: Mapping[int, Any]) -> None:

@@ -1,6 +1,7 @@
 """Checks one value against its setting's type and range."""
 
 import math
+import re
 import reprlib
 from collections.abc import Mapping
 from os import PathLike
@@ -14,6 +15,7 @@ from hubbub.broker.plugins import load_class, locate
 from hubbub.noise.bad_input import BadInput, nearest
 
 MAX_NESTING = 16
+_NOT_TEXT = re.compile("[\ud800-\udfff]")  # what Python makes of bytes that it cannot decode
 _NOUNS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", dict: "a table"}
 
 Rules = Mapping[str, Any]  # the keywords that `setting` was given
@@ -72,9 +74,11 @@ def _native(key: str, value: Any, rules: Rules, depth: int) -> Any:
         return [_native(key, part, rules, depth + 1) for part in value]
     if isinstance(value, Mapping):
         return {str(name): _native(f"{key}.{name}", part, rules, depth + 1) for name, part in value.items()}
-    if isinstance(value, PathLike):
-        return str(value)
-    if isinstance(value, bool | str) or (isinstance(value, type) and rules.get("plugin")):
+    if isinstance(value, str | PathLike):
+        if _NOT_TEXT.search(str(value)):
+            raise BadInput(f"{key} is {shown(value)}, which is not UTF-8 text.")
+        return value if isinstance(value, str) else str(value)
+    if isinstance(value, bool) or (isinstance(value, type) and rules.get("plugin")):
         return value
     if not isinstance(value, int | float):
         raise BadInput(f"{key} is {shown(value)}, but a setting cannot hold a {type(value).__name__}.")

@@ -25,6 +25,8 @@ def nested(*layers: Mapping[str, Any]) -> dict[str, Any]:
     tree: dict[str, Any] = {}
     for layer in layers:
         for key, value in (flat := flattened(layer)).items():
+            if "=" in key or key != key.strip():  # no command could repeat the run
+                raise BadInput(f"the key {shown(key)} must have no = in it, and no space at either end.")
             *parents, last = key.split(".")
             branch = tree
             for depth, parent in enumerate(parents, 1):

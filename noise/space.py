@@ -1,5 +1,6 @@
 """Who is near enough to hear whom."""
 
+import cmath
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
@@ -48,7 +49,10 @@ class Space:
 
     def points(self) -> list[complex]:
         """Every robot's place as x + yj, so that `abs(here - there)` is a distance."""
-        self._points = self._points or self.places.view(complex).ravel().tolist()
+        if not self._points:
+            self._points = self.places.view(complex).ravel().tolist()
+            if not cmath.isfinite(sum(self._points)):  # as a tree also checks
+                raise ValueError(f"move needs finite places, not {self.places.tolist()!r:.60}")
         return self._points
 
     def near(self, robot: int) -> tuple[int, ...]:

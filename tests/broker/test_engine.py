@@ -147,6 +147,15 @@ def yields_a_number(self, swarm):
     yield 1
 
 
+def asks_a_stranger(self, swarm):
+    yield swarm.ask("double", 1, robots=[4])
+
+
+def moves_to_nowhere(self, swarm):
+    swarm.move([(0, 0), (0, np.nan), (0, 0), (0, 0)])
+    yield swarm.turn({0: None})
+
+
 def reports_a_list(self, swarm):
     yield swarm.wait(1)
     return Findings({"scores": [1]})
@@ -160,12 +169,14 @@ def reports_a_list(self, swarm):
         (lambda self, swarm: None, "Write `yield`"),
         (gives_a_list_a_turn, "dict.fromkeys"),
         (yields_a_number, "yielded something that is no event"),
+        (asks_a_stranger, "ids end at 3"),
+        (moves_to_nowhere, "finite places"),
         (reports_a_list, "must be a number"),
     ],
 )
 def test_a_mistake_in_a_worlds_story_fails_the_run_and_says_what_to_write(story, complaint):
     with pytest.raises(RunFailed, match=complaint):
-        run(type("Mistaken", (World,), {"run": story, "stock_robot": Echo}))
+        run(type("Mistaken", (World,), {"run": story, "stock_robot": acting(lambda *_: Act(say=[1]))}))
 
 
 def with_settings(**body):

@@ -62,6 +62,8 @@ def refusal(capsys, *words):
         ("chatter robot=json:JSONDecoder", "not a subclass of Robot"),
         ("chatter robot=hubbub.agents.chatter:Chaterer", "Did you mean Chatterer?"),
         ("chatter robot.9=hubbub.agents.chatter", "robot names robot 9, but the ids run from 0 to 7"),
+        ("""chatter 'brief={"a=b"=1}'""", "must have no = in it"),
+        ("chatter brief.name=caf\udce9", "not UTF-8 text"),
         ("chatter robot.01=hubbub.agents.chatter", "robot names robot 01"),
         ("chatter robot=a.py robot.0=b.py", "robot is set as a whole, so robot.0 cannot be set too"),
         ("chatter timeline=[{at_s=1,until_s=1.0000000001,crash=0}]", "must come after at_s"),
