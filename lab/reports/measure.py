@@ -12,6 +12,11 @@ from hubbub.studies.statistics import Estimate
 from hubbub.studies.stored import Cell, Study
 
 
+def average_label(study: Study, metric: str) -> str:
+    name = study.average_name(metric).replace("\n", " ")
+    return "share of runs" if name == "rate" else name
+
+
 class Measure:
     """What is plotted of a metric: its mean or rate, or its median if any run was cut off."""
 
@@ -24,7 +29,7 @@ class Measure:
         for cell in study.cells:
             if cell.runs and (estimate := self._estimate(cell)).value is not None:
                 self.estimates[cell] = estimate
-        what = "share of runs" if self.is_rate else "median" if self.is_median else "mean"
+        what = "median" if self.is_median else average_label(study, metric)
         self.label = f"{with_unit(metric)}, {what}"
         self.caption = f"{metric}: {'Kaplan–Meier median of all runs' if self.is_median else what}"
 
@@ -64,5 +69,5 @@ class Measure:
     @property
     def legend(self) -> str:
         words = "Bars are 95% intervals."
-        words += " An arrowhead means “or more”, as runs were cut off." * bool(self.open_ended)
+        words += " An arrowhead means that the runs give no upper limit." * bool(self.open_ended)
         return words + " A hollow point is a lower bound." * bool(self.beyond)

@@ -6,6 +6,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from hubbub.reports.measure import average_label
 from hubbub.reports.palette import BLUE, GREY, VERMILION
 from hubbub.reports.plotting import Chart, fitted, panels, scale, with_unit
 from hubbub.reports.sweep_charts import MAX_ROWS, rows_of
@@ -44,8 +45,7 @@ def paper_chart(study: Study, metric: str) -> Chart:
         beside.tick_params(length=0)
         beside.spines[:].set_visible(False)
     scale(axes.xaxis, values, kind == "rate")
-    what = "share of runs" if kind == "rate" else "mean of finished runs" if kind == "time" else "mean"
-    axes.set_xlabel(f"{with_unit(metric)}, {what}")
+    axes.set_xlabel(f"{with_unit(metric)}, {average_label(study, metric)}")
     keys = [Line2D([], [], linestyle="", **style) for style in (_OURS, _THEIRS)]
     figure.legend(keys, ["hubbub", "the paper"], loc="outside upper right", ncols=2)
     caption = f"{metric}, beside the paper. Thick bars are our 95% intervals."

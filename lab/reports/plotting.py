@@ -109,6 +109,8 @@ def scale(axis: Axis, values: Sequence[float | None], is_rate: bool = False) -> 
         axis.axes.set(**{f"{name}scale": "log"})
         axis.set_major_locator(LogLocator())
         axis.set_minor_formatter(NullFormatter())
+    elif name == "x":
+        axis.axes.locator_params("x", nbins=4)  # or numbers with thousands would touch
     is_large = any(value and abs(value) >= 50_000 for value in values)
     axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value, is_large).replace("-", "−")))
 

@@ -1,6 +1,7 @@
 """A metric against the settings that a study varies."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from types import NoneType
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -35,7 +36,10 @@ def sweep_charts(study: Study, metric: str) -> Iterator[Chart]:
     measure = Measure(study, metric)
     cells = list(measure.estimates)
     axes = [axis for axis in study.axes if len(grouped(cells, [axis])) > 1]
-    if numeric := [axis for axis in axes if _is_numeric(cells, axis)]:
+    numeric = [axis for axis in axes if _is_numeric(cells, axis)]
+    # Such as radio.burst=none,5,20.
+    nearly_numeric = [axis for axis in axes if _is_numeric(cells, axis, NoneType)]
+    if numeric := numeric or nearly_numeric:
         across = max(reversed(numeric), key=lambda axis: len(grouped(cells, [axis])))
         yield _lines(measure, across, [other for other in axes if other != across])
     elif cells:
@@ -54,8 +58,8 @@ def grouped(cells: Sequence[Cell], axes: Sequence[str]) -> dict[str, list[Cell]]
     return groups
 
 
-def _is_numeric(cells: Iterable[Cell], axis: str) -> bool:
-    return all(type(cell.coordinates.get(axis)) in (int, float) for cell in cells)
+def _is_numeric(cells: Iterable[Cell], axis: str, *also: type) -> bool:
+    return all(type(cell.coordinates.get(axis)) in (int, float, *also) for cell in cells)
 
 
 def _value(cell: Cell, axis: str) -> str:
@@ -79,7 +83,13 @@ def _lines(measure: Measure, across: str, others: Sequence[str]) -> Chart:
     by_panel, drawn = _by_panel(measure, others[1:]), 0
     names = spaced(list(grouped(list(measure.estimates), others[:1])), len(SERIES))
     figure, grid = panels(list(by_panel))
-    places = sorted({cell.coordinates[across] for cell in measure.estimates})
+    steps = _steps(list(measure.estimates), across)
+    is_to_scale = _is_numeric(measure.estimates, across)
+    place_of = {
+        cell: cell.coordinates[across] if is_to_scale else steps.index(_value(cell, across))
+        for cell in measure.estimates
+    }
+    places = sorted(set(place_of.values()))
     gaps = np.diff(np.log(places) if needs_log(places) else places)
     # Series stand side by side, or one's bars would hide another's, but never far from their true place.
     apart_in = min(0.035, 0.8 * gaps.min() / gaps.sum() / len(names))
@@ -87,8 +97,7 @@ def _lines(measure: Measure, across: str, others: Sequence[str]) -> Chart:
     for axes, panel in zip(grid, by_panel.values()):
         for name, cells in grouped(panel, others[:1]).items():
             if name in names:
-                cells.sort(key=lambda cell: cell.coordinates[across])
-                along = {cell: cell.coordinates[across] for cell in cells}
+                along = {cell: place_of[cell] for cell in sorted(cells, key=place_of.__getitem__)}
                 index, earlier = names.index(name), len(axes.lines)
                 lines[name] = measure.draw(axes, along, upright=True, **series_style(index))
                 aside_in = (index - (len(names) - 1) / 2) * apart_in
@@ -98,7 +107,9 @@ def _lines(measure: Measure, across: str, others: Sequence[str]) -> Chart:
                 drawn += len(cells)
     scale(grid[0].xaxis, places)
     scale(grid[0].yaxis, measure.values, measure.is_rate)
-    if gaps.min() >= gaps.sum() / _MAX_TICKS:
+    if not is_to_scale:
+        grid[0].set_xticks(spaced(places, _MAX_TICKS), spaced(steps, _MAX_TICKS))
+    elif gaps.min() >= gaps.sum() / _MAX_TICKS:
         grid[0].xaxis.set_major_locator(FixedLocator(places))
         grid[0].xaxis.set_minor_locator(NullLocator())
     name_axes(grid, with_unit(across), measure.label)

@@ -20,8 +20,8 @@ def figure(value: float | None, is_rate: bool = False, signed: bool = False) -> 
     if value is None:
         return "-"
     if is_rate:
-        near_an_end = 0 < abs(value) < 0.01 or 0.99 < abs(value) < 1
-        return f"{100 * value:{sign}.{2 if near_an_end else 0}f}%"
+        rounds_to_an_end = 0 < abs(value) <= 0.005 or 0.995 <= abs(value) < 1
+        return f"{100 * value:{sign}.{2 if rounds_to_an_end else 0}f}%"
     return f"{value:{sign},.0f}" if 1000 <= abs(value) < 1e15 else f"{value:{sign}.4g}"
 
 

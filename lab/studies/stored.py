@@ -138,6 +138,15 @@ class Study:
         """Whether some of a metric's values are only lower bounds, so that its mean misleads."""
         return self.metrics.get(metric) == "time" and self.outcomes["timed_out"] > 0
 
+    def average_name(self, metric: str) -> str:
+        """What to call a metric's mean or rate, saying so if it is not of all the runs that did not fail."""
+        name = "rate" if self.metrics.get(metric) == "rate" else "mean"
+        if self.is_cut_off(metric):
+            return f"{name} of\nfinished runs"
+        counts = ((len(cell.values(metric)), cell.runs - cell.outcomes["failed"]) for cell in self.cells)
+        is_patchy = any(0 < gave < ran for gave, ran in counts)
+        return f"{name} of runs\nthat gave one" if is_patchy else name
+
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
         """A dict for each run, with the columns of runs.csv. `pandas.DataFrame` and polars take the list."""

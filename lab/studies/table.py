@@ -52,9 +52,9 @@ def outcome_table(study: "Study") -> Table:
 
 def metric_table(study: "Study", metric: str) -> Table:
     is_rate, partial, rows = study.metrics[metric] == "rate", study.is_cut_off(metric), []
+    mean = study.average_name(metric)
     for cell in _cells_with(study, metric):
         summary = cell.summary(metric)
-        mean = "rate" if is_rate else "mean of\nfinished runs" if partial else "mean"
         median = bracketed(*_median(cell, metric, summary)) + _fewer_runs(cell, summary)
         row = {
             mean: interval(summary.mean, is_rate),
@@ -71,11 +71,10 @@ def metric_table(study: "Study", metric: str) -> Table:
 
 def paper_table(study: "Study", metric: str) -> Table:
     is_rate, is_time = study.metrics.get(metric) == "rate", metric in study.design.censored
-    partial, rows = study.is_cut_off(metric), []
+    partial, name, rows = study.is_cut_off(metric), f"our {study.average_name(metric)}", []
     for cell in study.cells:
         paper, summary = cell.paper.get(metric, Paper()), cell.summary(metric)
         mean, cut_off = summary.mean.value, cell.outcomes["timed_out"] * is_time
-        name = "our rate" if is_rate else "our mean of\nfinished runs" if is_time else "our mean"
         ours = {
             name: interval(summary.mean, is_rate),
             "min": "" if is_rate else figure(summary.min),

@@ -22,15 +22,14 @@ class Record:
     iterations: int = 0
     learning: int = 0  # those of them spent trying to converge
     successes: int = 0
+    learning_successes: int = 0
     spoiled: int = 0
     converged: bool = False
     enrolled: int = 0
     changed_at: int | None = None  # what `learning` was when meanings changed
     first_dialect: Dialect | None = None
     unread: Sequence[int] = ()  # users' robots that keep their tables to themselves
-    # Iterations and successes before the present streak, and before the present stretch of the curve.
-    before_streak: tuple[int, int] = (0, 0)
-    before_stretch: tuple[int, int] = (0, 0)
+    before_stretch: tuple[int, int] = (0, 0)  # iterations and successes before this stretch of the curve
     stretch_end: int = _SHORTEST_STRETCH
 
     def count(self, success: bool, spoiled: bool) -> bool:
@@ -40,17 +39,11 @@ class Record:
         self.spoiled += spoiled
         return self.iterations == self.stretch_end
 
-    def begin_streak(self) -> None:
-        self.before_streak = self.iterations, self.successes
-
     def close_stretch(self) -> float:
         """The stretch's success rate. Stretches lengthen, so that a long run's curve has few points."""
-        rate, self.before_stretch = self.rate_since(self.before_stretch), (self.iterations, self.successes)
+        (iterations, successes), self.before_stretch = self.before_stretch, (self.iterations, self.successes)
         self.stretch_end += max(_SHORTEST_STRETCH, int(self.iterations * _STRETCH_GROWTH))
-        return rate
-
-    def rate_since(self, before: tuple[int, int]) -> float:
-        return (self.successes - before[1]) / (self.iterations - before[0])
+        return (self.successes - successes) / (self.iterations - iterations)
 
 
 def findings(
@@ -60,19 +53,25 @@ def findings(
     if settings.new_meanings:
         changed_at = record.changed_at
         metrics["adapt_iterations"] = None if changed_at is None else record.learning - changed_at
-    metrics["success_rate"] = record.rate_since(record.before_streak if record.converged else (0, 0))
+    metrics["training_success_rate"] = record.learning_successes / record.learning
+    # Only what follows convergence is a fair sample: the streak itself tends to fall between bursts of loss.
+    if settings.until_s:
+        tries, successes = record.iterations - record.learning, record.successes - record.learning_successes
+        metrics["success_rate"] = successes / tries if tries else None
     metrics["spoiled"] = record.spoiled / record.iterations
     measured = _measures(settings, tasks, record, dialect)
     remarks = settings.remarks()
     if not record.converged:
-        remarks.append(" ".join(_obstacles(settings, record, crashed)))
+        remarks.append(" ".join(_obstacles(settings, record)))
+    if dead := ", ".join(str(robot) for robot in sorted(crashed) if robot < settings.team):
+        remarks.append(f"A task needs the whole team, and these robots have crashed: {dead}.")
     if record.unread:
         robot = record.unread[0]
         remarks.append(f"Robot {robot} has no method on_tables, so the language cannot be measured.")
         return Findings(metrics | dict.fromkeys(measured), not record.converged, remarks=remarks)
-    if measured["accuracy"] < 1:
+    if measured["accuracy"] < 1 and not dead:  # or the faults would be those of the missing tables
         remarks.append(" ".join(faults(dialect, tasks.trained)))
-    elif not record.converged:
+    elif measured["accuracy"] == 1 and not record.converged:
         remarks.append("Frozen, they get every task right, but noise or exploring kept breaking the streak.")
     tables = [lexicon(dialect, tasks.trained)]
     return Findings(metrics | measured, not record.converged, tables, remarks, msgspec.to_builtins(dialect))
@@ -100,13 +99,11 @@ def _measures(settings: AsrlSettings, tasks: TaskSource, record: Record, dialect
     return found
 
 
-def _obstacles(settings: AsrlSettings, record: Record, crashed: Set[int]) -> Iterator[str]:
+def _obstacles(settings: AsrlSettings, record: Record) -> Iterator[str]:
     goal = "converge" if record.changed_at is None else "adapt"
     yield f"The robots did not {goal} within max_iterations={settings.max_iterations:,}."
     if record.enrolled < settings.team:
         yield f"Only {record.enrolled:,} of {settings.team:,} robots were enrolled."
-    if dead := sorted(robot for robot in crashed if robot < settings.team):
-        yield f"A task needs the whole team, and these robots have crashed: {', '.join(map(str, dead))}."
     if record.spoiled > record.iterations / 2:
         yield (
             f"In {record.spoiled / record.iterations:.0%} of iterations the signal or a reading was lost "

@@ -89,17 +89,15 @@ class Asrl(World):
         record.enrolled, record.converged = size, False
         self.casts = casts(self.settings, size)
         streak = Streak(self.tasks.inputs, len(self.casts))
-        record.begin_streak()
         for _, cast in zip(range(self.settings.max_iterations - record.learning), cycle(self.casts)):
             task = self.tasks.draw()
             yield from self.iteration(cast, task)
             record.learning += 1
+            record.learning_successes += self.critic.task_done
             # A spoiled iteration says nothing of the language, for it or against it.
             if not self.perception.spoiled:
                 streak.record(cast, task, self.critic.task_done)
-                if not self.critic.task_done:
-                    record.begin_streak()
-                elif streak.mastered == streak.needed:
+                if streak.mastered == streak.needed:
                     record.converged = True
                     return
 

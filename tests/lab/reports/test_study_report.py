@@ -82,6 +82,14 @@ def test_cut_off_runs_are_not_passed_off_as_finished(tmp_path):
     assert "2 of 3 cut off" in curves.figure.legends[0].texts[-1].get_text()
 
 
+def test_a_setting_that_is_none_or_a_number_still_gets_lines(tmp_path):
+    cells = [CellDesign({"burst": burst}, 1, name) for name in "ab" for burst in (None, 5, 20)]
+    lines, _ = sweep_charts(write_study(tmp_path, cells, [[time_s] for time_s in range(1, 7)]), "time_s")
+    axes = lines.figure.axes[0]
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["none", "5", "20"]
+    assert points(axes, "s") == [[0, 4], [1, 5], [2, 6]]
+
+
 def test_a_curve_counts_only_the_runs_that_are_on_it(tmp_path):
     study = write_study(tmp_path, [CellDesign({}, 4)], [[100, 200, LIMIT_S, None]])
     (curves,) = convergence_charts(study, "time_s")

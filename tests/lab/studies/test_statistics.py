@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from hubbub.studies.printing import figure
 from hubbub.studies.statistics import mean, median, rate, rate_difference, survival
 
 
@@ -22,6 +23,11 @@ def test_one_run_gives_no_interval_and_none_gives_no_figure():
 )
 def test_rates_have_the_wilson_intervals_of_newcombe_1998(ones, n, low, high):
     assert rate(np.arange(n) < ones) == approx((ones / n, low, high, n), abs=1e-4)
+
+
+def test_a_rate_has_decimals_only_where_it_would_round_to_none_or_all():
+    shares = [0, 0.004, 0.009, 0.991, 0.996, 1]
+    assert [figure(share, is_rate=True) for share in shares] == ["0%", "0.40%", "1%", "99%", "99.60%", "100%"]
 
 
 def test_rates_that_agree_in_every_pair_may_still_differ():

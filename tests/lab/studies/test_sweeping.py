@@ -80,6 +80,12 @@ def test_a_cell_that_never_gives_a_metric_is_left_out_of_its_table_and_counted(q
     assert "1 for passed, 2 for never." in text
 
 
+def test_a_mean_says_so_when_some_runs_gave_no_value(quick_sweep):
+    study = quick_sweep("race.py", runs=4)  # `late` is None on the first two seeds
+    assert [study.average_name(each) for each in ("time", "odd")] == ["mean", "rate"]
+    assert str(study).count("that gave one") == 1
+
+
 def test_a_median_says_so_when_it_is_not_of_all_runs(quick_sweep):
     # Seed 3 fails, and the others take 1, 2, 3 and a cut-off 5.
     assert "(4 runs)" in str(quick_sweep("race.py", mishap="raise", limit=4, runs=5))

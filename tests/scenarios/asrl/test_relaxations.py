@@ -59,7 +59,7 @@ def test_acknowledgements_repair_loss(run):
 
 def test_a_watcher_copies_its_neighbour_without_a_signal_but_that_is_no_language(run):
     result = run(watch="current", silence="input", radio={"muted": True}, max_iterations=500)
-    assert result.metrics["success_rate"] > 0.8
+    assert result.metrics["training_success_rate"] > 0.8
     assert result.outcome == "timed_out"
 
 

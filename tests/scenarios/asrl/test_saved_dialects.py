@@ -25,7 +25,7 @@ def test_another_learner_speaks_a_loaded_dialect_without_a_slip(run, language, t
     first = run(out=tmp_path / "first", **language)
     second = run(1, load=tmp_path / "first", learner="interval", **language)
     assert second.tables[0].rows == first.tables[0].rows
-    assert run(1, load=tmp_path / "first", max_iterations=5, **language).metrics["success_rate"] == 1
+    assert run(1, load=tmp_path / "first", max_iterations=5, **language).metrics["training_success_rate"] == 1
 
 
 def test_newcomers_learn_a_loaded_dialect(run, saved, tmp_path):

@@ -63,7 +63,20 @@ def test_convergence_takes_three_successes_with_no_failure_between(run):
 
 def test_a_lost_signal_neither_advances_nor_resets_the_count(run):
     metrics = run(robot=Fluent, concepts=1, radio={"drops": [[0, 2]]}).metrics
-    assert (metrics["iterations"], metrics["spoiled"], metrics["success_rate"]) == (4, 0.25, 0.75)
+    assert (metrics["iterations"], metrics["spoiled"], metrics["training_success_rate"]) == (4, 0.25, 0.75)
+
+
+def test_the_success_rate_is_of_the_work_after_converging_and_not_of_the_streak(run):
+    fluent = {"robot": Fluent, "concepts": 1, "brief": {"slips": [1, 6, 7]}}
+    assert "success_rate" not in run(**fluent).metrics
+    assert run(until_s=4, **fluent).metrics["success_rate"] is None
+    metrics = run(until_s=14, **fluent).metrics
+    assert (metrics["training_success_rate"], metrics["success_rate"]) == (3 / 4, 8 / 10)
+
+
+def test_a_crash_after_converging_is_named_in_place_of_the_language(run):
+    result = run(until_s=900, timeline=[{"at_s": 600, "crash": 0}])
+    assert list(result.remarks) == ["A task needs the whole team, and these robots have crashed: 0."]
 
 
 @every_language
@@ -86,7 +99,7 @@ def test_processes_and_a_trace_leave_the_digest_alone(run, language, tmp_path):
 def test_no_language_is_reported_over_a_radio_that_carries_nothing(run, radio):
     result = run(radio=radio, concepts=4, silence="input", max_iterations=1000)
     assert result.outcome == "timed_out"
-    assert result.metrics["success_rate"] < 0.3  # chance is a quarter
+    assert result.metrics["training_success_rate"] < 0.3  # chance is a quarter
 
 
 def test_a_run_with_too_few_signals_says_so(run):
