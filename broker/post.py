@@ -85,13 +85,14 @@ class Post:
             except TypeError:  # it holds a map, which one listener could change for the others
                 for listener in listeners:
                     inboxes[listener].append(Message(sender, copied((garbled or {}).get(listener, body))))
+                continue
+            if garbled:
+                for listener in listeners:
+                    inboxes[listener].append(Message(sender, garbled.get(listener, body)))
             else:
                 message = Message(sender, body)
                 for listener in listeners:
-                    if garbled and listener in garbled:
-                        inboxes[listener].append(Message(sender, garbled[listener]))
-                    else:
-                        inboxes[listener].append(message)
+                    inboxes[listener].append(message)
 
     def _play(self, now_ns: int) -> None:
         """Those who fall silent do so first, so that a change of the radio starts none of their frames."""

@@ -14,7 +14,7 @@ from hubbub.noise.bad_input import BadInput
 from hubbub.noise.radio_settings import RadioSettings
 from hubbub.noise.section import Section, setting
 from hubbub.noise.sensing import NoiseSettings, flip
-from hubbub.noise.timeline import MAX_EVENTS, Event, moments_ns, radio_at
+from hubbub.noise.timeline import MAX_EVENTS, Event, radios_of
 
 if TYPE_CHECKING:
     from hubbub.broker.swarm import Swarm
@@ -34,7 +34,9 @@ class Settings(Section):
     radio: RadioSettings = setting(RadioSettings(), "The radio")
     sense_noise: NoiseSettings = setting(NoiseSettings(), "Readings")
     reward_noise: NoiseSettings = setting(NoiseSettings(), "Rewards")
-    timeline: list[Event] = setting([], "Events at set times; see docs/radio.md")
+    timeline: list[Event] = setting(
+        [], "Events: at_s, until_s, and radio, jam, cut, partition, mute, crash or restart"
+    )
     turn_deadline_s: float = setting(
         30.0, "Real time after which a silent robot fails the run", above=0, most=1e6
     )
@@ -42,15 +44,9 @@ class Settings(Section):
     def __post_init__(self) -> None:
         if len(self.timeline) > MAX_EVENTS:
             raise BadInput(f"timeline has {len(self.timeline):,} events, but the limit is {MAX_EVENTS:,}.")
-        radios = [self.radio]
-        for moment_ns in moments_ns([event for event in self.timeline if event.radio]):
-            try:
-                radios.append(radio_at(moment_ns, self.radio, self.timeline))
-            except BadInput as error:
-                raise BadInput(f"from {moment_ns / 1e9:g} s on the timeline, {error}") from None
         if isinstance(self.robot, list) and not 0 < len(self.robot) <= self.robots:
             raise BadInput(f"robot lists {len(self.robot)} classes, but must list 1 to {self.robots}.")
-        drops = [drop for radio in radios for drop in radio.drops]
+        drops = [drop for radio in radios_of(self.radio, self.timeline) for drop in radio.drops]
         named = {
             "radio.drops": [robot for drop in drops for robot in (drop[0], *drop[2:])],
             "timeline": [robot for event in self.timeline for robot in event.robots],

@@ -34,7 +34,7 @@ def main(words: list[str] | None = None) -> int:
         name = f"hubbub {words[0]}"
         parser = argparse.ArgumentParser(name, description=command.__doc__, allow_abbrev=False)
         command.add_arguments(parser)
-        status: int = command.main(parser.parse_intermixed_args(words[1:]))
+        status: int = command.main(_parsed(parser, words[1:]))
         sys.stdout.flush()
         return status
     except BadInput as error:
@@ -52,6 +52,14 @@ def main(words: list[str] | None = None) -> int:
             sys.stdout.flush()
         except OSError:  # Python would complain again when it flushes at exit
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _parsed(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
+    arguments, unknown = parser.parse_known_intermixed_args(words)
+    if unknown:
+        way_out = " A setting is written with no dashes, as in robots=3." * ("settings" in arguments)
+        raise BadInput(f"`{parser.prog}` does not take {unknown[0][:60]}; see its --help.{way_out}")
+    return arguments
 
 
 def _open_closed_streams() -> None:

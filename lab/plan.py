@@ -53,7 +53,10 @@ class Plan:
         """The shell command that repeats a run."""
         flat = flattened(self.values)
         keys = [key for key in flat if any(f"{key}.".startswith(f"{given}.") for given in self.given)]
-        words = [f"{key}={format_value(flat[key])}" for key in keys]
+        # KEY=VALUE cannot spell every key, but a table can.
+        whole = {key.partition(".")[0] for key in keys if "=" in key or key != key.strip()}
+        words = [f"{key}={format_value(flat[key])}" for key in keys if key.partition(".")[0] not in whole]
+        words += [f"{key}={format_value(self.values[key])}" for key in sorted(whole)]
         words += ["--seed", str(seed)] + ["--transport", transport] * (transport != "process")
         return shlex.join(["hubbub", "run", self.scenario, *words])
 
@@ -78,6 +81,8 @@ def check_seed(seed: Any) -> int:
 def _from_file(path: Path, overrides: Mapping[str, Any]) -> Plan:
     values = read_toml(path)
     try:
+        if values.keys() & {"runs", "grid", "variants", "baseline"}:
+            raise BadInput("it is a study of many runs. Use `hubbub sweep`.")
         scenario, seed = values.pop("scenario", None), values.pop("seed", None)
         if not isinstance(scenario, str) or scenario.lower().endswith(".toml"):
             raise BadInput('it must name its scenario, as in scenario = "chatter", above any [table].')

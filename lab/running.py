@@ -23,6 +23,7 @@ from hubbub.noise.bad_input import BadInput
 from hubbub.noise.payload import plain_value
 from hubbub.plan import Plan, Scenario, check_seed, make_plan
 from hubbub.progress import progress_bar
+from hubbub.remarks import idle_radio_settings, unplayed_events
 from hubbub.result import Result, RunFailed
 from hubbub.run_folder import claim, store
 
@@ -106,6 +107,8 @@ def execute(
                 ended = time.perf_counter()
             engine.post.close(engine.swarm.now_ns)
             findings = _as_plain_data(engine.findings)
+            unused = unplayed_events(plan.settings, engine.swarm.now_s) + idle_radio_settings(plan.settings)
+            findings.remarks = [*findings.remarks, *unused]
         except BadInput:
             raise
         except Exception as failure:

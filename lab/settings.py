@@ -25,8 +25,6 @@ def nested(*layers: Mapping[str, Any]) -> dict[str, Any]:
     tree: dict[str, Any] = {}
     for layer in layers:
         for key, value in (flat := flattened(layer)).items():
-            if "=" in key or key != key.strip():  # no command could repeat the run
-                raise BadInput(f"the key {shown(key)} must have no = in it, and no space at either end.")
             *parents, last = key.split(".")
             branch = tree
             for depth, parent in enumerate(parents, 1):
@@ -81,6 +79,10 @@ def described(kind: type[Section], like: Section | None = None) -> Iterator[tupl
         else:
             choices = f": {noun(hint)}" if get_origin(hint) is Literal else ""
             yield name, plain(default), field.metadata.get("meaning", "") + choices
+
+
+def default_of(kind: type[Section], name: str) -> Any:
+    return _default(_declared(kind)[name][0])
 
 
 def _declared(kind: type) -> dict[str, tuple[Field[Any], Any]]:

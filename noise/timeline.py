@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 from hubbub.noise.bad_input import BadInput
-from hubbub.noise.frame import NEVER_NS, Frame, to_ns
+from hubbub.noise.frame import NEVER_NS, NS_PER_S, Frame, to_ns
 from hubbub.noise.radio_settings import RadioSettings
 from hubbub.noise.section import Section, duration, setting
 from hubbub.noise.space import Space
@@ -113,6 +113,17 @@ def radio_at(now_ns: int, radio: RadioSettings, timeline: list[Event]) -> RadioS
         if event.radio and event.holds_at(now_ns):
             changes |= event.radio
     return replace(radio, **changes)
+
+
+def radios_of(radio: RadioSettings, timeline: list[Event]) -> list[RadioSettings]:
+    """The radio's settings as given, and after each change."""
+    radios, changes = [radio], [event for event in timeline if event.radio]
+    for moment_ns in moments_ns(changes):
+        try:
+            radios.append(radio_at(moment_ns, radio, changes))
+        except BadInput as error:
+            raise BadInput(f"from {moment_ns / NS_PER_S:g} s on the timeline, {error}") from None
+    return radios
 
 
 def muted_at(now_ns: int, radio: RadioSettings, timeline: list[Event], robots: int) -> set[int]:

@@ -24,7 +24,17 @@ def add_scenario_arguments(parser: ArgumentParser) -> None:
 
 def plan_from(arguments: Namespace) -> Plan:
     texts = split_assignments(arguments.settings)
-    return make_plan(arguments.scenario, {key: parse_value(text) for key, text in texts.items()})
+    for option in "seed", "transport", "out", "listen":
+        if option in texts and option in arguments:
+            raise BadInput(f"{option} is not a setting. Write --{option} {texts[option][:60]}.")
+    values = {key: parse_value(text) for key, text in texts.items()}
+    try:
+        return make_plan(arguments.scenario, values)
+    except BadInput as error:
+        listed = [key for key, value in values.items() if isinstance(value, str) and "," in value]
+        if any(f"{key} is " in str(error) for key in listed):
+            raise BadInput(f"{error} For several values, use `hubbub sweep`.") from None
+        raise
 
 
 def add_arguments(parser: ArgumentParser) -> None:

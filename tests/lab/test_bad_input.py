@@ -41,6 +41,9 @@ def refusal(capsys, *words):
         ("chatter loss=0.1", "Did you mean radio.loss?"),
         ("chatter radio.loss=20", "radio.loss is 20, but must be between 0 and 1. For 20%, write 0.2."),
         ("chatter radio.loss=0,1", "radio.loss is '0,1', but must be a number"),
+        ("chatter radio.access=aloha,csma", "For several values, use `hubbub sweep`."),
+        ("chatter seed=1", "Write --seed 1."),
+        ("chatter --robots 3", "does not take --robots; see its --help. A setting is written with no dashes"),
         ("chatter radio.loss=nan", "radio.loss is nan"),
         ("chatter radio.range_m=inf", "radio.range_m is inf"),
         ("chatter radio.loss=true", "radio.loss is true, but must be a number"),
@@ -62,7 +65,6 @@ def refusal(capsys, *words):
         ("chatter robot=json:JSONDecoder", "not a subclass of Robot"),
         ("chatter robot=hubbub.agents.chatter:Chaterer", "Did you mean Chatterer?"),
         ("chatter robot.9=hubbub.agents.chatter", "robot names robot 9, but the ids run from 0 to 7"),
-        ("""chatter 'brief={"a=b"=1}'""", "must have no = in it"),
         ("chatter brief.name=caf\udce9", "not UTF-8 text"),
         ("chatter robot.01=hubbub.agents.chatter", "robot names robot 01"),
         ("chatter robot=a.py robot.0=b.py", "robot is set as a whole, so robot.0 cannot be set too"),
@@ -94,11 +96,12 @@ def test_bad_input_is_refused_in_one_line_that_names_the_cause(words, cause, cap
         (b"steps = 3", "must name its scenario"),
         (b'scenario = "chatter"\nsteps = ', "not valid TOML"),
         (b'scenario = "chatter"\n[radio]\nloss = 20', "study.toml: radio.loss is 20"),
+        (b'scenario = "chatter"\ntitle = "Loss"\nruns = 5', "Use `hubbub sweep`"),
         (CLEAN.encode("utf-16"), "Save it as UTF-8"),
         (b"a = " + b"[" * 5000, "nested too deeply"),
         (b"#" * 5 * 2**20, "larger than the limit"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_broken_file_is_refused_with_its_name(content, cause, capsys, tmp_path):
     (file := tmp_path / "study.toml").write_bytes(content)

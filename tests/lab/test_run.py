@@ -60,6 +60,13 @@ def test_the_stored_settings_and_the_printed_command_each_repeat_the_run(tmp_pat
     assert (printed["digest"], printed["settings"]) == (first.digest, first.settings)
 
 
+@pytest.mark.parametrize("key", ["a=b", "a ", ""])
+def test_the_printed_command_keeps_an_awkward_key(key, capsys):
+    first = hubbub.run("chatter", steps=1, brief={key: 1, "plain": 2}, transport="inline")
+    assert main([*shlex.split(first.command)[1:], "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["settings"]["brief"] == {key: 1, "plain": 2}
+
+
 def test_a_setting_that_was_unset_stays_unset_in_the_stored_settings(tmp_path):
     timeline = [{"at_s": 2, "radio": {"burst": None}}]
     first = hubbub.run(
