@@ -75,4 +75,4 @@ def row_copy(row, tmp_path):
 
 @pytest.fixture(scope="session")
 def odd(store):
-    return store(Unplaced, robots=3, brief={MARKUP: MARKUP})
+    return store(Unplaced, robots=3, brief={MARKUP.replace("=", ""): MARKUP})  # a key can hold no =
