@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from hashlib import sha256
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, get_args
 
 import numpy as np
 from msgspec import msgpack
@@ -15,6 +15,7 @@ from hubbub.noise.payload import pack, plain_value
 TRACE_FILE = "trace.msgpack"
 TRACE_FORMAT = "hubbub-trace"
 TRACE_VERSION = 1
+_SHAPES = frozenset(get_args(Shape))
 
 
 class Trace:
@@ -56,7 +57,7 @@ class Trace:
 
     def scene(self, now_ns: int, shapes: list[Shape]) -> None:
         if shapes != self._shapes:
-            if not all(isinstance(shape, Shape) for shape in shapes):
+            if not _SHAPES.issuperset(map(type, shapes)):
                 raise TypeError(f"draw must return a list of Circle and Rectangle, not {shapes!r:.60}")
             self._shapes = list(shapes)
             self.note("scene", now_ns, shapes)

@@ -2,6 +2,8 @@
 
 import argparse
 import errno
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -26,6 +28,7 @@ def main(words: list[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
     # Robots and sweep workers are the parallel part; numpy's own threads would only slow their start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(_collect_once)
     _open_closed_streams()
     try:
         if not words or words[0] not in COMMANDS:
@@ -84,6 +87,12 @@ def _help(words: list[str]) -> int:
         commands.add_parser(name, help=purpose)
     parser.parse_args(words or ["--help"])
     return 2
+
+
+def _collect_once() -> None:
+    """Python would search the heap several times as it exits: a tenth of a second once numba is loaded."""
+    gc.collect()
+    gc.freeze()
 
 
 def _complain(what: object, status: int) -> int:

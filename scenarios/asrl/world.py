@@ -44,6 +44,7 @@ class Asrl(World):
         self.saved = dict(enumerate(settings.loaded.robots if settings.loaded else ()))
         self.critic = Critic(settings.language, settings.reinforcement, settings.reinforce_at)
         self.record = Record()
+        self.floor = Circle(0, 0, 1.5 * RING_M + settings.drift_m, "floor")
         self.casts: list[Cast] = []
         self.in_hand: tuple[Cast, Task] | None = None
 
@@ -52,7 +53,7 @@ class Asrl(World):
         self.swarm, self.perception = swarm, Perception(settings, swarm)
         self.tasks = TaskSource(settings.language, settings.held_out, swarm.chance.rng("tasks"))
         self.formation = Formation(settings, swarm.chance.rng("drift"))
-        swarm.move(self.formation.places(0))
+        self.take_places()
 
         yield from self.enrol() if settings.enrol else self.converge(settings.team)
         if record.converged and swarm.now_s < settings.until_s:
@@ -69,7 +70,7 @@ class Asrl(World):
         swarm, perception, critic = self.swarm, self.perception, self.critic
         self.in_hand = cast, task
         if self.settings.drift_m:
-            swarm.move(self.formation.places(swarm.now_s))
+            self.take_places()
         for step in range(self.settings.steps):
             done = yield swarm.turn(perception.of_leader(cast, task, step))
             perception.check_leader(cast, step)
@@ -123,6 +124,10 @@ class Asrl(World):
         robots = list(map(Tables.from_answer, answers, answers.values()))
         return Dialect(self.settings.language, robots, len(self.casts), self.tasks.new_meanings)
 
+    def take_places(self) -> None:
+        self.places = self.formation.places(self.swarm.now_s)
+        self.swarm.move(self.places)
+
     def report(self) -> ProcessGenerator:
         swarm, settings = self.swarm, self.settings
         learning = self.record.learning / settings.max_iterations
@@ -150,9 +155,8 @@ class Asrl(World):
         return misread(senses, self.settings, rng)
 
     def draw(self) -> list[Shape]:
-        shapes: list[Shape] = [Circle(0, 0, 1.5 * RING_M + self.settings.drift_m, "floor")]
-        if self.in_hand:
-            cast, task = self.in_hand
-            x_m, y_m = self.formation.places(self.swarm.now_s)[cast.leader]
-            shapes.append(Circle(x_m, y_m, 2.5 * self.robot_radius_m, "yellow", f"order {task.order}"))
-        return shapes
+        if not self.in_hand:
+            return [self.floor]
+        cast, task = self.in_hand
+        x_m, y_m = self.places[cast.leader]
+        return [self.floor, Circle(x_m, y_m, 2.5 * self.robot_radius_m, "yellow", f"order {task.order}")]

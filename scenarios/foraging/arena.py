@@ -51,7 +51,7 @@ class Arena:
         self.time_s, self.tick, self.delivered = 0.0, 0, 0
         self._halted: set[int] = set()
         self._picture: list[Shape] = []
-        self._drawn_tick = 0
+        self._drawn_tick, self._drawn_zones = 0, b""
 
     @property
     def bumps(self) -> int:
@@ -105,7 +105,9 @@ class Arena:
     def draw(self) -> list[Shape]:
         """A larger floor is drawn anew less often, or its trace would grow as the square of its area."""
         if not self._picture or self.tick - self._drawn_tick >= len(self.zones):
-            self._picture, self._drawn_tick = self._shapes(), self.tick
+            zones, self._drawn_tick = self.zones.tobytes(), self.tick
+            if zones != self._drawn_zones:
+                self._picture, self._drawn_zones = self._shapes(), zones
         return self._picture
 
     def _shapes(self) -> list[Shape]:
