@@ -1,8 +1,8 @@
 """The `hubbub` command. Only the command that is asked for gets imported, so that help comes at once."""
 
 import argparse
-import errno
 import atexit
+import errno
 import gc
 import os
 import signal
