@@ -4,15 +4,20 @@ import reprlib
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import zmq
 from msgspec import msgpack
 
+from hubbub.broker import linux
 from hubbub.broker.jobs import RobotFault
 from hubbub.broker.wire import MAX_JOB_BYTES, robot_of, sender, topic
 from hubbub.noise.payload import UNSENDABLE, unpack
 
+# Waking a sleeping core takes longer than a light robot's turn, so the broker stays awake this long for a
+# small batch of quick robots. Any other batch needs the core more.
+_SPIN_S = 300e-6
 _NAP_MS = 5
 _JOIN_NAP_MS = 50
 _LOOK_EVERY_S = 0.1
@@ -38,6 +43,9 @@ class Exchange:
         self.number = 0
         self.looked_at = 0.0
         self.encode = msgpack.Encoder().encode
+        self.has_answer = partial(zmq.backend.Socket.get, answers, zmq.EVENTS)
+        self.most_to_spin_for = cores if (cores := linux.usable_cores()) > 1 else 0
+        self.was_quick = False
 
     def next_number(self) -> int:
         self.number += 1
@@ -51,7 +59,11 @@ class Exchange:
             send(frame)
         results = {}
         wait = None
+        began = time.monotonic()
+        spin_until = began + _SPIN_S if self.was_quick and len(pending) <= self.most_to_spin_for else 0.0
         while pending:
+            while spin_until and not self.has_answer() and time.monotonic() < spin_until:
+                pass
             try:
                 robot, answered, went_well, result = answer = unpack(receive())
                 if answered == number and went_well is True and robot in pending and type(answer) is tuple:
@@ -63,7 +75,9 @@ class Exchange:
             self._raise_if_failure(answer, pending)
             wait = wait or _Wait(self, pending, deadline_s)
             wait.go_on()
-        if time.monotonic() > self.looked_at + _LOOK_EVERY_S:
+        ended = time.monotonic()
+        self.was_quick = ended - began < _SPIN_S
+        if ended > self.looked_at + _LOOK_EVERY_S:
             self.look()
         return [results[robot] for robot in robots]
 

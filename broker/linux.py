@@ -1,4 +1,4 @@
-"""Every call that only Linux has. Elsewhere they do nothing, and runs are the same without them."""
+"""Every call that only Linux has. Runs are the same without them."""
 
 import ctypes
 import os
@@ -15,3 +15,8 @@ def die_with_parent(parent_pid: int) -> None:
         _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent_pid:
         os._exit(1)
+
+
+def usable_cores() -> int:
+    """A batch system or `taskset` may allow fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

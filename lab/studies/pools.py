@@ -1,7 +1,6 @@
 """Where runs happen: this machine's cores, any executor, or a Dask cluster."""
 
 import logging
-import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from hubbub.broker.linux import usable_cores
 from hubbub.noise.bad_input import BadInput
 from hubbub.studies import worker
 from hubbub.studies.fingerprint import fingerprints
@@ -43,8 +43,10 @@ def choose_pool(
             "executor must be a concurrent.futures.Executor, such as Dask's client.get_executor()."
         )
     if executor:
-        return nullcontext(_batching(executor, jobs or _cores()))
-    return dask_pool(scheduler, jobs) if scheduler else local_pool(jobs or min(_cores(), MAX_LOCAL_JOBS))
+        return nullcontext(_batching(executor, jobs or usable_cores()))
+    if scheduler:
+        return dask_pool(scheduler, jobs)
+    return local_pool(jobs or min(usable_cores(), MAX_LOCAL_JOBS))
 
 
 @contextmanager
@@ -68,7 +70,7 @@ def dask_pool(address: str, jobs: int | None) -> Iterator[Pool]:
         if not threads:
             print(f"Waiting for a worker to join {address}.", file=sys.stderr)
         # Not pure, or Dask would answer a second try with the first one's failure.
-        yield _batching(client.get_executor(pure=False), jobs or max(threads, _cores()))
+        yield _batching(client.get_executor(pure=False), jobs or max(threads, usable_cores()))
 
 
 @contextmanager
@@ -95,7 +97,3 @@ def _check_same_hubbub(client: Any) -> None:
 
 def _batching(executor: Executor, jobs: int) -> Pool:
     return Pool(lambda *batch: executor.submit(worker.run_batch, *batch), jobs, _BATCH_S)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

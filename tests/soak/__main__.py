@@ -28,6 +28,8 @@ from drawing import warm_up
 from real_processes import PATIENCE_S
 from tabulate import tabulate
 
+from hubbub.broker.linux import usable_cores
+
 WEIGHTS = {
     agreement.settings: 13,
     agreement.transports: 7,
@@ -51,7 +53,7 @@ def main():
     parser = argparse.ArgumentParser("python tests/soak", description=__doc__)
     parser.add_argument("--cases", type=int, default=1000, metavar="N")
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="cases have seeds S, S+1, ...")
-    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), metavar="J")
+    parser.add_argument("--jobs", type=int, default=usable_cores(), metavar="J")
     arguments = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears away its cases
     warm_up()
