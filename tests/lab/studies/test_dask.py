@@ -2,6 +2,8 @@ import json
 import subprocess
 from pathlib import Path
 
+from real_processes import wait_for
+
 from hubbub.studies.stored import load_study
 
 ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -20,7 +22,7 @@ class Patient(Robot):
 """
 
 
-def test_a_cluster_runs_a_users_robot_and_survives_losing_a_worker(quick_sweep, start, wait_until, tmp_path):
+def test_a_cluster_runs_a_users_robot_and_survives_losing_a_worker(quick_sweep, start, tmp_path):
     # The workers start elsewhere, and the robot's file is gone before they hear of it.
     (elsewhere := tmp_path / "elsewhere").mkdir()
     contact = elsewhere / "scheduler.json"
@@ -28,17 +30,17 @@ def test_a_cluster_runs_a_users_robot_and_survives_losing_a_worker(quick_sweep, 
     quiet = {"cwd": elsewhere, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     Path("patient.py").write_text(ROBOT)
     start("-m", "dask", "scheduler", "--port", 0, *shared, **quiet)
-    address = json.loads(wait_until(lambda: contact.exists() and contact.read_text()))["address"]
+    address = json.loads(wait_for(lambda: contact.exists() and contact.read_text()))["address"]
     words = ["robot=patient.py", f"brief.meeting='{tmp_path}'", "robots=1", "steps=1", "radio.loss=0,0.5"]
     sweep = start(
         "-m", "hubbub", "sweep", "chatter", *words, "--runs", 20, "--scheduler", address, "--out", "out"
     )
-    wait_until(Path("out/runs.csv").exists)
+    wait_for(Path("out/runs.csv").exists)
     Path("patient.py").unlink()
     one_process = ["--no-nanny", "--nthreads", 1, "--local-directory", elsewhere]
     workers = [start("-m", "dask", "worker", *one_process, *shared, **quiet) for _ in range(2)]
 
-    busy = wait_until(lambda: [worker for worker in workers if Path(f"waiting-{worker.pid}").exists()])
+    busy = wait_for(lambda: [worker for worker in workers if Path(f"waiting-{worker.pid}").exists()])
     busy[0].kill()
     Path("go").touch()
     assert sweep.wait() == 0, sweep.stderr.read()

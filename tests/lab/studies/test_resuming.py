@@ -6,8 +6,8 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-import psutil
 import pytest
+from real_processes import is_gone, wait_for
 
 from hubbub.noise.bad_input import BadInput
 from hubbub.studies.stored import load_study
@@ -21,38 +21,31 @@ def hanging_pids():
     return {int(path.name.removeprefix("hanging-")) for path in Path().glob("hanging-*")}
 
 
-def is_gone(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
 def seeds_stored():
     return [row["seed"] for row in load_study("out").rows]
 
 
 @pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_sweep_keeps_its_rows_leaves_no_worker_and_resumes(quick_sweep, start, wait_until, blow):
+def test_a_stopped_sweep_keeps_its_rows_leaves_no_worker_and_resumes(quick_sweep, start, blow):
     process = start(*HANGING, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-    (worker,) = wait_until(hanging_pids)
-    wait_until(lambda: seeds_stored() == [0, 1, 2])
+    (worker,) = wait_for(hanging_pids)
+    wait_for(lambda: seeds_stored() == [0, 1, 2])
     with pytest.raises(BadInput, match="another sweep is writing"):
         quick_sweep("race.py", mishap="hang", runs=6, out="out")
     process.send_signal(blow)
     assert "Traceback" not in process.communicate()[1]
     assert process.returncode == (130 if blow == signal.SIGINT else -blow)
-    wait_until(lambda: is_gone(worker))
+    wait_for(lambda: is_gone(worker))
     Path("go").touch()
     quick_sweep("race.py", mishap="hang", runs=6, out="out")
     assert seeds_stored() == list(range(6))
 
 
-def test_a_run_whose_worker_is_killed_from_outside_does_not_fail(start, wait_until):
+def test_a_run_whose_worker_is_killed_from_outside_does_not_fail(start):
     process = start(*HANGING)
-    (worker,) = wait_until(hanging_pids)
+    (worker,) = wait_for(hanging_pids)
     os.kill(worker, signal.SIGKILL)
-    wait_until(lambda: is_gone(worker))
+    wait_for(lambda: is_gone(worker))
     Path("go").touch()
     assert process.wait() == 0
     assert seeds_stored() == list(range(6))
