@@ -9,7 +9,7 @@ from msgspec import Struct
 Tint = Literal["floor", "grey", "blue", "orange", "green", "yellow", "red", "purple"]
 
 
-class Circle(Struct, frozen=True, array_like=True, tag="circle"):
+class Circle(Struct, frozen=True, array_like=True, gc=False, tag="circle"):
     x_m: float
     y_m: float
     radius_m: float
@@ -17,7 +17,7 @@ class Circle(Struct, frozen=True, array_like=True, tag="circle"):
     label: str = ""
 
 
-class Rectangle(Struct, frozen=True, array_like=True, tag="rectangle"):
+class Rectangle(Struct, frozen=True, array_like=True, gc=False, tag="rectangle"):
     """Placed by its centre, and turned anticlockwise about it."""
 
     x_m: float

@@ -14,7 +14,7 @@ from hubbub.scenarios.asrl.settings import AsrlSettings
 from hubbub.scenarios.asrl.tasks import TaskSource
 
 _SHORTEST_STRETCH = 20
-_STRETCH_GROWTH = 0.03
+_STRETCH_GROWTH = 0.05
 
 
 @dataclass(slots=True)
