@@ -41,12 +41,13 @@ def race(contenders: list[str], robots: int, steps: int) -> list[float]:
 
 def measure() -> Iterator[Figure]:
     for robots, (steps, target) in PROCESSES.items():
-        contenders = ["process", "tcp", "on_helics hub", "on_helics mesh", "on_mosaik"]
-        ours, tcp, hub, mesh, mosaik = race(contenders, robots, steps)
+        contenders = ["process", "tcp", "on_helics hub", "on_helics mesh", "on_mosaik", "on_zeromq"]
+        ours, tcp, hub, mesh, mosaik, echo = race(contenders, robots, steps)
         helics = max(hub, mesh)
         rates = f"{ours:,.0f} turns/s; HELICS {helics:,.0f}, mosaik {mosaik:,.0f}"
         yield Figure(f"{robots} processes ({rates})", ours / max(helics, mosaik), "×", at_least=target)
         yield Figure(f"{robots} processes, tcp against process", tcp / ours, "×", at_least=0.5)
+        yield Figure(f"{robots} processes, against bare ZeroMQ ({echo:,.0f})", ours / echo, "×")
     for robots, (steps, space_target, tree_target) in INLINE.items():
         contenders = ["inline", "on_mesa classic", "on_mesa array", "on_mesa kdtree"]
         ours, classic, array, tree = race(contenders, robots, steps)
