@@ -1,7 +1,8 @@
 """Sharing the air by taking turns. `contention.py` has the rules that need no referee."""
 
+from collections import defaultdict
 from heapq import heappop, heappush
-from itertools import chain
+from itertools import chain, count
 from math import ceil
 
 from hubbub.noise.chance import Chance
@@ -48,6 +49,9 @@ class Channel:
             for frame in self.queues.pop(sender):
                 self.withhold(frame, fates[sender], now_ns)
 
+    def reconsider(self) -> None:
+        """Take note that any waiting frame may have other listeners now."""
+
     def enqueue(self, frame: Frame, now_ns: int) -> None:
         if (queue := self.queues.get(frame.sender)) is None:
             self.queues[frame.sender] = [frame]
@@ -81,6 +85,11 @@ class Turns(Channel):
     def __init__(self, settings: RadioSettings, robots: int, chance: Chance) -> None:
         super().__init__(settings, robots, chance)
         self.engaged: set[int] = set()
+        # Each waiting sender has a ticket, for its place in the line. It is either worth a look, or set
+        # aside until an engaged robot is free: a look at all of them after every frame would be quadratic.
+        self.tickets = count()
+        self.hopeful: dict[int, int] = {}
+        self.held_up_by: defaultdict[int, dict[int, int]] = defaultdict(dict)
 
     def offer(self, frames: list[Frame], now_ns: int) -> None:
         if len(frames) > 1:
@@ -91,6 +100,8 @@ class Turns(Channel):
             self.seize(frames[0], now_ns)
             return
         for frame in frames:
+            if frame.sender not in self.queues:
+                self.hopeful[frame.sender] = next(self.tickets)
             self.enqueue(frame, now_ns)
         self.grant(now_ns)
 
@@ -101,24 +112,41 @@ class Turns(Channel):
             ended.append(frame)
             self.engaged.discard(sender)
             self.engaged.difference_update(frame.listeners)
+            if self.held_up_by:
+                for robot in self.held_up_by.keys() & (sender, *frame.listeners):
+                    self.hopeful |= self.held_up_by.pop(robot)
             if self.queues and not (air and air[0][0] == end_ns):
                 self.grant(end_ns)
         return ended
 
     def evict(self, fates: dict[int, str], now_ns: int) -> None:
         super().evict(fates, now_ns)
+        self.reconsider()
         self.grant(now_ns)
 
+    def reconsider(self) -> None:
+        self.hopeful = dict(zip(self.queues, self.tickets))
+        self.held_up_by.clear()
+
     def grant(self, now_ns: int) -> None:
-        engaged = self.engaged
+        engaged, queues, hopeful = self.engaged, self.queues, self.hopeful
+        is_staggered = bool(self.air)  # while frames end together, setting aside gains nothing
         # The first in line that must wait keeps its place, or neighbours could take turns around it for ever.
         kept: set[int] | None = None
-        for sender, queue in list(self.queues.items()):
-            listeners = queue[0].listeners
+        for sender in sorted(hopeful, key=hopeful.__getitem__):
+            listeners = queues[sender][0].listeners
             if sender in engaged or not engaged.isdisjoint(listeners):
-                kept = kept or {sender, *listeners}
-            elif not kept or (sender not in kept and kept.isdisjoint(listeners)):
+                if is_staggered:
+                    busy = sender if sender in engaged else engaged.intersection(listeners).pop()
+                    self.held_up_by[busy][sender] = hopeful.pop(sender)
+                continue
+            if not kept and (first := next(iter(queues))) != sender:
+                kept = {first, *queues[first][0].listeners}
+            if not kept or (sender not in kept and kept.isdisjoint(listeners)):
                 self.seize(self.dequeue(sender), now_ns)
+                del hopeful[sender]
+                if sender in queues:
+                    hopeful[sender] = next(self.tickets)
 
     def seize(self, frame: Frame, now_ns: int) -> None:
         self.engaged.add(frame.sender)

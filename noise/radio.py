@@ -133,6 +133,7 @@ class Radio:
     def _find_listeners_again(self) -> None:
         if self.channel.queues:
             self.space.find_listeners(self.channel.waiting())
+            self.channel.reconsider()
 
     def _transmit(self, frames: list[Frame], now_ns: int) -> None:
         if self.muted:
