@@ -121,6 +121,8 @@ class Engine:
             trace.scene(swarm.now_ns, self.world.draw())
         if not clock.now and clock.peek() < inf:
             raise RuntimeError(f"the world asked to wait, but no time passed. {_YIELD}")
+        if strangers := [robot for robot in swarm.owed if robot not in swarm.robots]:
+            raise ValueError(f"the world paid robots {strangers!r:.60}, but ids end at {swarm.robots[-1]}")
         if not isinstance(story.value, Findings | None):
             raise TypeError(f"{type(self.world).__name__}.run must return Findings, as in Findings(metrics)")
         self.findings = story.value or Findings()

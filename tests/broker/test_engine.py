@@ -147,6 +147,11 @@ def yields_a_number(self, swarm):
     yield 1
 
 
+def pays_a_stranger(self, swarm):
+    swarm.reward({4: 1})
+    yield swarm.wait(1)
+
+
 def asks_a_stranger(self, swarm):
     yield swarm.ask("double", 1, robots=[4])
 
@@ -169,6 +174,7 @@ def reports_a_list(self, swarm):
         (lambda self, swarm: None, "Write `yield`"),
         (gives_a_list_a_turn, "dict.fromkeys"),
         (yields_a_number, "yielded something that is no event"),
+        (pays_a_stranger, r"paid robots \[4\], but ids end at 3"),
         (asks_a_stranger, "ids end at 3"),
         (moves_to_nowhere, "finite places"),
         (reports_a_list, "must be a number"),
