@@ -32,13 +32,9 @@ EXTRAS = {
 }
 
 
-def frames_per_s(robots: int, **settings: object) -> float:
-    runs = [
-        hubbub.run(
-            "chatter", robots=robots, steps=20_000 // robots, transport="inline", seed=seed, **settings
-        )
-        for seed in range(3)
-    ]
+def frames_per_s(robots: int, steps: int = 0, **settings: object) -> float:
+    settings |= {"robots": robots, "steps": steps or 20_000 // robots}
+    runs = [hubbub.run("chatter", transport="inline", seed=seed, **settings) for seed in range(3)]
     return max(run.radio["frames"] / run.wall["run_s"] for run in runs)
 
 
@@ -49,6 +45,10 @@ def measure() -> Iterator[Figure]:
         hundred, thousand = frames_per_s(100, **settings), frames_per_s(1000, **settings)
         what = f"{name} (a frame costs {hundred / thousand:.2f}× as much at 1,000 robots)"
         yield Figure(what, hundred / plain, "× no stage", at_least=0.333)
+    # Frames that end at odd times cannot be taken in batches.
+    for name, radio in {"turns": AIR, "csma and a soft edge": STAGES["csma"] | STAGES["soft edge"]}.items():
+        few, many = (frames_per_s(n, 3, radio=radio | {"acks": True, "jitter_s": 0.05}) for n in (200, 2000))
+        yield Figure(f"acks, jitter, {name}: a frame at 2,000 robots", few / many, "× at 200", at_most=2)
 
 
 if __name__ == "__main__":

@@ -41,6 +41,8 @@ class Space:
             raise ValueError(f"move needs an (x, y) for each of {self.robots} robots, not {places!r:.60}")
         self._near: list[tuple[int, ...] | None] = [None] * self.robots
         self._points: list[complex] = []
+        self._is_surveyed = False
+        self._everyone: Any = None  # a tree of the places
 
     def retune(self, settings: RadioSettings) -> None:
         self.range_m = settings.range_m * _SLACK
@@ -67,7 +69,8 @@ class Space:
 
     def survey(self, senders: int) -> None:
         """Before asking who is `near` so many senders, find it for all robots at once if that is quicker."""
-        if senders * self.robots > _FEW_DISTANCES and None in self._near:
+        if senders * self.robots > _FEW_DISTANCES and not self._is_surveyed:
+            self._is_surveyed = True
             tree = self._tree_unless_crowded(self.places, self.range_m)
             pairs = tree.query_pairs(self.range_m, output_type="ndarray")
             self._near[:] = _grouped(pairs.ravel(), pairs[:, ::-1].ravel(), self.robots)
@@ -85,7 +88,7 @@ class Space:
 
     def _tree_unless_crowded(self, senders: NDArray[np.float64], range_m: float) -> Any:
         """A tree of all the robots, if a sample of the senders shows that their listeners fit in memory."""
-        tree = _tree(self.places)
+        tree = self._everyone = self._everyone or _tree(self.places)
         if len(senders) * self.robots > MAX_RECEPTIONS:
             sample = senders[np.linspace(0, len(senders) - 1, _CROWD_SAMPLE, dtype=int)]
             others = tree.query_ball_point(sample, range_m, return_length=True).mean() - 1

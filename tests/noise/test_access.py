@@ -1,11 +1,14 @@
 import itertools
 import math
 from collections import Counter
+from functools import partial
 
 import pytest
 from chatter_runs import in_a_row, near_rate, talk, together
+from real_processes import inline_digest
 
 from hubbub.noise.chance import Chance
+from hubbub.noise.channel import Turns
 from hubbub.noise.frame import to_ns
 from hubbub.noise.radio import Radio
 from hubbub.noise.radio_settings import RadioSettings
@@ -46,6 +49,16 @@ def test_a_saturated_channel_is_shared_equally_and_its_overflow_is_counted():
     assert run.fates["in_flight"] <= 3 * (4 * 5 + 1)
     assert run.fates["overflow"] == 3 * 800 - 3 * 200 - run.fates["in_flight"]
     assert run.result.radio["channel_use"] == 1
+
+
+@pytest.mark.parametrize("robots", [5, 20, 60])
+def test_setting_senders_aside_gives_the_turns_that_looking_at_all_of_them_would(robots, monkeypatch):
+    radio = {"airtime_s": 0.06, "acks": True, "jitter_s": 0.2, "loss": 0.2}
+    timeline = [{"at_s": 1.3, "until_s": 2.1, "mute": 0}, {"at_s": 2.5, "radio": {"range_m": 0.8}}]
+    run = partial(inline_digest, robots=robots, steps=5, speed_mps=0.5, radio=radio, timeline=timeline)
+    digest, grant = run(), Turns.grant
+    monkeypatch.setattr(Turns, "grant", lambda turns, now_ns: (turns.reconsider(), grant(turns, now_ns)))
+    assert run() == digest
 
 
 def test_neighbours_that_overlap_in_time_cannot_starve_the_robot_between_them():
