@@ -25,7 +25,8 @@ COMMANDS = {
 
 
 def main(words: list[str] | None = None) -> int:
-    words = sys.argv[1:] if words is None else words
+    """With no `words`, take the command line's, and expect the process to end afterwards."""
+    is_whole_process, words = words is None, sys.argv[1:] if words is None else words
     # Robots and sweep workers are the parallel part; numpy's own threads would only slow their start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     atexit.register(_collect_once)
@@ -51,6 +52,9 @@ def main(words: list[str] | None = None) -> int:
         way_out = " Raise `ulimit -n`." * (error.errno == errno.EMFILE)
         return _complain(f"{place}{error.strerror}.{way_out}" if error.strerror else error, 1)
     finally:
+        # Nothing is left to catch Ctrl-C, which would show a traceback of Python's own tidying up.
+        if is_whole_process and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
         try:
             sys.stdout.flush()
         except OSError:  # Python would complain again when it flushes at exit

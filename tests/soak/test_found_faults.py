@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from real_processes import HUBBUB, ROBOTS, ended, finished, is_gone, marks, started, wait_for
+from real_processes import GOSSIP, HUBBUB, ROBOTS, ended, finished, is_gone, marks, started, wait_for
 
 import hubbub
 from hubbub.broker import processes
@@ -43,6 +43,13 @@ def test_sigint_to_a_nursery_that_is_still_importing_is_a_death_with_no_tracebac
         nursery.send_signal(signal.SIGINT)
         status, _, errors = ended(broker)
     assert status == 1 and "killed by signal 2" in errors and "Traceback" not in errors
+
+
+def test_ctrl_c_as_python_exits_shows_no_traceback():
+    late_blow = "import atexit, signal\natexit.register(signal.raise_signal, signal.SIGINT)\n"
+    Path("late.py").write_text(late_blow + GOSSIP.read_text())
+    status, output, errors = finished(*HUBBUB, "run", "chatter", "robot=late.py", "--transport", "inline")
+    assert (status, errors) == (-signal.SIGINT, "") and "digest" in output
 
 
 @pytest.mark.parametrize("blow", [signal.SIGSTOP, signal.SIGINT])
