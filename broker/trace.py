@@ -56,8 +56,8 @@ class Trace:
         self.note("places", now_ns, places.astype("<f4").tobytes(), headings, marks)
 
     def scene(self, now_ns: int, shapes: list[Shape]) -> None:
-        if shapes != self._shapes:
+        if shapes != self._shapes and self.file:
             if not _SHAPES.issuperset(map(type, shapes)):
                 raise TypeError(f"draw must return a list of Circle and Rectangle, not {shapes!r:.60}")
             self._shapes = list(shapes)
-            self.note("scene", now_ns, shapes)
+            self.file.write(self._encode(("scene", now_ns, shapes)))

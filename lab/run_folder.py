@@ -18,7 +18,6 @@ from hubbub.settings import UNSET
 
 SETTINGS_FILE = "settings.toml"
 SUMMARY_FILE = "summary.json"
-_TRACE_BUFFER_BYTES = 2**15  # the most that a killed run's trace can lack
 
 
 def claim(folder: Path, plan: Plan, seed: int) -> BinaryIO:
@@ -33,7 +32,7 @@ def claim(folder: Path, plan: Plan, seed: int) -> BinaryIO:
         (folder / SETTINGS_FILE).touch(exist_ok=False)
         try:
             write_whole(folder / SETTINGS_FILE, f"# hubbub settings, format version 1\n{settings}".encode())
-            return io.BufferedWriter(_NamedFile(folder / TRACE_FILE, "x"), _TRACE_BUFFER_BYTES)
+            return io.BufferedWriter(_NamedFile(folder / TRACE_FILE, "x"))
         except OSError:
             (folder / SETTINGS_FILE).unlink()  # or the folder would refuse a second try
             raise
