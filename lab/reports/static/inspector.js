@@ -59,7 +59,7 @@ function earlierTurns(stretch, turns, count) {
     const texts = [senders, joined(reward), action(did), [say, tell].flat().join(" ").trim()];
     if (texts.some(Boolean)) rows.push(row("td", [figure(time, 12), ...texts]));
   }
-  const header = row("th", ["time (s)", "heard from", "paid", "did", "said"]);
+  const header = row("th", ["time (s)", "senders", "paid", "did", "said"]);
   return rows.length ? [element("h3", "", "Before that"), element("table", "rows", header, ...rows)] : [];
 }
 
