@@ -17,7 +17,8 @@ from hubbub.plan import Scenario
 from hubbub.running import launcher
 from hubbub.studies.definition import Prepared, prepare
 from hubbub.studies.dispatch import Work, dispatch
-from hubbub.studies.folder import Ledger, claimed, default_folder, identity
+from hubbub.studies.folder import claimed, default_folder, identity
+from hubbub.studies.ledger import Ledger
 from hubbub.studies.pools import Pool, choose_pool
 from hubbub.studies.rows import Row
 from hubbub.studies.stored import Study

@@ -1,0 +1,82 @@
+"""runs.csv while a sweep fills it: every line whole, and each run once."""
+
+import os
+import tempfile
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from hubbub.noise.bad_input import BadInput
+from hubbub.studies.design import Design, place
+from hubbub.studies.rows import MAX_METRICS, RUNS_FILE, Layout, Reader, Row
+
+
+class Ledger:
+    """Adds rows to a locked folder's runs.csv."""
+
+    def __init__(self, folder: Path, design: Design) -> None:
+        self.folder, self.design = folder, design
+        self._path = folder / RUNS_FILE
+        self._done = [bytearray(cell.runs) for cell in design.cells]
+        self._cells = {place(cell.coordinates, design.columns): n for n, cell in enumerate(design.cells)}
+        self._is_tidy = False
+        self.tidy()
+
+    def cell_number(self, coordinates: dict[str, object]) -> int:
+        return self._cells[place(coordinates, self.design.columns)]
+
+    def seeds_left(self, cell: int, runs: int) -> Iterator[int]:
+        return (self.design.seed + number for number in range(runs) if not self._done[cell][number])
+
+    def runs_left(self, cell: int, runs: int) -> int:
+        return self._done[cell].count(0, 0, runs)
+
+    def add(self, row: Row, metrics: Iterable[str]) -> None:
+        """`metrics` also names those that were None."""
+        if new := [name for name in metrics if name not in self._layout.metrics]:
+            if len(self._layout.metrics) + len(new) > MAX_METRICS:
+                raise BadInput(f"the runs give over {MAX_METRICS} metrics, which is the limit. Report fewer.")
+            self.tidy(new)
+        self._is_tidy = False
+        # Only the last line can be torn, as a write that fails ends the sweep.
+        with self._writing(), self._path.open("ab") as file:
+            file.write(self._layout.line(row))
+
+    def tidy(self, new_metrics: Iterable[str] = ()) -> None:
+        """Write the file afresh, in order of seed and cell, whichever run ended first."""
+        if self._is_tidy and not new_metrics:
+            return
+        reader, draft = Reader(self.folder, self.design), self.folder / f".{RUNS_FILE}.draft"
+        layout, order, offsets = Layout(self.design, [*reader.metrics, *new_metrics]), array("q"), array("q")
+        with self._writing(), tempfile.TemporaryFile(dir=self.folder) as spool:
+            for row in reader:
+                number = row.seed - self.design.seed
+                self._done[row.cell][number] = True
+                order.append(number * len(self._done) + row.cell)
+                offsets.append(spool.tell())
+                spool.write(layout.line(row))
+            try:
+                with draft.open("wb") as file:
+                    file.write(layout.header)
+                    for offset in np.asarray(offsets)[np.argsort(order)]:
+                        spool.seek(offset)
+                        file.write(spool.readline())
+                    file.flush()
+                    os.fsync(file.fileno())  # or a power cut could leave an empty file in place of a full one
+                draft.replace(self._path)
+            finally:
+                draft.unlink(missing_ok=True)
+        self._layout, self._is_tidy = layout, True
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise OSError(
+                f"{self._path} cannot be written: {error.strerror}. Its rows are safe. Mend that, and "
+                "the same command finishes the rest."
+            ) from None
