@@ -19,7 +19,7 @@ class Chain:
         self.stages: list[Stage] = []
         # A stage keeps its state when the settings change.
         self.stock: dict[type[Stage], Stage] = {Barriers: Barriers(self.barriers)}
-        self.own: dict[type[Stage], Stage] = {}
+        self.own: dict[tuple[type[Stage], int], _Own] = {}  # by class, and which copy in the list
 
     def retune(self, settings: RadioSettings) -> None:
         before = {
@@ -35,13 +35,13 @@ class Chain:
         }
         self.stages = [
             *(self._stock(kind) for kind, is_on in before.items() if is_on),
-            *(self.own.setdefault(kind, _Own(kind)) for kind in settings.stages),
+            *self._own(settings.stages),
             *(self._stock(kind) for kind, is_on in after.items() if is_on),
         ]
         self.delays = bool(after[Delay] or settings.stages)
         for stage in self.stages:
             stage.settings, stage.space = settings, self.space
-            stage.chance = self.chance.about(type(stage).__name__)
+            stage.chance = self.chance.about(stage.purpose)
 
     def apply(self, frames: list[Frame]) -> None:
         for stage in self.stages:
@@ -57,19 +57,34 @@ class Chain:
             self.stock[kind] = kind()
         return self.stock[kind]
 
+    def _own(self, kinds: list[type[Stage]]) -> list[Stage]:
+        stages: list[Stage] = []
+        for place, kind in enumerate(kinds):
+            key = kind, kinds[:place].count(kind)
+            if key not in self.own:
+                # Stages that shared their draws would all spoil the same receptions, so number namesakes.
+                purpose = kind.purpose or kind.__name__
+                namesakes = sum(stage.own_purpose[0] == purpose for stage in self.own.values())
+                self.own[key] = _Own(kind, (purpose, namesakes) if namesakes else (purpose,))
+            stages.append(self.own[key])
+        return stages
+
 
 class _Own(Stage):
     """Runs a user's stage, and sees that each pair still has one fate and that no frame arrives early."""
 
-    def __init__(self, kind: type[Stage]) -> None:
-        self.kind = kind
+    purpose = "_Own"  # sets users' purposes apart from ours
+
+    def __init__(self, kind: type[Stage], own_purpose: tuple[str | int, ...]) -> None:
+        self.kind, self.own_purpose = kind, own_purpose
         self.stage: Stage | None = None  # made within the run, which then reports what its __init__ raises
 
     def apply(self, frames: list[Frame]) -> None:
         if (stage := self.stage) is None:
             stage = self.stage = self.kind()
-            # Not by its name alone: a stage called Loss would lose only what `radio.loss` had lost.
-            stage.chance = self.chance.about(self.kind.__name__)
+            if not isinstance(self.kind.purpose, str):
+                raise self._misdeed(f"has the purpose {self.kind.purpose!r:.40}, but a purpose is text")
+            stage.chance = self.chance.about(*self.own_purpose)
         stage.settings, stage.space = self.settings, self.space
         before = [(frame.body, frame.listeners, frame.fates.copy()) for frame in frames]
         stage.apply(given := frames.copy())

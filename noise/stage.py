@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 class Stage:
     """Subclass this and write `apply`. `settings`, `chance` and `space` are set before its first call."""
 
+    # Keys its draws, so another word gives other results. A user's stage without one is keyed by its name.
+    purpose = ""
     settings: "RadioSettings"
     chance: Chance
     space: "Space"

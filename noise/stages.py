@@ -10,6 +10,7 @@ from hubbub.noise.stage import Stage
 class Drops(Stage):
     """Loses the frames on a list."""
 
+    purpose = "Drops"
     drops: list[list[int]] | None = None
     script: dict[tuple[int, int], list[list[int]]]
 
@@ -26,6 +27,8 @@ class Drops(Stage):
 class Loss(Stage):
     """Loses each reception independently."""
 
+    purpose = "Loss"
+
     def apply(self, frames: list[Frame]) -> None:
         for frame, listener, _ in self.draws(frames, below=self.settings.loss):
             frame.fates[listener] = "lost"
@@ -33,6 +36,8 @@ class Loss(Stage):
 
 class BurstLoss(Stage):
     """Gilbert–Elliott: each link is good or bad, and may change with every frame that crosses it."""
+
+    purpose = "BurstLoss"
 
     def __init__(self) -> None:
         self.is_bad: dict[tuple[int, int], bool] = {}
@@ -51,6 +56,7 @@ class BurstLoss(Stage):
 class Shuffle(Stage):
     """Swaps each body for an earlier one, so traffic stays the same but says nothing of the present."""
 
+    purpose = "Shuffle"
     POOL = 64
 
     def __init__(self) -> None:
@@ -67,6 +73,8 @@ class Shuffle(Stage):
 
 class BitErrors(Stage):
     """Flips each bit of the packed body independently."""
+
+    purpose = "BitErrors"
 
     def __init__(self) -> None:
         self.pack = new_packer()
@@ -104,6 +112,8 @@ class BitErrors(Stage):
 class Delay(Stage):
     """Holds each frame back for a fixed time and a uniform one."""
 
+    purpose = "Delay"
+
     def apply(self, frames: list[Frame]) -> None:
         delay_ns, jitter_ns = to_ns(self.settings.delay_s), to_ns(self.settings.jitter_s)
         for frame, lot in zip(frames, lots(self.chance, frames)):
@@ -112,6 +122,8 @@ class Delay(Stage):
 
 class Duplicate(Stage):
     """Makes some frames arrive twice."""
+
+    purpose = "Duplicate"
 
     def apply(self, frames: list[Frame]) -> None:
         for frame, lot in zip(frames, lots(self.chance, frames)):

@@ -84,6 +84,8 @@ class Event(Section):
 class Barriers(Stage):
     """Jams, cuts and partitions. Each spoils the frames that are on the air at any time while it lasts."""
 
+    purpose = "Barriers"
+
     def __init__(self, events: list[Event]) -> None:
         self.events = events
 

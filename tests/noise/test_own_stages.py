@@ -34,6 +34,36 @@ def test_a_stage_with_a_stock_stages_name_draws_independently_of_it():
     assert near_rate(run.fates["delivered"], 3000, 0.25)
 
 
+def halving(name, **attributes):
+    def apply(self, frames):
+        for frame, listener, _ in self.draws(frames, below=0.5):
+            frame.fates[listener] = "mine"
+
+    return type(name, (Stage,), {"apply": apply, **attributes})
+
+
+@pytest.mark.parametrize(
+    "stages",
+    [
+        [halving("Fog"), halving("Fog")],
+        [halving("Fog")] * 2,
+        [halving("Fog", purpose="weather"), halving("Rain", purpose="weather")],
+    ],
+    ids=["one name", "one class", "one purpose"],
+)
+def test_two_stages_never_share_their_draws(stages):
+    assert near_rate(talk(together(6), 100, {"stages": stages}).fates["delivered"], 3000, 0.25)
+
+
+def test_a_stages_draws_follow_its_purpose_and_not_its_name_or_place():
+    def digest(*stages):
+        return talk(together(3), 10, {"stages": list(stages)}).result.digest
+
+    fog = digest(halving("Fog"))
+    assert fog == digest(stage(lambda frame: None), halving("Renamed", purpose="Fog"))
+    assert fog != digest(halving("Fog", purpose="another"))
+
+
 def test_only_a_listener_that_has_no_fate_yet_can_be_given_one():
     deafen = stage(lambda frame: frame.fates.update(dict.fromkeys(np.arange(9), "deaf")))
     run = talk([*together(3), [5, 0]], 1, {"drops": [[0, 0, 1]], "stages": [deafen]})
@@ -59,6 +89,7 @@ def test_a_lag_may_be_a_float_and_a_body_an_array(transport):
         (stage(lambda frame: frame.fates.update({1: True})), "Mine gave the fate True"),
         (stage(lambda frame: frame.fates.update({1: "delivered"})), "Mine gave the fate 'delivered'"),
         (stage(lambda frame: setattr(frame, "body", {1})), "a set cannot be sent"),
+        (halving("Mine", purpose=7), "Mine has the purpose 7"),
         (type("Mine", (Stage,), {"__init__": lambda self: 1 / 0}), "ZeroDivisionError"),
     ],
 )
