@@ -40,7 +40,7 @@ def legend(study: "Study") -> str:
 
 def remarks(study: "Study", left_out: Mapping[str, int]) -> list[str]:
     """`left_out` is how many cells each metric's table leaves out."""
-    return [*_gaps(study, left_out), *_twins(study), *_first_failure(study)]
+    return [*_gaps(study, left_out), *_twins(study), *_runs_remarks(study), *_first_failure(study)]
 
 
 def _gaps(study: "Study", left_out: Mapping[str, int]) -> Iterator[str]:
@@ -64,6 +64,12 @@ def _twins(study: "Study") -> Iterator[str]:
         more = f"; and {len(twins) - _MOST_TWINS:,} more" * (len(twins) > _MOST_TWINS)
         named = "; ".join(twins[:_MOST_TWINS])
         yield f"What tells these cells apart had no effect on any run, digest included: {named}{more}."
+
+
+def _runs_remarks(study: "Study") -> Iterator[str]:
+    if lines := study.remark_tally.lines([cell.label for cell in study.cells if cell.runs]):
+        yield "The runs' remarks:"
+        yield from (f"  {line}" for line in lines)
 
 
 def _first_failure(study: "Study") -> Iterator[str]:

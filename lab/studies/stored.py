@@ -13,7 +13,8 @@ import numpy as np
 
 from hubbub.studies import printing, statistics, table
 from hubbub.studies.design import STUDY_FILE, CellDesign, Design, place, read_design
-from hubbub.studies.rows import OUTCOMES, Reader, Row, metric_column
+from hubbub.studies.remark_tally import RemarkTally
+from hubbub.studies.rows import OUTCOMES, Reader, Row, metric_column, remarks_column, remarks_text
 from hubbub.studies.statistics import Estimate, Numbers, Survival
 
 # A time is a metric of `World.censored`: for a run that was cut off, it is only a lower bound.
@@ -98,7 +99,7 @@ class Cell:
 
     def _add(self, number: int, row: Row) -> None:
         self._outcomes[number] = OUTCOMES.index(row.outcome)
-        self.checksum ^= hash(repr(row[1:]))
+        self.checksum ^= hash(repr((row.seed, row.outcome, row.metrics, row.error, row.digest)))
         if row.outcome == "failed":
             self.first_failure = self.first_failure or row
             return
@@ -118,6 +119,7 @@ class Study:
         self.metrics: dict[str, Kind] = {}
         self.cells = [Cell(design, own, self.metrics) for own in design.cells]
         self.other_runs = 0  # in the folder, but not asked for
+        self.remark_tally = RemarkTally()
         self._stored = stored
         by_place = {place(design.settings | cell.coordinates, stored.columns): cell for cell in self.cells}
         self._cell_of_row = [by_place.get(place(own.coordinates, stored.columns)) for own in stored.cells]
@@ -154,14 +156,18 @@ class Study:
         names = {metric: metric_column(metric, self.design) for metric in self.metrics}
         # polars takes a column's type from its first values, and would cut 0.5 down to 0 after whole ones.
         fractional = [metric for metric in self.metrics if float in self._types[metric]]
-        for row in Reader(self.folder, self._stored):
+        reader = Reader(self.folder, self._stored)
+        for row in reader:
             if cell := self._cell_of(row):
                 values = row.metrics | {m: float(row.metrics[m]) for m in fractional if m in row.metrics}
                 rows.append(
                     {column: cell.coordinates.get(column) for column in columns}
                     | {"seed": row.seed, "outcome": row.outcome}
                     | {name: values.get(metric) for metric, name in names.items()}
-                    | {"error": row.error, "digest": row.digest}
+                    | {"error": row.error}
+                    | ({remarks_column(self.design): remarks_text(row.remarks)} if reader.has_remarks else {})
+                    | {name: text for name, text in zip(reader.added, row.added) if name}
+                    | {"digest": row.digest}
                 )
         return rows
 
@@ -181,6 +187,7 @@ class Study:
         for row in reader:
             if cell := self._cell_of(row):
                 cell._add(row.seed - self.seed, row)
+                self.remark_tally.add(cell.label, row.remarks)
                 for metric, value in row.metrics.items():
                     self._types[metric].add(type(value))
             else:

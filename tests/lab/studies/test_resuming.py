@@ -174,8 +174,8 @@ def test_a_file_that_a_spreadsheet_saved_reads_the_same(quick_sweep, resave):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda text: text.replace(",", ";"), "line 1: there is no column seed"),
-        (lambda text: text.replace("finished,1.5", 'finished,"1,5"'), "line 7: time is '1,5'"),
+        (lambda text: "Results\n" + text, "line 1: there is no column seed"),
+        (lambda text: text.replace("finished,1.5", 'finished,"1,500"'), "line 7: time is '1,500'"),
         (lambda text: text.replace("0.5,1,", "0.6,1,"), "line 5: study.json has no cell pace=0.6"),
         (lambda text: text + text.splitlines(keepends=True)[1], "line 8: seed 0 is there twice"),
         (lambda text: text.replace("0.5,2,", "0.5,3,"), "line 7: seed 3 is not one"),
