@@ -1,36 +1,114 @@
+"""Imports go one way, wherever they stand: at the top, in a function, or under TYPE_CHECKING."""
+
 import ast
 import subprocess
 import sys
+import tomllib
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
+FOLDERS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["package-dir"]
 MAY_IMPORT = {
     "agents": {"agents"},
     "noise": {"noise"},
     "broker": {"agents", "noise", "broker"},
     "scenarios": {"agents", "noise", "broker", "scenarios"},
 }
+KNOWN_CIRCLES = [
+    ["hubbub.broker.post", "hubbub.broker.swarm", "hubbub.broker.world"],
+    ["hubbub.noise.radio_settings", "hubbub.noise.space", "hubbub.noise.stage"],
+    ["hubbub.studies.prose", "hubbub.studies.stored", "hubbub.studies.table"],
+]
 
 
-def imported(folder):
-    modules = set()
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                modules |= {prefix + alias.name for alias in node.names}
-    return [module.split(".")[1:] for module in modules if module.startswith("hubbub.")]
+def import_graph(root, folders):
+    """For each of our modules, those of ours that it imports."""
+    files = []
+    for top, folder in folders.items():
+        for path in [*(root / folder).rglob("*.py"), *(root / folder).rglob("*.pyi")]:
+            package = ".".join([top, *path.parent.relative_to(root / folder).parts])
+            files.append((package if path.stem == "__init__" else f"{package}.{path.stem}", package, path))
+    graph = {module: set() for module, _, _ in files}
+    for module, package, path in files:
+        for name in imported_names(path, package):
+            while name and name not in graph:  # from `module.Class` to `module`
+                name = name.rpartition(".")[0]
+            if name:
+                graph[module].add(name)
+    return graph
 
 
-@pytest.mark.parametrize("folder", MAY_IMPORT)
+def imported_names(path, package):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{source}.{alias.name}" for alias in node.names)
+
+
+def reached_from(module, graph):
+    reached, waiting = set(), [module]
+    while waiting:
+        new = graph[waiting.pop()] - reached
+        reached |= new
+        waiting += new
+    return reached
+
+
+def circles(graph):
+    """Each largest group of modules that all reach each other."""
+    reach = {module: reached_from(module, graph) for module in graph}
+    groups = {frozenset(other for other in reach[module] if module in reach[other]) for module in graph}
+    return sorted(sorted(group) for group in groups if group)
+
+
+def folder_of(module):
+    package = ".".join(module.split(".")[:2])
+    return FOLDERS.get(package, FOLDERS["hubbub"])
+
+
+GRAPH = import_graph(ROOT, FOLDERS)
+IMPORTS = [(module, other) for module in sorted(GRAPH) for other in sorted(GRAPH[module])]
+
+
+@pytest.mark.parametrize("folder", sorted(set(FOLDERS.values()) - {"lab"}))
 def test_a_folder_imports_only_those_below_it(folder):
-    assert {parts[0] for parts in imported(folder)} <= MAY_IMPORT[folder]
+    own = [(module, other) for module, other in IMPORTS if folder_of(module) == folder]
+    assert [(module, other) for module, other in own if folder_of(other) not in MAY_IMPORT[folder]] == []
 
 
 def test_the_lab_knows_no_scenario_by_name():
-    assert [parts for parts in imported("lab") if parts[0] == "scenarios"] == [["scenarios"]]
+    known = {
+        other for module, other in IMPORTS if (folder_of(module), folder_of(other)) == ("lab", "scenarios")
+    }
+    assert known == {"hubbub.scenarios"}
+
+
+def test_there_are_no_import_circles_but_the_known_ones():
+    assert circles(GRAPH) == KNOWN_CIRCLES
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "import top.room.b",
+        "from top.room import b",
+        "from . import b",
+        "from .b import Thing",
+        "from ..room.b import *",
+        "def late():\n    from .b import Thing",
+        "if TYPE_CHECKING:\n    from .b import Thing",
+    ],
+)
+def test_every_way_to_import_is_seen(line, tmp_path):
+    (room := tmp_path / "source/room").mkdir(parents=True)
+    for name, text in {"__init__": "", "a": line, "b": "import json\nfrom . import a"}.items():
+        (room / f"{name}.py").write_text(text)
+    assert circles(import_graph(tmp_path, {"top": "source"})) == [["top.room.a", "top.room.b"]]
 
 
 def test_a_robots_process_imports_nothing_heavy():

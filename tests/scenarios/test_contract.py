@@ -20,9 +20,8 @@ SMALL = {
     "foraging": {"minutes": 4, "pucks": 2, "test_minutes": 1},
 }
 
-
-# These act only where a scenario has senses or rewards, or where a robot has something to forget.
-MAY_CHANGE_NOTHING = ("sense_noise", "reward_noise", "no senses", "restart")
+# The noise that has nothing to act on, as the scenario gives no senses or no rewards.
+IMMUNE_TO = {"chatter": {"sense_noise", "reward_noise"}}
 
 EVERYTHING = {
     "radio": {"loss": 0.2, "burst": 3, "bit_error_rate": 0.01, "checksum": False, "jitter_s": 0.4},
@@ -64,10 +63,11 @@ def test_it_runs_with_a_users_robot(scenario, robot, tmp_path):
 
 
 @pytest.mark.parametrize("trouble", TROUBLES)
-def test_its_robots_keep_running(scenario, trouble):
+def test_each_trouble_changes_the_run_and_its_robots_keep_running(scenario, trouble):
     result = run(scenario, TROUBLES[trouble])
     assert result.turns > 0 and result.sim_s > 30
-    assert trouble.startswith(MAY_CHANGE_NOTHING) or result.digest != run(scenario).digest
+    is_immune = {key.partition(".")[0] for key in TROUBLES[trouble]} <= IMMUNE_TO.get(scenario, set())
+    assert (result.digest == run(scenario).digest) == is_immune
 
 
 def test_every_setting_has_a_meaning(scenario):
