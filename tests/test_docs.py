@@ -1,50 +1,34 @@
-"""The manual's Python and the examples run as a reader would run them."""
-
-import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
+"""The manual's Python, its commands and the examples run as a reader would run them."""
 
 import pytest
+from manual import ROOT, blocks, read_manual, run_sample, samples_of
 
-ROOT = Path(__file__).parents[1]
-_BLOCK = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-
-
-def script_of(page):
-    """A page's blocks in order, each on the same lines as in the page, so that a traceback leads there."""
-    text, script = page.read_text(encoding="utf-8"), ""
-    for block in _BLOCK.finditer(text):
-        script += "\n" * (text.count("\n", 0, block.start(1)) - script.count("\n")) + block[1]
-    return script
+MANUAL = read_manual(ROOT)
 
 
-def run_in(folder, script):
-    shutil.copytree(ROOT / "examples", folder / "examples", ignore=shutil.ignore_patterns("node_modules"))
-    done = subprocess.run([sys.executable, script], cwd=folder, capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stderr
+@pytest.mark.parametrize("sample", samples_of(MANUAL), ids=str)
+def test_the_manuals_code_runs(sample, tmp_path):
+    run_sample(sample, tmp_path)
 
 
-def name(path):
-    return path.name
-
-
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-@pytest.mark.parametrize("page", list(filter(script_of, PAGES)), ids=name)
-def test_a_pages_python_runs(page, tmp_path):
-    (script := tmp_path / f"{page.stem}_md.py").write_text(script_of(page), encoding="utf-8")
-    run_in(tmp_path, script)
-
-
-@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=name)
-def test_an_example_runs(example, tmp_path):
-    run_in(tmp_path, example.relative_to(ROOT))
+@pytest.mark.parametrize(
+    ("command", "complaint"),
+    [
+        ("hubbub run chatter steps=1 radio.los=0.1", "radio.los"),
+        ("hubbub list && hubbub report nowhere", "nowhere"),
+        ("hubbub run chatter timeline=[{at_s=1,crash=0}]", "timeline"),  # the shell expands the braces
+        ("hubbub replicate yanco B.99", "B.99"),
+        ("hubbub replicate yanco B.1 --runs 0", "runs"),
+        ("hubub list", "not found"),
+    ],
+)
+def test_a_wrong_command_in_a_page_is_caught(command, complaint, tmp_path):
+    (sample,) = samples_of({"page.md": f"```sh\n{command}\n```\n"})
+    with pytest.raises(AssertionError) as failure:
+        run_sample(sample, tmp_path)
+    assert complaint in str(failure.value).splitlines()[1]
 
 
 def test_the_tutorial_builds_the_example_which_is_under_60_lines():
-    example = (ROOT / "examples" / "consensus.py").read_text()
-    steps = _BLOCK.findall((ROOT / "docs" / "scenarios.md").read_text(encoding="utf-8"))[:3]
+    example, steps = MANUAL["examples/consensus.py"], blocks(MANUAL["docs/scenarios.md"], "python")[:3]
     assert "\n\n".join(steps) in example and example.count("\n") < 60
