@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Hashable
-from math import sqrt
+from math import inf, sqrt
 from random import Random
 
 _REHEARSALS = 10
@@ -40,7 +40,7 @@ class Learner:
             self.learn(cue, output, 1.0)
 
 
-def upper_bound(paid: float, tries: float, z: float = 1.96) -> float:
+def upper_bound(paid: float, tries: float, z: float) -> float:
     """The top of the Wilson interval for a chance of being paid."""
     if paid >= tries:
         return 1.0
@@ -49,60 +49,71 @@ def upper_bound(paid: float, tries: float, z: float = 1.96) -> float:
     return (paid + z * z / 2 + z * sqrt(paid * (tries - paid) / tries + z * z / 4)) / (tries + z * z)
 
 
-class IntervalEstimation(Learner):
-    """Kaelbling's rule: give the output whose chance of being paid may be the highest.
+class _Row:
+    """One cue's pay, tries and bound for each output. An untried output's bound is above all others."""
 
+    def __init__(self, outputs: int) -> None:
+        self.pay, self.tries, self.bounds = [0.0] * outputs, [0.0] * outputs, [inf] * outputs
+        self.highest, self.tied, self.first = inf, outputs, 0  # `first` holds only while `tied` is 1
+
+    def set_bound(self, output: int, bound: float) -> None:
+        bounds = self.bounds
+        before, bounds[output] = bounds[output], bound
+        if bound > self.highest:
+            self.highest, self.tied, self.first = bound, 1, output
+            return
+        self.tied += (bound == self.highest) - (before == self.highest)
+        if not self.tied:
+            self.highest = max(bounds)
+            self.tied = bounds.count(self.highest)
+        if self.tied == 1 and bounds[self.first] != self.highest:
+            self.first = bounds.index(self.highest)
+
+
+class IntervalEstimation(Learner):
+    """Kaelbling's rule, as Yanco ran it: give the output whose chance of being paid may be the highest.
+
+    If several share that place, it guesses among all outputs, not only among those.
     It can forget: only an output's last `window` tries count, or each try `discount`s those before it.
     """
 
-    def __init__(self, outputs: int, rng: Random, window: int | None = None, discount: float = 1.0) -> None:
+    def __init__(
+        self, outputs: int, rng: Random, window: int | None = None, discount: float = 1.0, z: float = 1.96
+    ) -> None:
         super().__init__(outputs, rng)
-        self.window, self.discount = window, discount
-        # For each cue: every output's pay, tries and bound, and the outputs that share the highest bound.
-        self.rows: defaultdict[Hashable, tuple[list[float], list[float], list[float], list[int]]]
-        self.rows = defaultdict(
-            lambda: ([0.0] * outputs, [0.0] * outputs, [1.0] * outputs, list(range(outputs)))
-        )
+        self.window, self.discount, self.z = window, discount, z
+        self.rows: defaultdict[Hashable, _Row] = defaultdict(lambda: _Row(outputs))
         self.recent: defaultdict[Hashable, deque[float]] = defaultdict(lambda: deque(maxlen=window))
 
     def choose(self, cue: Hashable) -> int:
-        highest = self.rows[cue][3]
-        return highest[0] if len(highest) == 1 else highest[int(self.rng.random() * len(highest))]
+        row = self.rows[cue]
+        return row.first if row.tied == 1 else self.guess(cue)
+
+    def guess(self, cue: Hashable) -> int:
+        return int(self.rng.random() * self.outputs)
 
     def learn(self, cue: Hashable, output: int, reward: float) -> None:
-        pay, tries, bounds, highest = self.rows[cue]
+        row = self.rows[cue]
         if self.window:
             recent = self.recent[cue, output]
             recent.append(reward)
             paid, tried = sum(recent), float(len(recent))
         else:
-            paid, tried = pay[output] * self.discount + reward, tries[output] * self.discount + 1
-        pay[output], tries[output], before = paid, tried, bounds[output]
-        bounds[output] = bound = upper_bound(paid, tried)
-        if len(highest) > 1:
-            if bound < before and output in highest:
-                return highest.remove(output)
-        elif bound > before and output == highest[0]:
-            return
-        if bound != before:
-            top = max(bounds)
-            if bounds.count(top) == 1:
-                highest[:] = (bounds.index(top),)
-            else:
-                highest[:] = [each for each, bound in enumerate(bounds) if bound == top]
+            paid, tried = row.pay[output] * self.discount + reward, row.tries[output] * self.discount + 1
+        row.pay[output], row.tries[output] = paid, tried
+        row.set_bound(output, upper_bound(paid, tried, self.z))
 
     def best(self, cue: Hashable) -> int | None:
         if cue not in self.rows:
             return None
-        pay, _, bounds, _ = self.rows[cue]
-        ranked = [(bounds[output], paid, output) for output, paid in enumerate(pay) if paid > 0]
+        row = self.rows[cue]
+        ranked = [(row.bounds[output], paid, output) for output, paid in enumerate(row.pay) if paid > 0]
         return max(ranked)[2] if ranked else None
 
     def value(self, cue: Hashable) -> float:
         if (best := self.best(cue)) is None:
             return 0.0
-        pay, tries, _, _ = self.rows[cue]
-        return pay[best] / tries[best]
+        return self.rows[cue].pay[best] / self.rows[cue].tries[best]
 
 
 class WinStay(Learner):

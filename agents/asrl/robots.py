@@ -1,6 +1,6 @@
 """The stock robots of `asrl`."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from itertools import product
 from operator import index
@@ -8,14 +8,16 @@ from operator import index
 import msgspec
 
 from hubbub.agents.asrl.attention import Selective
+from hubbub.agents.asrl.coin import ByCoin, Coin
 from hubbub.agents.asrl.credit import Hindsight, pay_at_once
 from hubbub.agents.asrl.language import BLIND, NONE, Language, Slots, phrases
 from hubbub.agents.asrl.skills import AnySkill, Choice, Held, Lesson, Situation, Skill, Thrifty, WordByWord
-from hubbub.agents.learners import Learner
+from hubbub.agents.learners import IntervalEstimation, Learner
 from hubbub.agents.robot import Act, Robot, Turn
 
 # A cue, a context and the action seen, then the outputs that they lead to, one a step.
 Entry = Sequence[int]
+LearnerClass = Callable[..., Learner]
 
 
 class Speaker(Robot):
@@ -25,9 +27,16 @@ class Speaker(Robot):
         brief = self.brief
         self.language = language = msgspec.convert(brief["language"], Language)
         slots = len(language.orders)
-        self.says = self._skill(language.orders, language.signals, slots, brief["thrift"])
-        self.obeys = self._skill(language.orders, language.actions, 0)
-        self.hears = self._skill(language.signals, language.actions, 0)
+        saying = obeying = hearing = brief["learner"]
+        self.coin = None
+        if hearing is IntervalEstimation and phrases(language.signals) == phrases(language.actions) == 2:
+            self.coin = Coin(self.rng)
+            # Which signal goes with which action differs from run to run, and with it the dialect.
+            saying = partial(ByCoin, self.coin, self.rng.random() < 0.5)
+            obeying = partial(ByCoin, self.coin, False)
+        self.says = self._skill(saying, language.orders, language.signals, slots, brief["thrift"])
+        self.obeys = self._skill(obeying, language.orders, language.actions, 0)
+        self.hears = self._skill(hearing, language.signals, language.actions, 0)
         self.has_steps = language.steps > 1
         waits = self.has_steps or len(brief["eligibility"]) > 1
         self.pay = Hindsight(slots, brief["eligibility"], brief["trace_decay"]) if waits else pay_at_once
@@ -47,6 +56,8 @@ class Speaker(Robot):
         order, step, context, seen = turn.senses or BLIND
         self.pay(self.choices, turn.reward, not step)
         self.choices = []
+        if self.coin:
+            self.coin.toss()
         say: tuple[int, ...] = ()
         if step:
             skill, cue, situation = self.in_hand
@@ -94,14 +105,16 @@ class Speaker(Robot):
                     entries.append(entry)
         return entries
 
-    def _skill(self, cues: Slots, outputs: Slots, part: int, thrift: float = 0.0) -> AnySkill:
+    def _skill(
+        self, kind: LearnerClass, cues: Slots, outputs: Slots, part: int, thrift: float = 0.0
+    ) -> AnySkill:
         if not self.language.compositional:
-            return self._table(phrases(outputs), part, thrift)
-        tables = [self._table(words, part + slot, thrift) for slot, words in enumerate(outputs)]
+            return self._table(kind, phrases(outputs), part, thrift)
+        tables = [self._table(kind, words, part + slot, thrift) for slot, words in enumerate(outputs)]
         return WordByWord(tables, cues, outputs, self.language.actions)
 
-    def _table(self, outputs: int, part: int, thrift: float) -> Skill:
-        plain = partial(self.brief["learner"], outputs, self.rng, **self.brief["learner_options"])
+    def _table(self, kind: LearnerClass, outputs: int, part: int, thrift: float) -> Skill:
+        plain = partial(kind, outputs, self.rng, **self.brief["learner_options"])
         vocabulary: dict[Hashable, int] = {}
 
         def new_learner() -> Learner:

@@ -69,20 +69,19 @@ class Critic:
 
 
 class Streak:
-    """Convergence: under every leader, each input done right three times, with no failure between."""
+    """The thesis's convergence: under every leader, each input was done right the last three times."""
 
     def __init__(self, inputs: int, leaders: int) -> None:
-        self.inputs, self.needed = inputs, inputs * leaders
+        self.inputs = inputs
         self.times_right: dict[int, int] = {}
-        self.mastered = 0
+        self.unmastered = inputs * leaders
 
-    def record(self, cast: Cast, task: Task, success: bool) -> None:
+    def record(self, leader: int, task: Task, success: bool) -> None:
         times_right = self.times_right
-        if not success:
-            times_right.clear()
-            self.mastered = 0
-            return
         for each in task.inputs:
-            key = each + cast.leader * self.inputs
-            times_right[key] = times = times_right.get(key, 0) + 1
-            self.mastered += times == TIMES_RIGHT
+            key = each + leader * self.inputs
+            if success:
+                times_right[key] = times = times_right.get(key, 0) + 1
+                self.unmastered -= times == TIMES_RIGHT
+            elif key in times_right:
+                self.unmastered += times_right.pop(key) >= TIMES_RIGHT

@@ -19,8 +19,9 @@ _STRETCH_GROWTH = 0.05
 
 @dataclass(slots=True)
 class Record:
-    iterations: int = 0
-    learning: int = 0  # those of them spent trying to converge
+    learning: int = 0  # iterations spent trying to converge, blank ones included
+    tasks: int = 0
+    learning_tasks: int = 0
     successes: int = 0
     learning_successes: int = 0
     spoiled: int = 0
@@ -29,21 +30,26 @@ class Record:
     changed_at: int | None = None  # what `learning` was when meanings changed
     first_dialect: Dialect | None = None
     unread: Sequence[int] = ()  # users' robots that keep their tables to themselves
-    before_stretch: tuple[int, int] = (0, 0)  # iterations and successes before this stretch of the curve
+    before_stretch: tuple[int, int] = (0, 0)  # tasks and successes before this stretch of the curve
     stretch_end: int = _SHORTEST_STRETCH
 
     def count(self, success: bool, spoiled: bool) -> bool:
-        """Count an iteration, and tell whether it ends a stretch."""
-        self.iterations += 1
+        """Count a task, and tell whether it ends a stretch."""
+        self.tasks += 1
         self.successes += success
         self.spoiled += spoiled
-        return self.iterations == self.stretch_end
+        return self.tasks == self.stretch_end
+
+    def count_learning(self, success: bool) -> None:
+        self.learning += 1
+        self.learning_tasks += 1
+        self.learning_successes += success
 
     def close_stretch(self) -> float:
         """The stretch's success rate. Stretches lengthen, so that a long run's curve has few points."""
-        (iterations, successes), self.before_stretch = self.before_stretch, (self.iterations, self.successes)
-        self.stretch_end += max(_SHORTEST_STRETCH, int(self.iterations * _STRETCH_GROWTH))
-        return (self.successes - successes) / (self.iterations - iterations)
+        (tasks, successes), self.before_stretch = self.before_stretch, (self.tasks, self.successes)
+        self.stretch_end += max(_SHORTEST_STRETCH, int(self.tasks * _STRETCH_GROWTH))
+        return (self.successes - successes) / (self.tasks - tasks)
 
 
 def findings(
@@ -53,12 +59,12 @@ def findings(
     if settings.new_meanings:
         changed_at = record.changed_at
         metrics["adapt_iterations"] = None if changed_at is None else record.learning - changed_at
-    metrics["training_success_rate"] = record.learning_successes / record.learning
+    metrics["training_success_rate"] = _share(record.learning_successes, record.learning_tasks)
     # Only what follows convergence is a fair sample: the streak itself tends to fall between bursts of loss.
     if settings.until_s:
-        tries, successes = record.iterations - record.learning, record.successes - record.learning_successes
-        metrics["success_rate"] = successes / tries if tries else None
-    metrics["spoiled"] = record.spoiled / record.iterations
+        successes = record.successes - record.learning_successes
+        metrics["success_rate"] = _share(successes, record.tasks - record.learning_tasks)
+    metrics["spoiled"] = _share(record.spoiled, record.tasks)
     measured = _measures(settings, tasks, record, dialect)
     remarks = settings.remarks()
     if not record.converged:
@@ -75,6 +81,10 @@ def findings(
         remarks.append("Frozen, they get every task right, but noise or exploring kept breaking the streak.")
     tables = [lexicon(dialect, tasks.trained)]
     return Findings(metrics | measured, not record.converged, tables, remarks, msgspec.to_builtins(dialect))
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
 
 
 def _measures(settings: AsrlSettings, tasks: TaskSource, record: Record, dialect: Dialect) -> dict[str, Any]:
@@ -104,8 +114,8 @@ def _obstacles(settings: AsrlSettings, record: Record) -> Iterator[str]:
     yield f"The robots did not {goal} within max_iterations={settings.max_iterations:,}."
     if record.enrolled < settings.team:
         yield f"Only {record.enrolled:,} of {settings.team:,} robots were enrolled."
-    if record.spoiled > record.iterations / 2:
+    if record.spoiled > record.tasks / 2:
         yield (
-            f"In {record.spoiled / record.iterations:.0%} of iterations the signal or a reading was lost "
+            f"In {record.spoiled / record.tasks:.0%} of iterations the signal or a reading was lost "
             "or changed on its way."
         )

@@ -10,13 +10,16 @@ from hubbub.scenarios.asrl.settings import AsrlSettings
 from hubbub.scenarios.asrl.tasks import Task
 from hubbub.scenarios.asrl.team import Cast
 
+_WHETHER, _WHICH = 0, 1  # the two draws of a mistaken reading
+
 
 class Perception:
     """`spoiled` tells whether, in this iteration, noise has misled any robot of the team."""
 
     def __init__(self, settings: AsrlSettings, swarm: Swarm) -> None:
         self.settings, self.swarm = settings, swarm
-        self.context_rng, self.sight_rng = swarm.chance.rng("context"), swarm.chance.rng("sight")
+        self.context_chance, self.sight_chance = swarm.chance.about("context"), swarm.chance.about("sight")
+        self.iteration = 0
         self.actions = phrases(settings.language.actions)
         self.watching, self.noisy_senses = settings.watch != "none", bool(settings.sense_noise)
         # Shuffled bodies match the true one now and then. Counting only those would fake a language.
@@ -31,6 +34,7 @@ class Perception:
         """The leader's senses. Outsiders take their turn with it, so that bystanders talk when it does."""
         seen = NONE
         if not step:
+            self.iteration += 1
             self.spoiled = False
             if self.watching and self.settings.watch == "previous":
                 seen = self._sight(cast, cast.leader, {})
@@ -44,7 +48,7 @@ class Perception:
             self.given = dict.fromkeys(wave, (NONE, step, task.context, NONE))
         else:
             self.given = {
-                robot: (NONE, 0, self._context(task), self._sight(cast, robot, done)) for robot in wave
+                robot: (NONE, 0, self._context(task, robot), self._sight(cast, robot, done)) for robot in wave
             }
         return self.given
 
@@ -72,11 +76,14 @@ class Perception:
         for robot, senses in zip(turns.robots, turns.senses):
             self.spoiled |= robot in self.given and (senses or BLIND) != self.given[robot]
 
-    def _context(self, task: Task) -> int:
-        settings = self.settings
-        if self.context_rng.random() >= settings.context_mismatch:
+    def _context(self, task: Task, robot: int) -> int:
+        settings, draw = self.settings, self.context_chance.draw
+        if (
+            not settings.context_mismatch
+            or draw(robot, self.iteration, _WHETHER) >= settings.context_mismatch
+        ):
             return task.context
-        context = self.context_rng.randrange(settings.language.contexts)
+        context = int(draw(robot, self.iteration, _WHICH) * settings.language.contexts)
         self.spoiled |= context != task.context and not settings.broadcast_context
         return context
 
@@ -87,9 +94,10 @@ class Perception:
         neighbour = (robot - 1) % len(cast.members)
         action = (done if self.settings.watch == "current" else self.done_before).get(neighbour)
         seen = action if type(action) is int and 0 <= action < self.actions else NONE
-        if self.sight_rng.random() >= self.settings.watch_error:
+        error, draw = self.settings.watch_error, self.sight_chance.draw
+        if not error or draw(robot, self.iteration, _WHETHER) >= error:
             return seen
-        glimpsed = self.sight_rng.randrange(self.actions)
+        glimpsed = int(draw(robot, self.iteration, _WHICH) * self.actions)
         self.spoiled |= glimpsed != seen
         return glimpsed
 

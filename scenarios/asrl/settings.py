@@ -13,7 +13,7 @@ from hubbub.noise.section import MAX_TIME_S, duration, setting, share
 from hubbub.scenarios.asrl.dialect import MAX_INPUTS, MAX_SLOTS, MAX_STEPS, load_dialect, table_size
 from hubbub.scenarios.idle import ignored
 
-_LEARNER_OPTIONS = ("window", "discount", "patience", "explore", "learning_rate")
+_LEARNER_OPTIONS = ("window", "discount", "z", "patience", "explore", "learning_rate")
 _DEFAULT_CONCEPTS = 4
 _MAX_CELLS = 20_000_000
 _MAX_LATENESS = 100
@@ -26,6 +26,7 @@ class AsrlSettings(Settings):
     max_iterations: int = setting(
         100_000, "Iterations of learning before a run is cut off", least=1, most=10**9
     )
+    exam: bool = setting(True, "Under noise, robots without on_tables must also do the tasks with no verdict")
     listen_s: float = setting(1.0, "Time from signal to action, and so of an iteration", least=1e-6, most=1e6)
 
     concepts: int = setting(
@@ -58,6 +59,9 @@ class AsrlSettings(Settings):
     window: int | None = setting(None, "interval: tries of an output that it remembers", least=1, most=1000)
     discount: float | None = setting(
         None, "interval: weight that each try leaves to those before", above=0, most=1
+    )
+    z: float | None = setting(
+        None, "interval: standard deviations to the upper bound (1.96)", above=0, most=100
     )
     patience: int | None = setting(None, "win-stay: failures running that end a habit (4)", least=1)
     explore: float | None = setting(None, "win-stay, q: share of free guesses (0.05)", least=0, most=1)

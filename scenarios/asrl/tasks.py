@@ -69,6 +69,10 @@ class TaskSource:
         self.trained = [task for task in tasks if task.order not in self.held_out]
         self.unseen = [task for task in tasks if task.order in self.held_out]
         self.inputs = len({each for task in self.trained for each in task.inputs})
+        # Each slot of a phrase is filled or left blank on its own, so all may come out blank.
+        blanks = self.language.contexts if len(self.language.orders) > 1 else 0
+        self.urn: list[Task | None] = [*self.trained, *[None] * blanks]
 
-    def draw(self) -> Task:
-        return self.trained[int(self.random() * len(self.trained))]
+    def draw(self) -> Task | None:
+        """None is a wholly blank phrase, which asks nothing of anyone."""
+        return self.urn[int(self.random() * len(self.urn))]

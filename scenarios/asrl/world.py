@@ -1,6 +1,6 @@
 """The rules of `asrl`."""
 
-from itertools import cycle
+from itertools import cycle, product
 from random import Random
 from typing import Any
 
@@ -12,7 +12,7 @@ from hubbub.agents.asrl.robots import Bystander, Speaker
 from hubbub.broker.picture import Circle, Shape
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Story, World
-from hubbub.scenarios.asrl.critic import Critic, Streak
+from hubbub.scenarios.asrl.critic import TIMES_RIGHT, Critic, Streak
 from hubbub.scenarios.asrl.dialect import Dialect, Tables
 from hubbub.scenarios.asrl.findings import Record, findings
 from hubbub.scenarios.asrl.lexicon import lexicon
@@ -65,7 +65,7 @@ class Asrl(World):
             yield from self.converge(settings.team)
         return findings(settings, self.tasks, record, (yield from self.dialect()), swarm.crashed)
 
-    def iteration(self, cast: Cast, task: Task) -> ProcessGenerator:
+    def iteration(self, cast: Cast, task: Task, reinforced: bool = True) -> ProcessGenerator:
         """The leader gets an order, signals and acts; the followers hear and act; the critic reinforces."""
         swarm, perception, critic = self.swarm, self.perception, self.critic
         self.in_hand = cast, task
@@ -79,28 +79,62 @@ class Asrl(World):
             for wave in cast.waves:
                 done |= yield swarm.turn(perception.of_followers(cast, wave, task, step, done))
                 perception.check_followers(cast)
-            swarm.reward(critic.judge(cast, task, step, done))
+            verdicts = critic.judge(cast, task, step, done)
+            if reinforced:
+                swarm.reward(verdicts)
         perception.done_before = done
         if self.record.count(critic.task_done, perception.spoiled):
             yield from self.report()
 
     def converge(self, size: int) -> ProcessGenerator:
         """Iterate with the first `size` robots until they converge, or the iterations run out."""
-        record = self.record
+        settings, record = self.settings, self.record
         record.enrolled, record.converged = size, False
-        self.casts = casts(self.settings, size)
-        streak = Streak(self.tasks.inputs, len(self.casts))
-        for _, cast in zip(range(self.settings.max_iterations - record.learning), cycle(self.casts)):
-            task = self.tasks.draw()
+        self.casts = casts(settings, size)
+        roles, streak = cycle(self.casts), Streak(self.tasks.inputs, len(self.casts))
+        while streak.unmastered and record.learning < settings.max_iterations:
+            if not (task := self.tasks.draw()):
+                yield self.swarm.wait(settings.listen_s)
+                record.learning += 1
+                continue
+            cast = next(roles)
             yield from self.iteration(cast, task)
-            record.learning += 1
-            record.learning_successes += self.critic.task_done
+            record.count_learning(self.critic.task_done)
             # A spoiled iteration says nothing of the language, for it or against it.
             if not self.perception.spoiled:
-                streak.record(cast, task, self.critic.task_done)
-                if streak.mastered == streak.needed:
-                    record.converged = True
-                    return
+                streak.record(cast.leader, task, self.critic.task_done)
+            # What was counted may have been unlearned since, in a spoiled iteration or in another task.
+            if not streak.unmastered:
+                for leader, task in (yield from self.mistakes(size)):
+                    streak.record(leader, task, success=False)
+        record.converged = not streak.unmastered
+
+    def mistakes(self, size: int) -> ProcessGenerator:
+        """The (leader, task) pairs that the team gets wrong when it does not learn and nothing is spoiled."""
+        settings = self.settings
+        dialect = yield from self.dialect(size)
+        if self.record.unread:
+            is_noisy = self.record.spoiled or settings.reward_noise or settings.timeline
+            return (yield from self.examine()) if is_noisy and settings.exam else []
+        return [
+            (cast.leader, replay.task)
+            for cast in self.casts
+            for replay in dialect.replay(self.tasks.trained, cast.leader)
+            if not replay.right
+        ]
+
+    def examine(self) -> ProcessGenerator:
+        """For robots whose tables cannot be read: each task three times with no verdict, or to a mistake."""
+        for _, cast, task in product(range(TIMES_RIGHT), self.casts, self.tasks.trained):
+            passed, spoiled = False, True
+            while spoiled and self.record.learning < self.settings.max_iterations:
+                yield from self.iteration(cast, task, reinforced=False)
+                self.record.count_learning(self.critic.task_done)
+                spoiled = self.perception.spoiled
+                passed = self.critic.task_done and not spoiled
+            if not passed:
+                return [(cast.leader, task)]
+        return []
 
     def enrol(self) -> ProcessGenerator:
         """Two robots make a language, and each newcomer learns it from a team that holds still."""
@@ -114,11 +148,14 @@ class Asrl(World):
     def practise(self) -> ProcessGenerator:
         roles = cycle(self.casts)
         while self.swarm.now_s < self.settings.until_s:
-            yield from self.iteration(next(roles), self.tasks.draw())
+            if task := self.tasks.draw():
+                yield from self.iteration(next(roles), task)
+            else:
+                yield self.swarm.wait(self.settings.listen_s)
 
-    def dialect(self) -> ProcessGenerator:
-        """The team's tables, as they are now."""
-        answers = yield self.swarm.ask("tables", robots=range(self.settings.team))
+    def dialect(self, size: int | None = None) -> ProcessGenerator:
+        """The tables of the first `size` robots, or of the whole team, as they are now."""
+        answers = yield self.swarm.ask("tables", robots=range(size or self.settings.team))
         silent = [robot for robot, answer in answers.items() if answer is None]
         self.record.unread = [robot for robot in silent if robot not in self.swarm.crashed]
         robots = list(map(Tables.from_answer, answers, answers.values()))
@@ -133,22 +170,25 @@ class Asrl(World):
         learning = self.record.learning / settings.max_iterations
         swarm.progress = min(1.0, swarm.now_s / settings.until_s) if self.record.converged else learning
         success_rate = self.record.close_stretch()
+        # Asking may change a user's robot or learner, so those are asked whether or not a trace is kept.
+        if swarm.recording or settings.robot is not None or not isinstance(settings.learner, str):
+            dialect = yield from self.dialect()
         if swarm.recording:
             swarm.plot("success rate", success_rate)
-            swarm.show(lexicon((yield from self.dialect()), self.tasks.trained))
+            swarm.show(lexicon(dialect, self.tasks.trained))
 
     def robot_class(self, robot: int) -> type[Robot]:
         return Speaker if robot < self.settings.team else Bystander
 
     def brief(self, robot: int) -> dict[str, Any]:
-        settings = self.settings
+        settings, has_begun = self.settings, self.in_hand or self.record.learning
         return {key: getattr(settings, key) for key in _BRIEFED} | {
             "language": msgspec.to_builtins(settings.language),
             "alone": settings.team == 1,
             "learner": settings.learner_class,
             "learner_options": settings.learner_options,
             # A robot that starts in the middle of the run replaces another, and knows nothing.
-            "tables": self.saved[robot].rows() if robot in self.saved and not self.in_hand else {},
+            "tables": self.saved[robot].rows() if robot in self.saved and not has_begun else {},
         }
 
     def misread(self, senses: Any, rng: Random) -> Any:

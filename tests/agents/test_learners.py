@@ -1,5 +1,6 @@
 from collections import Counter
 from functools import partial
+from math import inf
 from pathlib import Path
 from random import Random
 
@@ -67,19 +68,19 @@ def test_a_first_guess_is_uniform(make):
 @pytest.mark.parametrize(("paid", "tries"), [(0, 8), (3, 12), (2, 20), (4, 6), (5, 5)])
 def test_the_bound_is_wilsons(paid, tries):
     wilson = binomtest(paid, tries).proportion_ci(method="wilson")
-    assert upper_bound(paid, tries) == pytest.approx(wilson.high, abs=1e-4)
+    assert upper_bound(paid, tries, 1.96) == pytest.approx(wilson.high, abs=1e-4)
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.lists(st.tuples(st.integers(0, 3), st.booleans()), max_size=40), st.sampled_from([None, 1, 3]))
-def test_interval_estimation_draws_from_exactly_the_outputs_with_the_highest_bound(history, window):
+def test_interval_estimation_gives_the_output_with_the_highest_bound_or_on_a_tie_any(history, window):
     learner = IntervalEstimation(4, Random(0), window=window)
     for output, paid in history:
         learner.learn(0, output, float(paid))
     records = [[paid for each, paid in history if each == output][-(window or 99) :] for output in range(4)]
-    bounds = [upper_bound(sum(record), len(record)) for record in records]
+    bounds = [upper_bound(sum(record), len(record), 1.96) if record else inf for record in records]
     highest = {output for output in range(4) if bounds[output] == max(bounds)}
-    assert {learner.choose(0) for _ in range(80)} == highest
+    assert {learner.choose(0) for _ in range(80)} == (highest if len(highest) == 1 else {0, 1, 2, 3})
 
 
 def test_a_discount_weighs_each_try_less_than_the_next():

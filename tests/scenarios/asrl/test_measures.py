@@ -4,6 +4,7 @@ from math import log2
 
 import pytest
 
+from hubbub import Act, Robot
 from hubbub.agents.asrl.language import Language, phrase_of, words_of
 from hubbub.scenarios.asrl import measures
 from hubbub.scenarios.asrl.dialect import Dialect, Tables
@@ -75,3 +76,25 @@ def test_the_lexicon_and_its_faults_spell_out_a_homonym():
         ["0 0", "_ 0", "0 0", "0 0", "yes"],
     ]
     assert "Tasks 0 _ and _ 0 share signal 0 _." in faults(muddled, all_tasks(PHRASES))
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [{"sensors": [2], "context_mismatch": 0.5}, {"watch": "current", "watch_error": 1}],
+    ids=["context", "sight"],
+)
+def test_a_followers_mistaken_readings_do_not_depend_on_the_other_followers(run, noise):
+    def readings(robots):
+        senses = []
+
+        class Witness(Robot):
+            def on_turn(self, turn):
+                if self.id == 1:
+                    senses.append(turn.senses)
+                return Act()
+
+        run(robot=Witness, robots=robots, concepts=4, max_iterations=30, **noise)
+        return senses
+
+    assert readings(2) == readings(4)
+    assert len(set(readings(2))) > 1

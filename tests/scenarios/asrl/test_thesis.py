@@ -1,5 +1,6 @@
-"""The thesis's experiments, and its rule for convergence."""
+"""The thesis's experiments."""
 
+import math
 import tomllib
 from pathlib import Path
 from statistics import mean as mean_of
@@ -7,23 +8,12 @@ from statistics import mean as mean_of
 import pytest
 
 import hubbub
-from hubbub import Act, Robot
+from hubbub.agents.asrl.robots import Speaker
 from hubbub.scenarios import asrl
 
 STUDIES = Path(asrl.__file__).parent / "studies/yanco"
 LANGUAGES = {"basic": {}, "context": {"concepts": 4, "sensors": [2]}, "compositional": {"slots": [2, 2]}}
 every_language = pytest.mark.parametrize("language", LANGUAGES.values(), ids=LANGUAGES)
-
-
-class Fluent(Robot):
-    """Says and does the order. As a follower, it fails on purpose at the times in its brief."""
-
-    def on_turn(self, turn):
-        if (order := turn.senses[0]) >= 0:
-            return Act(order, [order])
-        return Act(
-            turn.heard[-1].body if turn.heard and turn.time_s not in self.brief.get("slips", ()) else None
-        )
 
 
 def test_the_studies_hold_100_cells_of_which_those_over_10000_are_slow():
@@ -33,17 +23,21 @@ def test_the_studies_hold_100_cells_of_which_those_over_10000_are_slow():
     assert (len(cells), sum("slow" in cell for cell in cells)) == (100, 20)
     for cell in cells:
         thesis = cell["paper"]["iterations"]
-        assert cell["max_iterations"] == 2 * thesis["max"]
+        # The thesis gives its own cut-off only for table B.4, the one with failures.
+        cut_off = 1_000_000 if thesis.get("unconverged") else math.inf
+        assert cell["max_iterations"] == min(2 * thesis["max"], cut_off)
         assert ("slow" in cell) == (thesis["mean"] > 10_000)
 
 
 @pytest.mark.parametrize(
     ("table", "variant", "runs"),
     [
+        ("B.1", "2 concepts", 40),
         ("B.1", "3 concepts", 80),
         ("B.2", "3 concepts", 40),
         ("5.1", "4 concepts", 30),
-        ("B.10", "4+4+4, word", 20),
+        ("B.9", "1+1+1 words", 100),
+        ("B.10", "10+1+1, word", 20),
     ],
 )
 def test_a_small_cell_takes_about_as_long_as_in_the_thesis(table, variant, runs):
@@ -51,27 +45,8 @@ def test_a_small_cell_takes_about_as_long_as_in_the_thesis(table, variant, runs)
     cell = {"robots": study["robots"]} | study["variants"][variant]
     thesis = cell.pop("paper")["iterations"]["mean"]
     results = [hubbub.run("asrl", seed=seed, transport="inline", **cell) for seed in range(runs)]
-    converged = [result.metrics["iterations"] for result in results if result.outcome == "finished"]
-    assert len(converged) > 0.7 * runs
-    assert 0.75 < mean_of(converged) / thesis < 1.33
-
-
-def test_convergence_takes_three_successes_with_no_failure_between(run):
-    assert run(robot=Fluent, concepts=1).metrics["iterations"] == 3
-    assert run(robot=Fluent, concepts=1, brief={"slips": [3]}).metrics["iterations"] == 6
-
-
-def test_a_lost_signal_neither_advances_nor_resets_the_count(run):
-    metrics = run(robot=Fluent, concepts=1, radio={"drops": [[0, 2]]}).metrics
-    assert (metrics["iterations"], metrics["spoiled"], metrics["training_success_rate"]) == (4, 0.25, 0.75)
-
-
-def test_the_success_rate_is_of_the_work_after_converging_and_not_of_the_streak(run):
-    fluent = {"robot": Fluent, "concepts": 1, "brief": {"slips": [1, 6, 7]}}
-    assert "success_rate" not in run(**fluent).metrics
-    assert run(until_s=4, **fluent).metrics["success_rate"] is None
-    metrics = run(until_s=14, **fluent).metrics
-    assert (metrics["training_success_rate"], metrics["success_rate"]) == (3 / 4, 8 / 10)
+    assert {result.outcome for result in results} == {"finished"}
+    assert 0.8 < mean_of(result.metrics["iterations"] for result in results) / thesis < 1.25
 
 
 def test_a_crash_after_converging_is_named_in_place_of_the_language(run):
@@ -109,8 +84,11 @@ def test_a_run_with_too_few_signals_says_so(run):
 
 
 def test_a_run_that_is_stuck_names_the_tasks_on_one_signal(run):
-    results = (run(seed, learner="interval", concepts=2, max_iterations=300) for seed in range(50))
-    stuck = next(result for result in results if result.outcome == "timed_out")
+    class Monotone(Speaker):
+        def on_tables(self):
+            return super().on_tables() | {"says": [[0, 0, -1, 0], [1, 0, -1, 0]]}
+
+    stuck = run(robot=Monotone, concepts=2, max_iterations=300)
     assert "Tasks 0 and 1 share signal" in str(stuck)
     assert (stuck.metrics["homonyms"], stuck.metrics["information_bits"]) == (1, 0)
 
@@ -120,9 +98,32 @@ def test_seeds_give_every_dialect_of_three_signals(run):
     assert len(dialects) == 3 * 2 * 1
 
 
+def test_two_signals_make_both_dialects_and_never_get_stuck(run):
+    results = [run(seed, learner="interval", concepts=2, max_iterations=48) for seed in range(60)]
+    assert {result.outcome for result in results} == {"finished"}
+    assert {tuple(row[1] for row in result.tables[0].rows) for result in results} == {("0", "1"), ("1", "0")}
+
+
+def test_a_new_meaning_can_part_a_signal_from_its_action(run):
+    result = run(learner="interval", window=4, concepts=2, new_meanings=[[0, 1, 0]])
+    assert [row[2:4] for row in result.tables[0].rows] == [["1", "0"], ["1", "1"]]
+
+
+def test_a_wholly_blank_phrase_takes_an_iteration_but_is_no_task(run):
+    result = run(slots=[1, 1], until_s=2000)
+    assert result.radio["sent"] / result.sim_s == pytest.approx(3 / 4, abs=0.04)
+    assert result.metrics["training_success_rate"] == result.metrics["success_rate"] == 1
+
+
+def test_a_run_of_one_blank_phrase_has_no_rates(run):
+    results = [run(seed, slots=[1, 1], max_iterations=1) for seed in range(20)]
+    assert {result.metrics["spoiled"] for result in results} == {0, None}
+
+
 def test_individual_reinforcement_is_quicker_for_two_robots(mean):
     thesis = {"learner": "interval", "concepts": 4}  # 126 iterations against 340
-    assert mean("iterations", 5, reinforcement="individual", **thesis) < 200
+    individual = mean("iterations", 12, reinforcement="individual", **thesis)
+    assert individual < mean("iterations", 12, reinforcement="task", **thesis) / 1.5
 
 
 def test_a_lone_robot_sends_nothing(run):
