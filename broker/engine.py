@@ -4,6 +4,7 @@ import gc
 from collections import Counter
 from collections.abc import Generator, Mapping
 from math import inf
+from operator import index
 from typing import Any
 
 from simpy.core import EmptySchedule
@@ -15,7 +16,7 @@ from hubbub.broker.trace import Trace
 from hubbub.broker.world import Findings, World
 from hubbub.noise.chance import Chance
 from hubbub.noise.frame import NS_PER_S
-from hubbub.noise.payload import new_packer, unpack
+from hubbub.noise.payload import MAX_DEPTH, UNSENDABLE, checked, is_too_deep, new_packer, unpack
 from hubbub.noise.sensing import RewardNoise, SenseNoise
 
 # Turns make many short-lived objects and next to no cycles. With Python's default threshold of 700, a
@@ -52,7 +53,7 @@ class Engine:
         brief = self.world.brief(robot) | self.world.settings.brief
         parts = {key: brief.pop(key) for key, value in list(brief.items()) if isinstance(value, type)}
         if brief:
-            self._pack(brief)  # if it cannot be sent, that is the world's fault and not the robot's
+            _check_sendable(robot, "brief", brief)  # or it would seem the robot's fault
         seed = self.chance.about("robot", robot, self._lives[robot]).key
         return Recipe(robot, kind or self.world.robot_class(robot), seed, brief, parts)
 
@@ -130,7 +131,7 @@ class Engine:
 
     def _turns(self, now_ns: int, wanted: Mapping[int, Any]) -> Turns:
         swarm = self.swarm
-        robots = sorted(wanted.keys() - swarm.crashed if swarm.crashed else wanted)
+        robots = sorted(map(index, wanted.keys() - swarm.crashed if swarm.crashed else wanted))
         if robots and not 0 <= robots[0] <= robots[-1] < len(swarm.robots):
             raise ValueError(f"the world gave a turn to robots {robots}, but ids end at {swarm.robots[-1]}")
         senses, rewards, owed = [], [], swarm.owed
@@ -142,8 +143,15 @@ class Engine:
         if self._reward_noise:
             rewards = self._reward_noise(robots, rewards)
         # The round trip gives every transport the wire's types, and robots no object of the world's.
-        self.trace.record(packed := self._pack(("turns", now_ns, robots, senses, rewards)))
-        _, _, robots, senses, rewards = unpack(packed)
+        try:
+            record = unpack(packed := self._pack(("turns", now_ns, robots, senses, rewards)))
+        except UNSENDABLE:
+            _check_turns(robots, senses, rewards)
+            raise
+        if len(packed) > MAX_DEPTH and is_too_deep(record):
+            _check_turns(robots, senses, rewards)
+        self.trace.record(packed)
+        _, _, robots, senses, rewards = record
         self.turns += len(robots)
         return Turns(now_ns / NS_PER_S, robots, senses, self.post.collect(robots), rewards)
 
@@ -153,3 +161,16 @@ class Engine:
         if self._reward_noise:
             self._reward_noise.forget(robot)
         return Replacement(robot, self.recipe(robot) if with_fresh else None)
+
+
+def _check_turns(robots: list[int], senses: list[Any], rewards: list[Any]) -> None:
+    for robot, sensed, reward in zip(robots, senses, rewards):
+        _check_sendable(robot, "senses", sensed)
+        _check_sendable(robot, "reward", reward)
+
+
+def _check_sendable(robot: int, what: str, value: Any) -> None:
+    try:
+        checked(value)
+    except UNSENDABLE as error:
+        raise ValueError(f"the world cannot give robot {robot} its {what}: {error}") from None

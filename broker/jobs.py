@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from msgspec import Struct
 
 from hubbub.agents import Message, Robot
-from hubbub.noise.payload import UNSENDABLE, copied, pack, unpack
+from hubbub.noise.payload import MAX_DEPTH, UNSENDABLE, checked, copied, is_too_deep, pack, unpack
 
 MAX_ANSWER_BYTES = 2**20
 
@@ -97,11 +97,10 @@ def not_an_act(robot: int, answer: object) -> RobotFault:
 def sendable(robot: int, answer: Any) -> Any:
     """The answer as the wire would give it, or a fault that says why it cannot be sent."""
     try:
-        packed = pack(answer)
-        plain = unpack(packed)
+        plain = checked(answer)
     except UNSENDABLE as error:
         raise RobotFault(robot, f"answered with something that cannot be sent ({error})") from None
-    if len(packed) > MAX_ANSWER_BYTES:
+    if len(packed := pack(plain)) > MAX_ANSWER_BYTES:
         raise RobotFault(robot, f"answered with {len(packed):,} bytes, but the limit is {MAX_ANSWER_BYTES:,}")
     return plain
 
@@ -115,6 +114,6 @@ def round_trip(
     except UNSENDABLE:
         list(map(sendable, robots, answers))
         raise
-    if len(packed) > MAX_ANSWER_BYTES:
+    if len(packed) > MAX_DEPTH and (len(packed) > MAX_ANSWER_BYTES or is_too_deep(plain)):
         list(map(sendable, robots, answers))
     return packed, plain

@@ -2,18 +2,20 @@
 
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from operator import index
 from typing import Any
 
 import simpy
 from numpy.typing import ArrayLike
 
+from hubbub.broker.clock import Clock
 from hubbub.broker.jobs import Request, Turns
 from hubbub.broker.picture import Table
 from hubbub.broker.post import Post
 from hubbub.broker.trace import Trace
 from hubbub.noise.chance import Chance
-from hubbub.noise.frame import NS_PER_S
-from hubbub.noise.payload import copied
+from hubbub.noise.frame import NS_PER_S, to_ns
+from hubbub.noise.payload import checked
 from hubbub.noise.sensing import add_rewards
 from hubbub.noise.space import Places
 
@@ -26,7 +28,7 @@ class Swarm:
     def __init__(self, robots: int, chance: Chance, post: Post, trace: Trace) -> None:
         self.robots = range(robots)
         self.chance = chance  # draw from `chance.rng("purpose")` or `chance.about("purpose").draw(...)`
-        self.clock = simpy.Environment(0)  # in nanoseconds
+        self.clock = Clock(0)  # in nanoseconds
         self.crashed = post.radio.crashed  # as of the latest turn
         self.recording = trace.file is not None
         self.progress: float | None = None  # the share done, which a world may set for the progress bar
@@ -50,14 +52,14 @@ class Swarm:
         return event
 
     def wait(self, seconds: float) -> simpy.Event:
-        return simpy.Timeout(self.clock, round(seconds * NS_PER_S))
+        return simpy.Timeout(self.clock, to_ns(seconds))
 
     def ask(self, name: str, *arguments: Any, robots: Iterable[int] | None = None) -> simpy.Event:
         """Call `on_<name>` of these robots, or of all. Yields each one's answer, or None if it has none."""
-        asked = sorted(self.robots if robots is None else robots)
+        asked = sorted(self.robots if robots is None else map(index, robots))
         if not all(robot in self.robots for robot in asked):
             raise ValueError(f"the world asked robots {asked!r:.60}, but ids end at {self.robots[-1]}")
-        self.due.append((event := simpy.Event(self.clock), Request(name, asked, copied(arguments))))
+        self.due.append((event := simpy.Event(self.clock), Request(name, asked, checked(arguments))))
         return event
 
     def reward(self, rewards: Mapping[int, Any]) -> None:
@@ -78,8 +80,8 @@ class Swarm:
 
     def plot(self, name: str, value: float) -> None:
         """Add a point to a curve of the replay."""
-        self._trace.note("plot", self.now_ns, name, value)
+        self._trace.picture("plot", self.now_ns, name, value)
 
     def show(self, table: Table) -> None:
         """Show a table in the replay from now on."""
-        self._trace.note("table", self.now_ns, table.title, table.columns, table.rows)
+        self._trace.picture("table", self.now_ns, table.title, table.columns, table.rows)

@@ -1,6 +1,7 @@
 """Reads a trace back, one checked record at a time. docs/files.md gives the format."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,12 +12,11 @@ from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from hubbub.broker.trace import TRACE_FORMAT, TRACE_VERSION, Trace
-from hubbub.broker.world import MAX_ROBOTS
+from hubbub.broker.world import MAX_ROBOTS, World
 from hubbub.noise.bad_input import BadInput
 from hubbub.noise.frame import Frame
 from hubbub.noise.timeline import Event
 
-MAX_RECORD_BYTES = 64 * 2**20
 _READ_BYTES = 2**18
 # msgpack's and msgspec's own exceptions derive from ValueError. A map as a key raises TypeError.
 _DAMAGE = (ValueError, TypeError, OverflowError, RecursionError, msgspec.DecodeError, msgpack.BufferFull)
@@ -29,9 +29,14 @@ class Header(Struct):
     seed: int
     settings: dict[str, Any]
     command: str
-    robot_radius_m: float
-    sense_names: list[Any] = []
-    action_names: list[Any] = []
+    robot_radius_m: Any
+    sense_names: Any = []
+    action_names: Any = []
+
+    def __post_init__(self) -> None:
+        self.sense_names, self.action_names = _listed(self.sense_names), _listed(self.action_names)
+        if not isinstance(self.robot_radius_m, int | float):
+            self.robot_radius_m = World.robot_radius_m
 
 
 class _Radio(Struct):
@@ -140,6 +145,35 @@ Record = Turns | Frames | Places | Scene | Plot | Table | Crash | Restart | End
 _decode = msgspec.msgpack.Decoder(Record | Acts).decode
 
 
+def _decode_odd(packed: bytes) -> Record | Acts:
+    """What can be shown of a world's odd plot, table or scene; or a record whose times are floats."""
+    fields = msgspec.msgpack.decode(packed)
+    match fields:
+        case ["plot", _, _, value]:
+            fields[3] = _if_number(value)
+        case ["table", _, _, columns, rows]:
+            fields[3:] = _listed(columns), list(map(_listed, _listed(rows)))
+        case ["scene", _, [*shapes]]:
+            fields[2] = []
+            for shape in shapes:
+                with suppress(msgspec.ValidationError):
+                    fields[2].append(msgspec.convert(shape, Circle | Rectangle, strict=False))
+    record: Record | Acts = msgspec.convert(fields, Record | Acts, strict=False)
+    return record
+
+
+def _if_number(value: Any) -> float | None:
+    with suppress(TypeError, ValueError):
+        return float(value[0] if isinstance(value, list) and len(value) == 1 else value)
+    return None
+
+
+def _listed(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        return [list(pair) for pair in value.items()]
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
 class TraceReader:
     """Iterate once over the records. A trace that was cut short gives those before the cut.
 
@@ -184,7 +218,10 @@ class TraceReader:
         unanswered: Turns | None = None
         try:
             for packed in self._packed:
-                record = _decode(packed)
+                try:
+                    record = _decode(packed)
+                except msgspec.ValidationError:
+                    record = _decode_odd(packed)
                 if unanswered:
                     if type(record) is Acts and len(record.acts) == len(unanswered.robots):
                         digest(packed)
@@ -227,23 +264,24 @@ class TraceReader:
 
     def _split(self) -> Iterator[bytes]:
         """Each whole record's bytes. msgpack finds where they end, which msgspec cannot."""
-        ends = msgpack.Unpacker(max_buffer_size=MAX_RECORD_BYTES + _READ_BYTES)
-        pending, base = bytearray(), 0
+        ends = msgpack.Unpacker(max_buffer_size=0)  # no limit: it holds one text at most, not a record
+        start = base = 0  # of the next record and of `data`, in the file
         try:
             with self.path.open("rb") as file:
                 while data := file.read(_READ_BYTES):
                     ends.feed(data)
-                    pending += data
-                    start = 0
-                    try:
+                    with suppress(msgpack.OutOfData):
                         while True:
                             ends.skip()
-                            yield bytes(pending[start : (start := ends.tell() - base)])
-                    except msgpack.OutOfData:
-                        del pending[:start]
-                        base += start
-                    if len(pending) > MAX_RECORD_BYTES:
-                        raise ValueError(f"a record is longer than the limit of {MAX_RECORD_BYTES >> 20} MiB")
+                            end = ends.tell()
+                            if start >= base:
+                                yield data[start - base : end - base]
+                            else:  # read again now that it is whole, so one that never ends takes no memory
+                                file.seek(start)
+                                yield file.read(end - start)
+                                file.seek(base + len(data))
+                            start = end
+                    base += len(data)
         except OSError as error:
             raise BadInput(f"{self.path} cannot be read: {error.strerror}.") from None
 

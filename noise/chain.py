@@ -4,12 +4,14 @@ from operator import index
 
 from hubbub.noise.chance import Chance
 from hubbub.noise.frame import Frame, prune
-from hubbub.noise.payload import copied
+from hubbub.noise.payload import checked
 from hubbub.noise.radio_settings import RadioSettings
 from hubbub.noise.space import Space
 from hubbub.noise.stage import Stage
 from hubbub.noise.stages import BitErrors, BurstLoss, Delay, Drops, Duplicate, Loss, Shuffle
 from hubbub.noise.timeline import Barriers, Event
+
+_MAX_LAG_NS = 10**18
 
 
 class Chain:
@@ -92,7 +94,12 @@ class _Own(Stage):
             raise self._misdeed("added or removed frames or listeners. Set frame.fates[listener] instead")
         for (body, listeners, fates), frame in zip(before, frames):
             if frame.body is not body:
-                frame.body = copied(frame.body)
+                frame.body = checked(frame.body)
+            if frame.garbled:
+                frame.garbled = {index(robot): checked(each) for robot, each in frame.garbled.items()}
+            frame.doubled = bool(frame.doubled)
+            if frame.lag_ns > _MAX_LAG_NS:
+                raise self._misdeed(f"left lag_ns at {frame.lag_ns}, but the limit is {_MAX_LAG_NS:,}")
             if not frame.lag_ns >= 0:
                 raise self._misdeed(f"left lag_ns at {frame.lag_ns}, but no frame arrives before it ends")
             frame.lag_ns = round(frame.lag_ns)

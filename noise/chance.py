@@ -18,7 +18,7 @@ class Chance:
     """One purpose's source of randomness, such as `Chance(seed, "loss")`."""
 
     def __init__(self, *purpose: int | str) -> None:
-        self.key = int.from_bytes(blake2b(repr(purpose).encode(), digest_size=8).digest())
+        self.key = int.from_bytes(blake2b(repr(_native(purpose)).encode(), digest_size=8).digest())
 
     def about(self, *purpose: int | str) -> "Chance":
         """An independent source for a narrower purpose."""
@@ -47,6 +47,13 @@ class Chance:
         return drawn
 
 
+def _native(purpose: Any) -> Any:
+    """With Python's numbers and text for numpy's, which print otherwise."""
+    if type(purpose) in (tuple, list):
+        return type(purpose)(map(_native, purpose))
+    return purpose.item() if isinstance(purpose, np.generic) else purpose
+
+
 def _splitmix(seed: int, integer: Callable[[int], Any]) -> Draw:
     """SplitMix64 at an index made of three integers. numpy is quicker with constants of its own type."""
     key, mask, zero, thirty, twenty_seven, eleven = map(integer, (seed, 2**64 - 1, 0, 30, 27, 11))
@@ -54,7 +61,10 @@ def _splitmix(seed: int, integer: Callable[[int], Any]) -> Draw:
     mix_1, mix_2 = map(integer, (0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
 
     def draw(a: Any, b: Any = zero, c: Any = zero) -> Any:
-        bits = (key + a * stride_a + b * stride_b + c * stride_c) & mask
+        try:
+            bits = (key + a * stride_a + b * stride_b + c * stride_c) & mask
+        except OverflowError:  # numpy's signed and small integers cannot hold a stride
+            return draw(int(a), int(b), int(c))
         bits = (bits ^ bits >> thirty) * mix_1 & mask
         # The finaliser's last shift is left out: it changes only bits below the top 31.
         return (((bits ^ bits >> twenty_seven) * mix_2 & mask) >> eleven) * 2.0**-53

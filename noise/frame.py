@@ -14,7 +14,7 @@ NEVER_NS = 2**63 - 1
 
 
 def to_ns(seconds: float) -> int:
-    return round(seconds * NS_PER_S)
+    return round(float(seconds) * NS_PER_S)  # numpy's small types would overflow, or lose digits
 
 
 class Frame(Struct, array_like=True, gc=False):

@@ -1,14 +1,21 @@
 """Values as they travel: msgpack's plain types, with arrays as tuples."""
 
-from typing import Any
+from gc import get_referents
+from typing import Any, NoReturn
 
 import msgpack
+
+# Well within Python's recursion limit, which whatever reads or prints a value comes up against.
+MAX_DEPTH = 200
+_TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
+_NO_EXTENSIONS = "msgpack's extension types, such as ExtType and Timestamp, are not allowed"
 
 
 def plain_value(value: Any) -> Any:
     """For a value that msgpack does not know."""
     if hasattr(value, "tolist"):  # numpy's arrays and scalars, without importing numpy
-        return value.tolist()
+        plain = value.tolist()
+        return float(plain) if type(plain) is type(value) else plain  # a long double stays one
     if isinstance(value, int):
         raise OverflowError("an integer that needs more than 64 bits cannot be sent")
     raise TypeError(
@@ -27,7 +34,12 @@ def pack(value: Any) -> bytes:
 
 
 def unpack(packed: bytes | bytearray) -> Any:
-    return msgpack.unpackb(packed, use_list=False, strict_map_key=False, max_ext_len=0)
+    # A Timestamp never reaches the hook, and an empty ExtType passes the limit on length.
+    return msgpack.unpackb(packed, use_list=False, strict_map_key=False, max_ext_len=0, ext_hook=_refuse)
+
+
+def _refuse(_code: int, _data: bytes) -> NoReturn:
+    raise ValueError(_NO_EXTENSIONS)
 
 
 # What `pack` and `unpack` raise. msgpack's own exceptions all derive from ValueError.
@@ -37,3 +49,28 @@ UNSENDABLE = (TypeError, ValueError, OverflowError)
 def copied(value: Any) -> Any:
     """The value as a receiver would get it."""
     return unpack(pack(value))
+
+
+def checked(value: Any) -> Any:
+    """`copied`, for a value that comes from a user's code. It raises one of `UNSENDABLE`, with the cause."""
+    try:
+        plain = copied(value)
+    except ValueError as error:
+        if "max_ext_len" in str(error):
+            raise ValueError(_NO_EXTENSIONS) from None
+        if "recursion limit" in str(error) or isinstance(error, msgpack.StackError):
+            raise ValueError(_TOO_DEEP) from None
+        raise
+    if is_too_deep(plain):
+        raise ValueError(_TOO_DEEP)
+    return plain
+
+
+def is_too_deep(unpacked: Any) -> bool:
+    """Whether anything lies inside more than `MAX_DEPTH` tuples and dicts."""
+    level = [unpacked]
+    for _ in range(MAX_DEPTH + 1):
+        level = get_referents(*level)  # all that they hold, with no loop in Python
+        if not level:
+            return False
+    return True

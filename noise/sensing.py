@@ -40,7 +40,8 @@ def add_rewards(one: Any, other: Any) -> Any:
     """A reward is a number, or a tuple with a number for each of the robot's choices."""
     if isinstance(one, int | float) and isinstance(other, int | float):
         return one + other
-    return np.add(one, other).tolist()
+    # In numpy, small integers would overflow, and two truths make one.
+    return (0 + np.array(copied(one)) + np.array(copied(other))).tolist()
 
 
 class _Noise:

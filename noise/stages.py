@@ -3,7 +3,7 @@
 import math
 
 from hubbub.noise.frame import Frame, lots, to_ns
-from hubbub.noise.payload import UNSENDABLE, new_packer, unpack
+from hubbub.noise.payload import UNSENDABLE, checked, new_packer, unpack
 from hubbub.noise.stage import Stage
 
 
@@ -92,7 +92,7 @@ class BitErrors(Stage):
                 frame.fates[listener] = "corrupted"
                 continue
             try:
-                body = unpack(self.flipped(data, drawn, frame, listener, log_intact))
+                body = checked(unpack(self.flipped(data, drawn, frame, listener, log_intact)))
             except UNSENDABLE:
                 frame.fates[listener] = "corrupted"
             else:

@@ -13,8 +13,6 @@ from hubbub.noise.frame import NS_PER_S
 from hubbub.result import SUMMARY_VERSION, Result
 from hubbub.run_folder import SUMMARY_FILE
 
-_MAX_SUMMARY_BYTES = 64 * 2**20
-
 
 @dataclass(frozen=True)
 class Window:
@@ -52,11 +50,13 @@ def read_summary(folder: Path) -> Result | None:
     """None for a run that has not ended."""
     if not (path := folder / SUMMARY_FILE).exists():
         return None
-    text = read_text(path, _MAX_SUMMARY_BYTES)
+    text = read_text(path, path.stat().st_size)  # a world's tables may be of any size
     try:
         fields = msgspec.json.decode(text, type=dict)
         if (version := fields["version"]) <= SUMMARY_VERSION:
-            result = msgspec.convert(fields | {"learned": None}, Result)
+            # Nothing checks a world's tables and remarks. The trace has the tables too.
+            remarks = list(map(str, fields["remarks"]))
+            result = msgspec.convert(fields | {"learned": None, "tables": [], "remarks": remarks}, Result)
             result.overview()  # fails on a missing figure
             return result
     except (msgspec.DecodeError, ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:

@@ -4,9 +4,11 @@ import math
 from itertools import islice
 from typing import Any
 
+from hubbub.noise.payload import MAX_DEPTH
+
 MAX_TEXT = 160
 _MAX_PARTS = 40
-_MAX_JSON_DEPTH = 100
+_MAX_JSON_DEPTH = MAX_DEPTH + 3  # a line, what it heard and a message hold a body
 
 
 def as_text(value: Any) -> str:

@@ -137,10 +137,20 @@ def test_a_newer_format_is_refused(stored, reader):
         reader(header_of(stored[1], version=2, settings="of a shape yet unknown"))
 
 
-def test_a_record_that_never_ends_is_refused_at_the_limit(stored, reader, monkeypatch):
-    monkeypatch.setattr("hubbub.broker.trace_reader.MAX_RECORD_BYTES", 2**20)
-    with pytest.raises(BadInput, match="limit of 1 MiB"):
-        list(reader(header_of(stored[1]) + b"\xdd\x7f\xff\xff\xff" + bytes(2**21)))
+def test_a_record_that_never_ends_is_a_cut_and_takes_no_memory(stored, reader):
+    trace = reader(header_of(stored[1]) + b"\xdd\x7f\xff\xff\xff" + bytes(2**24))
+    tracemalloc.start()
+    try:
+        assert (list(trace), trace.outcome) == ([], None)
+        assert tracemalloc.get_traced_memory()[1] < 3e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_times_that_were_stored_as_floats_are_read(stored, reader):
+    records = ["turns", 1e9, [0], [None], [0.0]], ["frames", [[0, 0, None, 1e9, 1e9, 1e9]]]
+    turns, frames = reader(header_of(stored[1]) + b"".join(map(msgpack.packb, records)))
+    assert repr((turns.now_ns, frames.frames[0].end_ns)) == "(1000000000, 1000000000)"
 
 
 def test_memory_does_not_grow_with_the_trace(stored, reader):

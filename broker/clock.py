@@ -1,0 +1,25 @@
+"""SimPy's clock, kept to whole nanoseconds."""
+
+from heapq import heappush
+from typing import Any
+
+import simpy
+from simpy.events import NORMAL, EventPriority
+
+MAX_TIME_NS = 9 * 10**18  # leaves room in 64 bits for a frame's delays
+
+
+class Clock(simpy.Environment):
+    def schedule(self, event: simpy.Event, priority: EventPriority = NORMAL, delay: Any = 0) -> None:
+        """A delay may be a float, or one of numpy's numbers."""
+        if type(delay) is not int:
+            delay = int(delay) if hasattr(delay, "__index__") else round(min(float(delay), 2 * MAX_TIME_NS))
+        if (time_ns := self._now + delay) > MAX_TIME_NS:
+            # It is a fault only if the run gets there: a process may sleep for ever while others go on.
+            time_ns = MAX_TIME_NS
+            event.callbacks.insert(0, _refuse)
+        heappush(self._queue, (time_ns, priority, next(self._eid), event))  # as SimPy does, less a call
+
+
+def _refuse(_event: simpy.Event) -> None:
+    raise OverflowError(f"the world waits beyond {MAX_TIME_NS // 10**9:,} s, which is the limit of the clock")
