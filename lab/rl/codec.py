@@ -1,9 +1,10 @@
 """Turns a robot's senses and messages into a vector, and two integers into its act."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,8 @@ def spaces_of(world: World) -> Spaces:
         spaces = Spaces(**declared)
         if not len(spaces.does) or len(spaces.says) > MAX_STEP_NUMBERS:
             raise ValueError(f"`does` must not be empty, nor `says` longer than {MAX_STEP_NUMBERS:,}")
+        _check_choices("does", spaces.does)
+        _check_choices("says", spaces.says)
         for sense, values in dict(spaces.senses).items():
             if not (isinstance(values, range) or (type(values) is tuple and len(values) == 2)):
                 raise ValueError(f"{sense} is {values!r:.60}, but must be a range or (least, most)")
@@ -50,6 +53,19 @@ def spaces_of(world: World) -> Spaces:
     except UNSENDABLE as error:
         raise BadInput(f"{name}'s spaces cannot be used: {error}. See docs/pettingzoo.md.") from None
     return spaces
+
+
+def _check_choices(key: str, values: Any) -> None:
+    if isinstance(values, Set | Mapping):
+        raise TypeError(f"`{key}` is a {type(values).__name__}, but must be a list or a range")
+    if type(values) is not tuple or len(values) != 2 or not all(isinstance(each, Real) for each in values):
+        return
+    are_neighbours = all(isinstance(each, Integral) for each in values) and values[0] + 1 == values[1]
+    if values[0] < values[1] and not are_neighbours:  # (0, 1) is the same as a span and as a list
+        raise ValueError(
+            f"`{key}` is {values}, which reads as (least, most), but only senses can be continuous. "
+            f"List each value, as in {list(values)} or numpy.linspace({values[0]}, {values[1]}, 9)"
+        )
 
 
 def _declared_beside(kind: type[World]) -> Callable[[World], Any] | None:
@@ -120,7 +136,7 @@ class Codec:
                     if value in values:
                         vector[place + values.index(value)] = 1
                 elif value == value:  # not NaN
-                    least, most = values
+                    least, most = map(float, values)
                     vector[place] = 2 * (min(max(value, least), most) - least) / (most - least) - 1
         except (TypeError, ValueError):
             raise BadInput(

@@ -58,7 +58,8 @@ class Environment(ParallelEnv):  # type: ignore[misc]
         choices = [len(self._codec.does), len(self._codec.says)]
         self.observation_spaces = dict.fromkeys(self.possible_agents, observation)
         self.action_spaces = {agent: MultiDiscrete(choices) for agent in self.possible_agents}
-        self._next_seed = secrets.randbits(63) if plan.seed is None else plan.seed
+        # Not a settings file's seed, nor one drawn now: every copy of the environment would have it.
+        self._next_seed: int | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Tools copy an environment to vectorise it. A running world cannot be copied, so a copy is fresh."""
@@ -73,6 +74,8 @@ class Environment(ParallelEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Observations, Infos]:
         """Start the run of this seed. With none, the seed follows from the last one given."""
         seed = self._next_seed if seed is None else check_seed(seed)
+        if seed is None:
+            seed = secrets.randbits(63)
         self._next_seed = Random(seed).getrandbits(63)
         # A world may change its settings, which must not reach the next episode.
         world = replace(self._plan, settings=deepcopy(self._plan.settings)).new_world()

@@ -325,3 +325,38 @@ def test_a_wrong_action_is_refused_and_costs_no_turn(action):
 def test_a_step_outside_an_episode_asks_for_a_reset():
     with pytest.raises(BadInput, match="reset"):
         hubbub.parallel_env(Relay).step({})
+
+
+class Lottery(hubbub.World):
+    does = (0, 1)
+
+    def spaces(self):
+        return {"senses": {"ticket": (np.int8(-100), np.int8(100))}, "does": self.does, "says": []}
+
+    def run(self, swarm):
+        yield swarm.turn({0: 50})
+        yield swarm.turn({0: swarm.chance.rng("ticket").random()})
+
+
+@pytest.mark.parametrize("does", [(-1.0, 1.0), (0.0, 1.0), (-1, 1), {"left", "right"}], ids=str)
+def test_actions_that_are_no_list_of_choices_are_refused(does):
+    with pytest.raises(hubbub.BadInput, match="`does` is"):
+        hubbub.parallel_env(type("Steering", (Lottery,), {"does": does}))
+
+
+@pytest.mark.parametrize("does", [(0, 1), [-1.0, 1.0], ("left", "right"), np.linspace(-1, 1, 2)], ids=str)
+def test_two_choices_are_two_actions(does):
+    env = hubbub.parallel_env(type("Steering", (Lottery,), {"does": does}))
+    assert env.action_space("robot_0").nvec[0] == 2
+    assert env.reset(seed=0)[0]["robot_0"][env.observation_names.index("ticket")] == 0.5
+
+
+def test_environments_from_a_file_with_a_seed_play_different_episodes(tmp_path):
+    (file := tmp_path / "run.toml").write_text('scenario = "asrl"\nseed = 1\n')
+    first = hubbub.parallel_env(file)
+    episodes = set()
+    for env in first, hubbub.parallel_env(file), pickle.loads(pickle.dumps(first)):
+        env.reset()
+        steps = [env.step(dict.fromkeys(env.agents, (0, 0)))[0]["robot_0"].tobytes() for _ in range(100)]
+        episodes.add(tuple(steps))
+    assert len(episodes) == 3
