@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hubbub.broker.trace import TRACE_FILE
 from hubbub.noise.bad_input import BadInput
+from hubbub.reports.backend import load_matplotlib
 from hubbub.reports.replay import replay_page
 from hubbub.reports.stored_run import Window, what_is_there
 from hubbub.run_folder import write_whole
@@ -36,7 +37,8 @@ def report(
                 f"{folder} holds a study, but --gif, --from and --until are for one run. "
                 "Store one with `hubbub run --out`."
             )
-        from hubbub.reports.study_page import study_page  # only studies need matplotlib
+        load_matplotlib()  # only studies need it
+        from hubbub.reports.study_page import study_page
 
         page = study_page(folder, studies)
     else:

@@ -3,7 +3,9 @@
 It is one file because numba's cache notices edits only to the file of the function that is called.
 """
 
+from collections.abc import Callable
 from math import atan2, cos, pi, sin
+from pickle import UnpicklingError
 from typing import Any
 
 import numpy as np
@@ -264,7 +266,25 @@ def find_neighbours(robots: Array, cells: Array) -> None:
         cells[int(place.real / NEIGHBOUR_M) + 1, int(place.imag / NEIGHBOUR_M) + 1] = NOBODY
 
 
-@njit(cache=True)
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """With numba's cache if it can be used, and else afresh in each process."""
+    try:
+        chosen = njit(cache=True)(function)
+    except RuntimeError:  # there is no folder that it can write to
+        chosen = njit(function)
+
+    def call(*arguments: Any) -> Any:
+        nonlocal chosen
+        try:
+            return chosen(*arguments)
+        except (OSError, EOFError, UnpicklingError):  # a full disk or a damaged cache; nothing has run yet
+            chosen = njit(function)
+            return chosen(*arguments)
+
+    return call
+
+
+@compiled
 def advance(robots: Array, zones: Array, floors: Array, cells: Array) -> tuple[int, int, int]:
     """Tick until there is a cue, a delivery or a new second. Gives the tick, the cues and the pucks home."""
     floor = floors[0]
