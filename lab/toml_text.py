@@ -7,33 +7,50 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from hubbub.misplaced import check_placement
 from hubbub.noise.bad_input import BadInput, read_text
 from hubbub.settings import UNSET
+from hubbub.typing_slips import slip_in
 
-MAX_FILE_BYTES = 4 * 2**20
+MAX_FILE_BYTES = 64 * 2**20  # 100,000 positions take up to 8 MiB
+# Numbers that TOML would want another digit in, such as -.5 and 5.
+LOOSE_NUMBER = re.compile(r"[-+]?(\.\d+|\d+\.)([eE][-+]?\d+)?", re.ASCII)
+# These would pass for text, which nobody who types them means.
+_NO_WORD = re.compile(r"[-+]?[\d.]*\d\s*%|[-+]?\d+(,\d+)+|[−–—]\.?\d[\d.]*|[“”„‘’«»].*")
 _BARE_WORD = re.compile(r"[\w./:-]+")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path, MAX_FILE_BYTES)
     try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        why = "it is nested too deeply" if isinstance(error, RecursionError) else error
-        raise BadInput(f"{path} is not valid TOML: {why}.") from None
+        values = tomllib.loads(text)
+        check_placement(text, values)
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+    except RecursionError:
+        raise BadInput(f"{path} is not valid TOML: it is nested too deeply.") from None
+    except ValueError as error:
+        at = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+        line = text.split("\n")[int(at[1]) - 1] if at else text.rstrip().rpartition("\n")[2]
+        raise BadInput(f"{path} is not valid TOML: {error}. {slip_in(line)}".rstrip()) from None
+    return values
 
 
 def parse_value(text: str) -> Any:
     """A TOML value or a bare word."""
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
+    if LOOSE_NUMBER.fullmatch(text):
+        return float(text)
+    if _NO_WORD.fullmatch(text):
+        several = " For several values, use `hubbub sweep`." if "," in text else ""
+        raise BadInput(f"{slip_in(text)}{several} If it is meant as text, write '\"{text[:60]}\"'.")
     try:
-        (value,) = tomllib.loads("value = " + re.sub(r"^\.(?=\d+$)", "0.", text)).values()
+        (value,) = tomllib.loads(f"value = {text}").values()
     except (ValueError, RecursionError):
         if text.startswith(("[", "{", '"')):
-            raise BadInput(
-                f"{text[:60]} is not a TOML value. Close every bracket, and quote words inside."
-            ) from None
+            way_out = slip_in(text) or "Close every bracket, and quote words inside."
+            raise BadInput(f"{text[:60]} is not a TOML value. {way_out}") from None
         return text
     return value
 

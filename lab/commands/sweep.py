@@ -14,6 +14,9 @@ from hubbub.studies.sweeping import run_study
 from hubbub.toml_text import parse_value, split_assignments
 
 _MARK = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|[][{},]""")
+# No value begins as the 000 of 1,000 does. 1,500 may well be two values, so that only gets a word.
+_COMMA_IN_A_NUMBER = re.compile(r"(-?(0|[1-9]\d*),)+0\d")
+_LIKE_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}|[1-9]\d?(,\d{3})+")
 
 
 def add_study_arguments(parser: ArgumentParser) -> None:
@@ -69,4 +72,17 @@ def split_values(key: str, text: str) -> list[object]:
     texts.append(text[start:].strip())
     if not all(texts):
         raise BadInput(f"{key}={text[:60]} has an empty value. Write {key}=A,B with no spaces.")
-    return list(map(parse_value, texts))
+    if _COMMA_IN_A_NUMBER.match(text):
+        raise BadInput(
+            f"{key}={text[:60]} seems to have a comma inside a number, but commas separate values. "
+            "Write a fraction as 0.05, and thousands as 1000."
+        )
+    if _LIKE_THOUSANDS.fullmatch(text):
+        values, joined = " and ".join(texts), "".join(texts)
+        print(
+            f"hubbub: {key}={text} is the values {values}. For one number, write {joined}.", file=sys.stderr
+        )
+    try:
+        return list(map(parse_value, texts))
+    except BadInput as error:
+        raise BadInput(f"{key}: {error}") from None

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from hubbub.noise.bad_input import BadInput
 from hubbub.studies.design import STUDY_FILE, VARIANT, CellDesign, Design, place
 from hubbub.studies.sheet import Sheet, csv_line
-from hubbub.toml_text import format_value, parse_value
+from hubbub.toml_text import LOOSE_NUMBER, format_value, parse_value
 
 RUNS_FILE = "runs.csv"
 OUTCOMES = ("finished", "timed_out", "failed")
@@ -220,6 +220,9 @@ class Reader:
         if "," in text:
             with suppress(ValueError):
                 return self._sheet.number(text)
+        # Format 1 began with such text unquoted.
+        if LOOSE_NUMBER.fullmatch(text) and any(text in cell.settings.values() for cell in self.design.cells):
+            return text
         return parse_value(text)
 
     def _refusal(

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TextIO
 
 from hubbub.noise.bad_input import BadInput
 
+_MAX_FIELD_CHARACTERS = 2**26  # a varied setting may be a long list
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|-?inf|nan", re.ASCII)
 _WITH_COMMA = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
 _PERHAPS_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
@@ -29,6 +30,7 @@ class Sheet:
 
     def __init__(self, path: Path) -> None:
         self.path, self.delimiter = path, ","
+        csv.field_size_limit(max(csv.field_size_limit(), _MAX_FIELD_CHARACTERS))
         if path.exists():
             with self._open() as file:
                 first = next((line for line in file if line.strip()), "")

@@ -40,7 +40,7 @@ def refusal(capsys, *words):
         ("chatter radio.los=0.1", "no setting radio.los. Did you mean radio.loss?"),
         ("chatter loss=0.1", "Did you mean radio.loss?"),
         ("chatter radio.loss=20", "radio.loss is 20, but must be between 0 and 1. For 20%, write 0.2."),
-        ("chatter radio.loss=0,1", "radio.loss is '0,1', but must be a number"),
+        ("chatter radio.loss=0,1", "0,1 has a comma. Write a fraction as 0.2"),
         ("chatter radio.access=aloha,csma", "For several values, use `hubbub sweep`."),
         ("chatter seed=1", "Write --seed 1."),
         ("chatter --robots 3", "does not take --robots; see its --help. A setting is written with no dashes"),
@@ -99,7 +99,7 @@ def test_bad_input_is_refused_in_one_line_that_names_the_cause(words, cause, cap
         (b'scenario = "chatter"\ntitle = "Loss"\nruns = 5', "Use `hubbub sweep`"),
         (CLEAN.encode("utf-16"), "Save it as UTF-8"),
         (b"a = " + b"[" * 5000, "nested too deeply"),
-        (b"#" * 5 * 2**20, "larger than the limit"),
+        (b"#" * 65 * 2**20, "larger than the limit"),
     ],
     ids=range(7),
 )

@@ -1,5 +1,6 @@
 import csv
 import io
+import os
 from pathlib import Path
 
 import pytest
@@ -175,3 +176,22 @@ def test_a_mark_that_may_separate_thousands_is_refused(times):
     save([["pace", "seed", "outcome", "time", "error", "digest"], *rows], ";")
     with pytest.raises(BadInput, match=r"line 2: time is '1.500', which may be a fraction"):
         load_study(OUT)
+
+
+def test_a_varied_setting_may_be_a_long_list():
+    add(new_ledger(values=[[1], list(range(50_000))]), 1, 0)
+    assert [cell.runs for cell in load_study(OUT).cells] == [0, 1]
+
+
+def test_text_that_an_earlier_folder_left_unquoted_is_still_its_cell():
+    new_ledger(values=["-.5", "0.5"])
+    RUNS.write_text(f"pace,seed,outcome,error,digest\n'-.5,0,finished,,{DIGEST}\n")
+    assert load_study(OUT).rows[0]["pace"] == "-.5"
+
+
+def test_a_report_needs_neither_jupyters_backend_nor_a_home_folder(start):
+    filled(seeds=1)
+    unusable = {"MPLBACKEND": "inline", "HOME": "/dev/null", "MPLCONFIGDIR": "/dev/null/matplotlib"}
+    process = start("-m", "hubbub", "report", OUT, env=os.environ | unusable)
+    assert "Traceback" not in process.communicate()[1]
+    assert list(OUT.glob("figures/time*.svg"))
