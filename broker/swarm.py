@@ -14,7 +14,7 @@ from hubbub.broker.picture import Table
 from hubbub.broker.post import Post
 from hubbub.broker.trace import Trace
 from hubbub.noise.chance import Chance
-from hubbub.noise.frame import NS_PER_S, to_ns
+from hubbub.noise.frame import NS_PER_S
 from hubbub.noise.payload import checked
 from hubbub.noise.sensing import add_rewards
 from hubbub.noise.space import Places
@@ -52,7 +52,7 @@ class Swarm:
         return event
 
     def wait(self, seconds: float) -> simpy.Event:
-        return simpy.Timeout(self.clock, to_ns(seconds))
+        return simpy.Timeout(self.clock, round(float(seconds) * NS_PER_S))  # `to_ns`, less a call
 
     def ask(self, name: str, *arguments: Any, robots: Iterable[int] | None = None) -> simpy.Event:
         """Call `on_<name>` of these robots, or of all. Yields each one's answer, or None if it has none."""

@@ -14,12 +14,15 @@ _STUDY_KEYS = {"runs", "grid", "variants", "title", "baseline", "show"}
 
 def check_placement(text: str, values: dict[str, Any]) -> None:
     """A key of the file's own may stand under a brief's heading only if it is also set where it belongs."""
-    for heading in _BRIEF_HEADING.findall(text):
+    if not (headings := _BRIEF_HEADING.findall(text)):
+        return
+    unset = _own_keys(values).difference(*_places(values))
+    for heading in headings:
         table: Any = values
         for part in heading.split("."):
             table = _table(table.get(part.strip()))
         for key in table:
-            if key in _own_keys(values) and not any(key in each for each in _places(values)):
+            if key in unset:
                 raise BadInput(
                     f"{key} stands below [{heading}], so it is only a value for the robots. Move it above "
                     f"the first [table]. If it is meant for the robots, write {heading}.{key} = ... up there."

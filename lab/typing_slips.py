@@ -6,6 +6,7 @@ _VALUE = r"(?:^|[=\[,])\s*"
 _END = r"\s*(?:$|[\],}])"
 _TEXT_OR_COMMENT = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|#.*""")
 _SLIPS = [
+    (r"^```", "Delete this line, which is Markdown's."),
     (r"[“”„‘’«»]", '{0} is a smart quote. Use straight ones, as in "text".'),
     (r"[−–—]\.?\d[\d.]*", "{0} begins with a dash or a typeset minus. Use a plain -."),
     (r"[\u00a0\u202f\u3000\u200b]", "It has a no-break or other special space. Use a plain one."),
@@ -26,6 +27,8 @@ _SLIPS = [
 
 def slip_in(line: str) -> str:
     """A sentence about a line or a value that TOML refused, or nothing."""
+    if "\r" in line.rstrip():
+        return "Its lines end in CR alone. Save it with LF or CRLF."
     bare = _TEXT_OR_COMMENT.sub(lambda found: "" if found[0][0] == "#" else '""', line[:500])
     for pattern, advice in _SLIPS:
         if found := re.search(pattern, bare):

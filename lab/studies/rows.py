@@ -1,8 +1,10 @@
 """runs.csv: a line for each run."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -209,12 +211,19 @@ class Reader:
                 absent = {key: self.design.once_fixed[key] for key in columns if key not in self._own}
                 spot = place(values | absent, columns)
                 if spot not in self._cells:
-                    (spot,) = [each for each in self._cells if str(each).lower() == str(spot).lower()]
+                    (spot,) = self._spots_in_any_case[str(spot).lower()]
                 self._cell_by_texts[texts] = self._cells[spot]
             except (TypeError, ValueError):
                 words = " ".join(f"{key}={text[:40]}" for key, text in given.items())
                 raise self._refusal(f"{STUDY_FILE} has no cell {words or 'without settings'}") from None
         return self._cell_by_texts[texts]
+
+    @cached_property
+    def _spots_in_any_case(self) -> defaultdict[str, list[tuple[str, ...]]]:
+        spots = defaultdict(list)
+        for spot in self._cells:
+            spots[str(spot).lower()].append(spot)
+        return spots
 
     def _setting(self, text: str) -> Any:
         if "," in text:

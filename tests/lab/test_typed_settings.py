@@ -35,6 +35,8 @@ def read(tmp_path):
         ("“csma”", "“ is a smart quote"),
         ("\u22121", "typeset minus"),
         ("\u00a01", "no-break"),
+        ("1\rsteps = 2", "CR alone"),
+        ("1\n```", "Markdown"),
         ("05", "05 begins with a zero"),
         ("5 s", "5 s has a unit"),
         ("csma", 'Text needs quotes, as in "csma"'),

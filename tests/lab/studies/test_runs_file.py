@@ -195,3 +195,12 @@ def test_a_report_needs_neither_jupyters_backend_nor_a_home_folder(start):
     process = start("-m", "hubbub", "report", OUT, env=os.environ | unusable)
     assert "Traceback" not in process.communicate()[1]
     assert list(OUT.glob("figures/time*.svg"))
+
+
+def test_a_word_in_other_letter_case_finds_its_cell_unless_two_would_fit():
+    new_ledger(values=["csma", "Fast", "fast"])
+    RUNS.write_text(f"pace,seed,outcome,error,digest\nCSMA,0,finished,,{DIGEST}\n")
+    assert load_study(OUT).rows[0]["pace"] == "csma"
+    RUNS.write_text(RUNS.read_text().replace("CSMA", "FAST"))
+    with pytest.raises(BadInput, match="no cell pace=FAST"):
+        load_study(OUT)
