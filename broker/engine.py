@@ -9,6 +9,7 @@ from typing import Any
 
 from simpy.core import EmptySchedule
 
+from hubbub.broker.contract import START_TEST
 from hubbub.broker.jobs import Job, Recipe, Replacement, Request, Transport, Turns, round_trip, sendable
 from hubbub.broker.post import Post
 from hubbub.broker.swarm import Swarm
@@ -37,6 +38,10 @@ class Engine:
         self.findings = Findings()
         self._pack = new_packer()
         self._lives: Counter[int] = Counter()
+        self._start_noise()
+
+    def _start_noise(self) -> None:
+        world, settings = self.world, self.world.settings
         self._sense_noise = self._reward_noise = None
         if settings.sense_noise:
             self._sense_noise = SenseNoise(settings.sense_noise, self.chance.about("senses"), world.misread)
@@ -45,11 +50,7 @@ class Engine:
 
     def recipe(self, robot: int) -> Recipe:
         """How to make the robot that now has this id."""
-        kind = self.world.settings.robot
-        if isinstance(kind, list):
-            kind = kind[robot % len(kind)]
-        elif isinstance(kind, dict):
-            kind = kind.get(str(robot))
+        kind = self.world.settings.own_class(robot)
         brief = self.world.brief(robot) | self.world.settings.brief
         parts = {key: brief.pop(key) for key, value in list(brief.items()) if isinstance(value, type)}
         if brief:
@@ -101,6 +102,10 @@ class Engine:
             if not event.callbacks:
                 raise RuntimeError(f"the world does not wait for its robots' answers. {_YIELD}")
             if isinstance(wanted, Request):
+                if wanted.name == START_TEST:
+                    trace.frames(post.radio.start_afresh(now_ns))
+                    swarm.owed.clear()
+                    self._start_noise()
                 living = [robot for robot in wanted.robots if robot not in swarm.crashed]
                 answers = yield Request(wanted.name, living, wanted.arguments)
                 answered = zip(living, map(sendable, living, answers))

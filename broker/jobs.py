@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from msgspec import Struct
 
 from hubbub.agents import Message, Robot
+from hubbub.broker.contract import REQUESTS
 from hubbub.noise.payload import MAX_DEPTH, UNSENDABLE, checked, copied, is_too_deep, pack, unpack
 
 MAX_ANSWER_BYTES = 2**20
@@ -66,6 +67,8 @@ class Request(Struct):
     arguments: tuple[Any, ...]
 
     def put_to(self, robot: Robot) -> Any:
+        if self.name in REQUESTS:
+            return REQUESTS[self.name](robot, *self.arguments)
         method = getattr(robot, f"on_{self.name}", None)
         return method(*copied(self.arguments)) if method else None
 

@@ -1,43 +1,84 @@
 """learned.json: what a run's robots learned, for people to read and other runs to load."""
 
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
+from hubbub.broker.exact_json import Unstorable, tagged, untagged
 from hubbub.noise.bad_input import BadInput, read_text
 
 T = TypeVar("T")
 
 LEARNED_FILE = "learned.json"
 _FORMAT = "hubbub-learned"
-_VERSION = 1
-_MAX_BYTES = 64 * 2**20
+_VERSION = 2
+_MAX_BYTES = 256 * 2**20
 
 
-class _Envelope(msgspec.Struct):
+class Learned(msgspec.Struct, kw_only=True):
+    format: str = _FORMAT
+    version: int = _VERSION
+    scenario: str
+    about: dict[str, Any] = {}  # the world's `about_tables`
+    robots: list[Any] = []  # each one's `on_tables`, or None
+    learned: Any = None  # the world's `Findings.learned`
+
+    def encode(self) -> bytes:
+        """Raises `Unstorable` for whatever `read_learned` would not give back."""
+        data = msgspec.json.encode(tagged(msgspec.structs.asdict(self), depth=-2))
+        data = msgspec.json.format(data, indent=1) + b"\n"
+        if len(data) > _MAX_BYTES:
+            raise Unstorable(f"it takes {len(data):,} bytes, but the limit is {_MAX_BYTES // 2**20} MiB")
+        return data
+
+    def check_scenario(self, path: object, scenario: str) -> None:
+        if self.scenario != scenario:
+            raise BadInput(f"{path} was learned in {self.scenario}, so it does not fit {scenario}.")
+
+
+class _Header(msgspec.Struct):
     format: str
     version: int
-    scenario: str
-    learned: msgspec.Raw
 
 
-def encode_learned(scenario: str, learned: Any) -> bytes:
-    envelope = _Envelope(_FORMAT, _VERSION, scenario, msgspec.Raw(msgspec.json.encode(learned)))
-    return msgspec.json.format(msgspec.json.encode(envelope), indent=1) + b"\n"
+def read_learned(path: str | PathLike[str]) -> Learned:
+    """Read a learned.json, or the one in a run's folder."""
+    file = Path(path, LEARNED_FILE) if Path(path).is_dir() else Path(path)
+    text = read_text(file, _MAX_BYTES)
+    try:
+        header = msgspec.json.decode(text, type=_Header)
+        if header.format != _FORMAT:
+            raise BadInput(f"{file} is not a {LEARNED_FILE} of hubbub's.")
+        if not 1 <= header.version <= _VERSION:
+            raise BadInput(
+                f"{file} has format version {header.version}, but this hubbub reads up to {_VERSION}."
+            )
+        fields = msgspec.json.decode(text)
+        if header.version == 1:
+            return _with_robots(msgspec.convert(fields, Learned))
+        return msgspec.convert(untagged(fields), Learned)
+    except BadInput:
+        raise
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise BadInput(f"{file} is not a whole {LEARNED_FILE}: {error}.") from None
 
 
 def load_learned(path: str | Path, scenario: str, shape: type[T]) -> T:
-    """Read a learned.json, or the one in a run's folder, as a type that msgspec can check."""
-    file = Path(path, LEARNED_FILE) if Path(path).is_dir() else Path(path)
+    """A world's own `Findings.learned`, as a type that msgspec can check."""
+    (file := read_learned(path)).check_scenario(path, scenario)
     try:
-        envelope = msgspec.json.decode(read_text(file, _MAX_BYTES), type=_Envelope)
-        if envelope.format != _FORMAT:
-            raise BadInput(f"{file} is not a {LEARNED_FILE} of hubbub's.")
-        if envelope.version != _VERSION:
-            raise BadInput(f"{file} has format version {envelope.version}, but this hubbub reads {_VERSION}.")
-        if envelope.scenario != scenario:
-            raise BadInput(f"{file} was learned in {envelope.scenario}, so it does not fit {scenario}.")
-        return msgspec.json.decode(envelope.learned, type=shape)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise BadInput(f"{file} is not a whole {LEARNED_FILE} for {scenario}: {error}.") from None
+        return msgspec.convert(file.learned, shape)
+    except msgspec.ValidationError as error:
+        raise BadInput(f"{path} is not a whole {LEARNED_FILE} for {scenario}: {error}.") from None
+
+
+def _with_robots(old: Learned) -> Learned:
+    """Version 1 had only `learned`, which held the robots' tables as a list, alone or under "robots"."""
+    match old.learned:
+        case list(robots):
+            old.robots = robots
+        case {"robots": list(robots), **about}:
+            old.robots, old.about = robots, about  # type: ignore[assignment]
+    return old

@@ -9,6 +9,7 @@ import simpy
 from numpy.typing import ArrayLike
 
 from hubbub.broker.clock import Clock
+from hubbub.broker.contract import START_TEST
 from hubbub.broker.jobs import Request, Turns
 from hubbub.broker.picture import Table
 from hubbub.broker.post import Post
@@ -61,6 +62,10 @@ class Swarm:
             raise ValueError(f"the world asked robots {asked!r:.60}, but ids end at {self.robots[-1]}")
         self.due.append((event := simpy.Event(self.clock), Request(name, asked, checked(arguments))))
         return event
+
+    def start_test(self) -> simpy.Event:
+        """Freeze the robots and start all noise afresh, so that only their tables tell of the past."""
+        return self.ask(START_TEST, f"{self.chance.about('robots in a test').key:016x}")
 
     def reward(self, rewards: Mapping[int, Any]) -> None:
         """Pay robots. Each gets the sum with its next turn."""

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from random import Random
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import simpy
 
 from hubbub.agents import Robot
+from hubbub.broker.learned import Learned, read_learned
 from hubbub.broker.picture import Shape, Table
 from hubbub.noise.bad_input import BadInput
 from hubbub.noise.radio_settings import RadioSettings
@@ -31,6 +33,7 @@ class Settings(Section):
         None, "Your Robot class, as file.py:Class or module:Class; or a list, or a table by id", plugin=Robot
     )
     brief: dict[str, Any] = setting({}, "Values for your own robots, which find them in self.brief")
+    load: str | None = setting(None, "A run's folder or learned.json, for robots to start from", path=True)
     radio: RadioSettings = setting(RadioSettings(), "The radio")
     sense_noise: NoiseSettings = setting(NoiseSettings(), "Readings")
     reward_noise: NoiseSettings = setting(NoiseSettings(), "Rewards")
@@ -56,6 +59,27 @@ class Settings(Section):
             for robot in robots:
                 if not (_ID.fullmatch(str(robot)) and int(robot) < self.robots):
                     raise BadInput(f"{key} names robot {robot}, but the ids run from 0 to {self.robots - 1}.")
+        self.saved  # noqa: B018 (a file that cannot be loaded is refused now)
+
+    @cached_property
+    def saved(self) -> Learned | None:
+        """What `load` names. A scenario that declares a `load` of its own keeps it to itself."""
+        is_ours = self.__dataclass_fields__["load"] is Settings.__dataclass_fields__["load"]
+        if not (is_ours and self.load):
+            return None
+        saved = read_learned(self.load)
+        if all(tables is None for tables in saved.robots):
+            raise BadInput(f"{self.load} holds no robot's tables. Load a run whose robots have on_tables.")
+        return saved
+
+    def own_class(self, robot: int) -> type[Robot] | None:
+        """The class that the setting `robot` gives this id, if it gives one."""
+        kind: Any = self.robot
+        if isinstance(kind, list):
+            kind = kind[robot % len(kind)]
+        elif isinstance(kind, dict):
+            kind = kind.get(str(robot))
+        return kind  # type: ignore[no-any-return]
 
 
 @dataclass
@@ -66,7 +90,7 @@ class Findings:
     timed_out: bool = False  # cut off before its goal
     tables: Sequence[Table] = ()
     remarks: Sequence[str] = ()
-    learned: Any = None  # plain data, which `--out` keeps as learned.json for another run to load
+    learned: Any = None  # plain data, which `--out` keeps in learned.json beside the robots' tables
 
 
 Story = Generator[simpy.Event, Any, Findings]
@@ -100,6 +124,10 @@ class World:
 
     def brief(self, robot: int) -> dict[str, Any]:
         """What a robot is told when it starts. Values are plain data, or classes."""
+        return {}
+
+    def about_tables(self) -> dict[str, Any]:
+        """What the robots' tables mean nothing without. It is saved with them, at any time in a run."""
         return {}
 
     def misread(self, senses: Any, rng: Random) -> Any:

@@ -5,6 +5,7 @@ from .agents import Turn as Turn
 from .agents.learners import Learner as Learner
 from .broker.joining import JoinFailed as JoinFailed
 from .broker.joining import join as join
+from .broker.learned import read_learned as read_learned
 from .broker.listening import Listen as Listen
 from .broker.picture import Circle as Circle
 from .broker.picture import Rectangle as Rectangle

@@ -19,6 +19,10 @@ def _cause(failure: BaseException) -> str:
             return f"robot {failure.robot} {failure.what}.\n{failure.details}"
         case Overload():
             return str(failure)
+        case KeyboardInterrupt():
+            return "the run was interrupted."
+        case OSError(strerror=str(), filename=str()):
+            return f"{failure.filename}: {failure.strerror}."
         case OSError(strerror=str()):
             return f"the system refused: {failure}."
     details = "".join(traceback.format_exception(failure))

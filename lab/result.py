@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Any, Literal
 
+import msgspec
+
 from hubbub.broker.picture import Table
 
-SUMMARY_VERSION = 1
+SUMMARY_VERSION = 2
 
 
 @dataclass
@@ -15,7 +17,7 @@ class Result:
     scenario: str
     seed: int
     settings: dict[str, Any] = field(repr=False)
-    outcome: Literal["finished", "timed_out", "failed"]
+    outcome: Literal["finished", "timed_out", "failed", "interrupted"]
     metrics: dict[str, Any]
     digest: str
     turns: int
@@ -28,9 +30,15 @@ class Result:
     error: str | None = field(repr=False)
     learned: Any = field(repr=False)
 
+    def fail(self, why: str) -> None:
+        """Add a reason for which the run counts as failed."""
+        if why not in (self.error or ""):
+            self.outcome, self.error = "failed", f"{self.error}\n{why}" if self.error else why
+
     def summary(self) -> dict[str, Any]:
         """What `--json` prints and summary.json holds."""
         fields = {key: value for key, value in vars(self).items() if key != "learned"}
+        fields["tables"] = list(map(msgspec.structs.asdict, self.tables))
         return {"version": SUMMARY_VERSION} | fields
 
     def overview(self) -> list[tuple[str, str]]:

@@ -1,6 +1,8 @@
 """The folder that `--out` fills. docs/files.md describes each file."""
 
+import errno
 import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +11,8 @@ from typing import Any, BinaryIO
 import msgspec
 import tomli_w
 
-from hubbub.broker.learned import LEARNED_FILE, encode_learned
+from hubbub.broker.exact_json import Unstorable, tagged
+from hubbub.broker.learned import LEARNED_FILE, Learned
 from hubbub.broker.trace import TRACE_FILE
 from hubbub.noise.bad_input import BadInput
 from hubbub.plan import Plan
@@ -18,6 +21,7 @@ from hubbub.settings import UNSET
 
 SETTINGS_FILE = "settings.toml"
 SUMMARY_FILE = "summary.json"
+_SPARE_BYTES = 16 * 1024  # a file system gives and takes whole blocks
 
 
 def claim(folder: Path, plan: Plan, seed: int) -> BinaryIO:
@@ -42,14 +46,40 @@ def claim(folder: Path, plan: Plan, seed: int) -> BinaryIO:
         raise BadInput(f"{folder} cannot be written: {error.strerror}.") from None
 
 
-def store(folder: Path, result: Result) -> None:
-    if result.learned is not None:
-        write_whole(folder / LEARNED_FILE, encode_learned(result.scenario, result.learned))
-    write_whole(folder / SUMMARY_FILE, summary_json(result) + b"\n")
+def store(folder: Path, result: Result, learned: Learned) -> None:
+    """Write learned.json and the summary. If anything cannot be kept, the result becomes a failure."""
+    if learned.robots or learned.learned is not None:
+        try:
+            _write_at_any_cost(folder / LEARNED_FILE, learned.encode(), result)
+        except Unstorable as why:
+            result.fail(f"what was learned cannot be stored: {why}.")
+        except OSError as error:
+            result.fail(f"{error.filename}: {error.strerror}.")
+    outcome = result.outcome
+    _write_at_any_cost(folder / SUMMARY_FILE, summary_json(result) + b"\n", result)
+    if result.outcome != outcome:
+        _write_at_any_cost(folder / SUMMARY_FILE, summary_json(result) + b"\n", result)
 
 
 def summary_json(result: Result) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(result.summary()), indent=0)
+    return msgspec.json.format(msgspec.json.encode(tagged(result.summary(), depth=-4)), indent=0)
+
+
+def _write_at_any_cost(path: Path, data: bytes, result: Result) -> None:
+    """On a full disk, the end of the trace makes way: it is the largest file, and still reads when cut."""
+    try:
+        write_whole(path, data)
+    except OSError as error:
+        from hubbub.broker.trace_reader import TraceReader
+
+        trace = path.with_name(TRACE_FILE)
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        if (kept_bytes := trace.stat().st_size - len(data) - _SPARE_BYTES) < TraceReader(trace).offset:
+            raise
+        os.truncate(trace, kept_bytes)
+        result.fail(f"{path}: {error.strerror}. The end of the trace was cut off to make room.")
+        write_whole(path, data)
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -73,9 +103,19 @@ def _naming(path: Path | str) -> Iterator[None]:
 
 
 class _NamedFile(io.FileIO):
+    """After one write has failed, all do: the trace would otherwise have a hole."""
+
+    failure: OSError | None = None
+
     def write(self, data: Any) -> int:
         with _naming(self.name):
-            return super().write(data)
+            try:
+                if self.failure:
+                    raise self.failure
+                return super().write(data)
+            except OSError as error:
+                self.failure = error
+                raise
 
 
 def _for_toml(value: Any) -> Any:

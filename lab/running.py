@@ -2,32 +2,23 @@
 
 import secrets
 import time
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack, nullcontext, suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
-
-import msgspec
+from typing import Any, BinaryIO
 
 from hubbub.broker.engine import Engine
 from hubbub.broker.inline import inline_robots
-from hubbub.broker.jobs import Recipe, Transport
 from hubbub.broker.listening import Listen
-from hubbub.broker.picture import Table
 from hubbub.broker.trace import Trace
-from hubbub.broker.world import Findings
-from hubbub.failure import explain
 from hubbub.noise.bad_input import BadInput
-from hubbub.noise.payload import plain_value
+from hubbub.one_run import Launcher, Run
 from hubbub.plan import Plan, Scenario, check_seed, make_plan
 from hubbub.progress import progress_bar
-from hubbub.remarks import idle_radio_settings, unplayed_events
 from hubbub.result import Result, RunFailed
-from hubbub.run_folder import claim, store
-
-Launcher = Callable[[Sequence[Recipe], float], AbstractContextManager[Transport]]
+from hubbub.run_folder import claim
+from hubbub.stopping import Stop
 
 
 def run(
@@ -88,63 +79,28 @@ def execute(
     began = time.perf_counter()
     seed = check_seed(next(each for each in (seed, plan.seed, secrets.randbelow(10**9)) if each is not None))
     launch = launch or launcher(transport, plan.settings.robots)
-    world, command = plan.new_world(), plan.command(seed, transport)
+    world, command, stop = plan.new_world(), plan.command(seed, transport), Stop()
     with ExitStack() as stack:
-        file = stack.enter_context(claim(out, plan, seed)) if out else None
+        file = None
+        if out:
+            stack.enter_context(stop.holding_signals())
+            file = claim(out, plan, seed)
+            stack.callback(_close_quietly, file)
         header = {"scenario": plan.scenario, "seed": seed, "settings": plan.values, "command": command}
         header |= {key: getattr(world, key) for key in ("robot_radius_m", "sense_names", "action_names")}
-        trace = Trace(file, **header)
-        engine = Engine(world, seed, trace)
-        if show_progress:
-            stack.enter_context(progress_bar(engine, plan.scenario))
-        started = ended = error = None
-        findings = Findings()
-        try:
-            recipes = list(map(engine.recipe, engine.swarm.robots))
-            with launch(recipes, plan.settings.turn_deadline_s) as robots:
-                started = time.perf_counter()
-                engine.run(robots)
-                ended = time.perf_counter()
-            engine.post.close(engine.swarm.now_ns)
-            findings = _as_plain_data(engine.findings)
-            unused = unplayed_events(plan.settings, engine.swarm.now_s) + idle_radio_settings(plan.settings)
-            findings.remarks = [*findings.remarks, *unused]
-        except BadInput:
-            raise
-        except Exception as failure:
-            error = explain(failure, engine.swarm.now_s)
-            engine.post.abandon(engine.swarm.now_ns)
-        ended = ended or time.perf_counter()
-        started = started or ended
-        result = Result(
-            scenario=plan.scenario,
-            seed=seed,
-            settings=plan.values,
-            outcome="failed" if error else "timed_out" if findings.timed_out else "finished",
-            metrics=findings.metrics,
-            digest=trace.digest,
-            turns=engine.turns,
-            sim_s=engine.swarm.now_s,
-            wall={"start_s": started - began, "run_s": ended - started},
-            radio=engine.post.radio.summary(engine.swarm.now_ns),
-            tables=findings.tables,
-            remarks=findings.remarks,
-            command=command,
-            error=error,
-            learned=findings.learned,
-        )
-        for table in result.tables:
-            engine.swarm.show(table)
-        trace.note("end", engine.swarm.now_ns, result.outcome)
-    if out:
-        store(out, result)
+        engine = Engine(world, seed, Trace(file, **header))
+        run = Run(plan, engine, stop, out)
+        with progress_bar(engine, plan.scenario) if show_progress else nullcontext():
+            run.go(launch)
+        result = run.result(seed, command, began)
+        if out and file:
+            run.store(out, file, result)
+        if isinstance(run.failure, KeyboardInterrupt) and not stop.signal:  # from a handler that is not ours
+            raise run.failure
     return result
 
 
-def _as_plain_data(findings: Findings) -> Findings:
-    """Worlds may report numpy's numbers."""
-    values = msgspec.to_builtins(vars(findings), enc_hook=plain_value)
-    for name, value in values["metrics"].items():
-        if not isinstance(value, int | float | None):
-            raise TypeError(f"the metric {name} is {value!r:.60}, but must be a number, a boolean or None")
-    return Findings(**values | {"tables": [Table(**table) for table in values["tables"]]})
+def _close_quietly(file: BinaryIO) -> None:
+    """For a run that ends by an exception, which a full disk must not hide."""
+    with suppress(OSError):
+        file.close()

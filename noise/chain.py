@@ -19,9 +19,15 @@ class Chain:
         self.space, self.chance = space, chance
         self.barriers = [event for event in timeline if event.jam or event.cut or event.partition]
         self.stages: list[Stage] = []
+        self.exposed_before = 0
         # A stage keeps its state when the settings change.
         self.stock: dict[type[Stage], Stage] = {Barriers: Barriers(self.barriers)}
         self.own: dict[tuple[type[Stage], int], _Own] = {}  # by class, and which copy in the list
+
+    def forget(self) -> None:
+        """The next `retune` makes every stage anew."""
+        self.exposed_before = self.exposed_to_loss
+        self.stock, self.own = {Barriers: Barriers(self.barriers)}, {}
 
     def retune(self, settings: RadioSettings) -> None:
         before = {
@@ -52,7 +58,8 @@ class Chain:
 
     @property
     def exposed_to_loss(self) -> int:
-        return sum(self.stock[kind].receptions for kind in (Loss, BurstLoss) if kind in self.stock)
+        losses = [self.stock[kind] for kind in (Loss, BurstLoss) if kind in self.stock]
+        return self.exposed_before + sum(stage.receptions for stage in losses)
 
     def _stock(self, kind: type[Stage]) -> Stage:
         if kind not in self.stock:

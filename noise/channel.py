@@ -20,6 +20,7 @@ class Channel:
         self.queues: dict[int, list[Frame]] = {}
         self.air: list[tuple[int, int, int, Frame]] = []
         self.ended: list[Frame] = []
+        self.epoch_ns = 0  # when the first slot starts, under rules that have slots
 
     def offer(self, frames: list[Frame], now_ns: int) -> None:
         self.ended += frames

@@ -82,7 +82,7 @@ class SlottedAloha(Aloha):
     """Sends in the first slot that starts once the frame is ready."""
 
     def starts_ns(self, frames: list[Frame], ready_ns: list[int]) -> list[int]:
-        return [ready + -ready % self.airtime_ns for ready in ready_ns]
+        return [ready + (self.epoch_ns - ready) % self.airtime_ns for ready in ready_ns]
 
 
 class Tdma(Aloha):
@@ -91,7 +91,8 @@ class Tdma(Aloha):
     def starts_ns(self, frames: list[Frame], ready_ns: list[int]) -> list[int]:
         slot_ns = self.length_ns()
         cycle_ns = self.robots * slot_ns
-        return [ready + (frame.sender * slot_ns - ready) % cycle_ns for frame, ready in zip(frames, ready_ns)]
+        firsts_ns = [self.epoch_ns + frame.sender * slot_ns for frame in frames]
+        return [ready + (first - ready) % cycle_ns for first, ready in zip(firsts_ns, ready_ns)]
 
     def offer(self, frames: list[Frame], now_ns: int) -> None:
         slot_ns, fitting = self.length_ns(), []

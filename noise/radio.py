@@ -26,6 +26,7 @@ from hubbub.noise.timeline import Event
 _ACCESS = {"turns": Turns, "tdma": Tdma, "aloha": Aloha, "slotted-aloha": SlottedAloha, "csma": Csma}
 _channel_rules = attrgetter("access", "airtime_s", "bitrate_bps", "slot_bytes", "sense_s")
 _lag_ns = attrgetter("lag_ns")
+FRESH_NUMBERS = 10**9  # after each fresh start, frames are numbered from the next multiple of this
 
 
 class Radio:
@@ -109,6 +110,17 @@ class Radio:
             frame.fates = dict.fromkeys(frame.listeners, "in_flight") | frame.fates
         prune(frames)
         self.tally.count(frames)
+        return frames
+
+    def start_afresh(self, now_ns: int) -> list[Frame]:
+        """Go on as if nothing had been sent, but for the counts. Gives the frames that this cuts off."""
+        frames = self.close(now_ns)
+        # Draws are keyed by frames' numbers, which must stay unique.
+        first = (max(map(next, self.numbers)) // FRESH_NUMBERS + 1) * FRESH_NUMBERS
+        self.numbers, self.resender = [count(first) for _ in self.numbers], None
+        self.channel.epoch_ns = now_ns
+        self.chain.forget()
+        self.retune(self.settings, now_ns)
         return frames
 
     def summary(self, now_ns: int) -> dict[str, Any]:

@@ -4,6 +4,8 @@ import itertools
 import math
 from collections import Counter, defaultdict
 
+from hubbub.noise.radio import FRESH_NUMBERS
+
 
 def random_radio(rng):
     choices = {
@@ -79,7 +81,10 @@ def check_radio(result, frames):
         assert frame.sender not in frame.listeners
         message = frame.number if frame.copy_of is None else frame.copy_of
         receptions.update((frame.sender, message, robot) for robot in frame.listeners)
-    assert all(sorted(each) == list(range(len(each))) for each in numbers.values()), "a frame is missing"
+    for each in numbers.values():
+        sent = set(each)
+        assert len(sent) == len(each), "two frames have one number"
+        assert all(number - 1 in sent for number in sent if number % FRESH_NUMBERS), "a frame is missing"
     assert max(receptions.values(), default=1) == 1, "a robot got two copies of one message"
 
     for event in settings["timeline"]:

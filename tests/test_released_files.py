@@ -114,9 +114,11 @@ def test_a_runs_settings_run_again(folder):
     ids=["asrl", "asrl-phrases", "box-pushing", "foraging"],
 )
 def test_robots_that_load_stored_tables_hold_every_entry(scenario, folder, settings):
-    hubbub.run(scenario, load=folder, seed=9, transport="inline", out="again", **settings)
+    held = hubbub.run(scenario, load=folder, seed=9, transport="inline", out="again", **settings).learned
     tables = read_json(f"{folder}/learned.json")["learned"]
-    assert narrowed(read_json("again/learned.json")["learned"], tables) == tables
+    if scenario == "box-pushing":
+        held, tables = [robot["best"] for robot in held], tables["robots"]
+    assert narrowed(json.loads(json.dumps(held)), tables) == tables
     assert scenario != "asrl" or cross_play(folder, "again") == 1
 
 

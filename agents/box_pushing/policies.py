@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from math import sqrt
 from random import Random
-from typing import Any
 
-from hubbub.agents.box_pushing.terms import BEHAVIOURS, LEFT, RIGHT, STATES, Pair, rightness
+from hubbub.agents.box_pushing.tables import Favourites, Memory
+from hubbub.agents.box_pushing.terms import BEHAVIOURS, LEFT, RIGHT, STATES, Pair, Rules, rightness
 from hubbub.agents.learners import Learner
 
 
 class Policy:
-    """Chooses among `commands`. It draws only in `best` and `explore`, so it can be read at any time."""
+    """Chooses a command. It draws only in `best` and `explore`, so it can be read at any time."""
 
-    def __init__(self, commands: list[Pair], rng: Random, brief: dict[str, Any]) -> None:
-        self.commands, self.rng, self.brief = commands, rng, brief
+    def __init__(self, rules: Rules, rng: Random) -> None:
+        self.rules, self.commands, self.rng = rules, rules.commands, rng
 
     def favourites(self, state: Pair) -> Sequence[Pair]:
         """The commands that share first place."""
@@ -30,6 +30,19 @@ class Policy:
     def learn(self, state: Pair, command: Pair, reward: float, chosen: bool) -> None:
         """Take in a step. `chosen` is false if the command came from the partner."""
 
+    def memory(self) -> Memory:
+        return {}
+
+    def resume(self, favourites: Favourites, memory: Memory) -> None:
+        """Go on from saved tables that `can_resume` accepts."""
+
+    def can_resume(self, memory: Memory) -> bool:
+        """Whether a learner like this one saved it."""
+        return all(
+            list(map(len, memory.get(name, ()))) == list(map(len, rows))
+            for name, rows in self.memory().items()
+        )
+
     def _highest(self, scores: list[float]) -> list[Pair]:
         top = max(scores)
         return [command for command, score in zip(self.commands, scores) if score == top]
@@ -38,9 +51,15 @@ class Policy:
 class Fixed(Policy):
     """Follows a scripted or a loaded table."""
 
+    def __init__(self, rules: Rules, rng: Random, favourites: Favourites, memory: Memory) -> None:
+        super().__init__(rules, rng)
+        self.table, self.kept = dict(zip(STATES, favourites)), memory
+
     def favourites(self, state: Pair) -> Sequence[Pair]:
-        favourites: Sequence[Pair] = self.brief["favourites"][STATES.index(state)]
-        return favourites
+        return self.table[state]
+
+    def memory(self) -> Memory:
+        return self.kept
 
 
 class MeanTable(Policy):
@@ -48,16 +67,16 @@ class MeanTable(Policy):
 
     untried = 0.6  # less than a good step earns, and more than a poor one
 
-    def __init__(self, commands: list[Pair], rng: Random, brief: dict[str, Any]) -> None:
-        super().__init__(commands, rng, brief)
-        self.means = {state: [self.untried] * len(commands) for state in STATES}
-        self.tries = {state: [0] * len(commands) for state in STATES}
+    def __init__(self, rules: Rules, rng: Random) -> None:
+        super().__init__(rules, rng)
+        self.means = {state: [self.untried] * len(self.commands) for state in STATES}
+        self.tries = {state: [0.0] * len(self.commands) for state in STATES}
 
     def favourites(self, state: Pair) -> Sequence[Pair]:
         return self._highest(self.means[state])
 
     def explore(self, state: Pair) -> Pair:
-        at_random = self.rng.random() < self.brief["explore"]
+        at_random = self.rng.random() < self.rules.explore
         return self.rng.choice(self.commands) if at_random else self.best(state)
 
     def learn(self, state: Pair, command: Pair, reward: float, chosen: bool) -> None:
@@ -65,6 +84,12 @@ class MeanTable(Policy):
             means, tries, cell = self.means[state], self.tries[state], self.commands.index(command)
             tries[cell] += 1
             means[cell] += (reward - means[cell]) / tries[cell]
+
+    def memory(self) -> Memory:
+        return {"means": list(self.means.values()), "tries": list(self.tries.values())}
+
+    def resume(self, favourites: Favourites, memory: Memory) -> None:
+        self.means, self.tries = dict(zip(STATES, memory["means"])), dict(zip(STATES, memory["tries"]))
 
 
 class RewardModel(Policy):
@@ -78,16 +103,16 @@ class RewardModel(Policy):
     noise_variance = 0.5
     optimism = 2.0  # standard deviations
 
-    def __init__(self, commands: list[Pair], rng: Random, brief: dict[str, Any]) -> None:
-        super().__init__(commands, rng, brief)
+    def __init__(self, rules: Rules, rng: Random) -> None:
+        super().__init__(rules, rng)
         cells = range(2 * 2 * len(BEHAVIOURS))
         self.weights = [0.0 for _ in cells]
         self.covariance = [[self.prior_variance * (row == column) for column in cells] for row in cells]
-        self.terms = {state: [self._terms(state, command) for command in commands] for state in STATES}
+        self.terms = {state: [self._terms(state, command) for command in self.commands] for state in STATES}
 
     def _terms(self, state: Pair, command: Pair) -> list[tuple[int, float]]:
         """The weights that make up a cell's value, each with its factor."""
-        (mine, yours), assume = command, self.brief["assume"]
+        (mine, yours), assume = command, self.rules.assume
         lean = min(max(rightness(state) / 2, -1), 1)
         if "mirror" in assume:  # my partner is my mirror image, whichever side I am on
             yours = {LEFT: RIGHT, RIGHT: LEFT}.get(yours, yours)
@@ -122,15 +147,30 @@ class RewardModel(Policy):
             for row, pull in zip(self.covariance, pulls)
         ]
 
+    def memory(self) -> Memory:
+        # Under other assumptions, the same weights would mean something else.
+        return {
+            f"weights assuming {sorted(self.rules.assume)}": [self.weights],
+            "covariance": self.covariance,
+        }
+
+    def resume(self, favourites: Favourites, memory: Memory) -> None:
+        (self.weights,), self.covariance = (memory[name] for name in self.memory())
+
 
 class Borrowed(Policy):
     """Puts a `Learner` of the language experiments to work: states are its cues, commands its outputs."""
 
     full_reward = 2.0  # about the most that a step earns; a `Learner` takes 0 to 1
 
-    def __init__(self, commands: list[Pair], rng: Random, brief: dict[str, Any]) -> None:
-        super().__init__(commands, rng, brief)
-        self.learner: Learner = brief["learner"](len(commands), rng)
+    def __init__(self, rules: Rules, rng: Random, learner: type[Learner]) -> None:
+        super().__init__(rules, rng)
+        self.learner = learner(len(self.commands), rng)
+
+    def resume(self, favourites: Favourites, memory: Memory) -> None:
+        for state, commands in zip(STATES, favourites):
+            if len(commands) < len(self.commands) and commands[0] in self.commands:
+                self.learner.teach(state, self.commands.index(commands[0]))
 
     def favourites(self, state: Pair) -> Sequence[Pair]:
         best = self.learner.best(state)
@@ -142,3 +182,6 @@ class Borrowed(Policy):
     def learn(self, state: Pair, command: Pair, reward: float, chosen: bool) -> None:
         if chosen:
             self.learner.learn(state, self.commands.index(command), min(max(reward / self.full_reward, 0), 1))
+
+
+LEARNERS: dict[object, type[Policy]] = {"table": MeanTable, "model": RewardModel}

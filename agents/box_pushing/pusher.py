@@ -4,8 +4,21 @@ from collections.abc import Sequence
 from math import remainder
 from typing import Any, NamedTuple
 
-from hubbub.agents.box_pushing.policies import Policy
-from hubbub.agents.box_pushing.terms import COMMAND, COMMANDS, REPORT, STATES, STEP_S, STOP, Pair, sector
+import msgspec
+
+from hubbub.agents.box_pushing.policies import LEARNERS, Borrowed, Fixed, Policy
+from hubbub.agents.box_pushing.tables import read_tables, write_tables
+from hubbub.agents.box_pushing.terms import (
+    COMMAND,
+    COMMANDS,
+    REPORT,
+    STATES,
+    STEP_S,
+    STOP,
+    Pair,
+    Rules,
+    sector,
+)
 from hubbub.agents.robot import Act, Robot, Turn
 
 _REWARD_PER_DEG = 0.2  # so turning 5° towards the light is worth one stride
@@ -42,11 +55,16 @@ class Pusher(Robot):
     """Pools its readings with its partner's, and commands or obeys. In silence, it goes by its own."""
 
     def __init__(self) -> None:
-        brief = self.brief
-        # A robot that commands nobody has five choices, and the partner's half of each is a placeholder.
-        commands = [command for command in COMMANDS if brief["control"] != "none" or command[1] == STOP]
-        self.policy: Policy = brief["policy"](commands, self.rng, brief)
-        self.frozen: bool = brief["frozen"]
+        self.rules = rules = msgspec.convert(self.brief, Rules)
+        learner = self.brief["learner"]
+        self.policy: Policy
+        if "script" in self.brief:
+            self.policy = Fixed(rules, self.rng, self.brief["script"], {})
+        elif learner in LEARNERS:
+            self.policy = LEARNERS[learner](rules, self.rng)
+        else:
+            self.policy = Borrowed(rules, self.rng, learner)
+        self.frozen = False
         self.progress = 0.0
         self.mine: Report | None = None
         self.yours: Report | None = None
@@ -58,7 +76,7 @@ class Pusher(Robot):
     def on_turn(self, turn: Turn) -> Act:
         # The clock tells the turns apart, as senses may be lost or stale.
         step, into_s = divmod(turn.time_s, STEP_S)
-        phase, stamp = round(into_s / self.brief["listen_s"]), int(step) % _STAMPS
+        phase, stamp = round(into_s / self.rules.listen_s), int(step) % _STAMPS
         self.progress += turn.reward
         if phase == REPORT:
             return self._report(turn.senses, stamp)
@@ -71,10 +89,16 @@ class Pusher(Robot):
         return self._command(heard, stamp) if phase == COMMAND else self._obey(heard)
 
     def on_freeze(self) -> None:
-        self.frozen = True
+        self.frozen, self.progress = True, 0.0
 
-    def on_favourites(self) -> list[Sequence[Pair]]:
-        return list(map(self.policy.favourites, STATES))
+    def on_tables(self) -> dict[str, Any]:
+        return write_tables(list(map(self.policy.favourites, STATES)), self.policy.memory())
+
+    def on_load(self, tables: Any) -> None:
+        if self.brief["trains"]:
+            self.policy.resume(*read_tables(tables))
+        else:  # so that any learner's tables can be judged, as can edited ones
+            self.policy = Fixed(self.rules, self.rng, *read_tables(tables))
 
     def _report(self, senses: Any, stamp: int) -> Act:
         self.before, self.mine, self.yours = (self.mine, self.yours), None, None
@@ -85,7 +109,7 @@ class Pusher(Robot):
         if just_placed:
             self.before = (None, None)
         self.mine = Report(bearing_deg, progress)
-        shares = "shared" in (self.brief["sensing"], self.brief["reward"])
+        shares = "shared" in (self.rules.sensing, self.rules.reward)
         return Act(say=[(REPORT, stamp, bearing_deg, progress)]) if shares else Act()
 
     def _command(self, heard: list[Any], stamp: int) -> Act:
@@ -95,16 +119,16 @@ class Pusher(Robot):
                 self.yours = Report(bearing_deg, progress)
         self._learn()
         # With one reading, the best guess is that the other is the same.
-        yours = self.yours if self.brief["sensing"] == "shared" else None
+        yours = self.yours if self.rules.sensing == "shared" else None
         mine, yours = self.mine or yours, yours or self.mine
         self.state = (sector(mine.bearing_deg), sector(yours.bearing_deg)) if mine and yours else None
-        control = self.brief["control"]
+        control = self.rules.control
         commanding = control != "none" and self.id == (stamp % 2 if control == "turns" else 0)
         self.command, self.chosen = self._choose() if commanding else None, True
         return Act(say=[(COMMAND, stamp, *self.command)]) if self.command else Act()
 
     def _obey(self, heard: list[Any]) -> Act:
-        if self.command is None and self.brief["control"] != "none":
+        if self.command is None and self.rules.control != "none":
             for yours, mine in heard:
                 if type(mine) is type(yours) is int and (mine, yours) in COMMANDS:
                     self.command, self.chosen = (mine, yours), False
@@ -119,6 +143,6 @@ class Pusher(Robot):
     def _learn(self) -> None:
         # Without its own reading, a robot cannot tell whether the box was carried to a new start.
         if self.state and self.command and self.mine and not self.frozen:
-            yours = self.yours if self.brief["reward"] == "shared" else None
+            yours = self.yours if self.rules.reward == "shared" else None
             if (reward := earned(self.before, (self.mine, yours))) is not None:
                 self.policy.learn(self.state, self.command, reward, self.chosen)

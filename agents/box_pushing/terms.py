@@ -4,6 +4,9 @@ A state is (my sector, your sector), counted from the left. A command is (my beh
 """
 
 from itertools import product
+from typing import Literal
+
+from msgspec import Struct
 
 STEP_S = 11.0
 REPORT, COMMAND, OBEY = range(3)  # the turns of a step
@@ -17,6 +20,27 @@ _SECTOR_DEG = 20
 Pair = tuple[int, int]
 STATES: list[Pair] = list(product(range(len(SECTORS)), range(len(SECTORS))))
 COMMANDS: list[Pair] = list(product(range(len(BEHAVIOURS)), range(len(BEHAVIOURS))))
+
+
+Source = Literal["shared", "own"]
+Control = Literal["turns", "master", "none"]
+Symmetry = Literal["mirror", "slant"]
+
+
+class Rules(Struct, frozen=True):
+    """The settings that a pusher is briefed with."""
+
+    sensing: Source
+    reward: Source
+    control: Control
+    listen_s: float
+    explore: float
+    assume: list[Symmetry]
+
+    @property
+    def commands(self) -> list[Pair]:
+        """A robot that commands nobody has five choices, and the partner's half of each is a placeholder."""
+        return [command for command in COMMANDS if self.control != "none" or command[1] == STOP]
 
 
 def sector(bearing_deg: float) -> int:

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import msgspec
+
 from hubbub.agents.foraging.forager import Forager
 from hubbub.agents.foraging.ledger import Ledger, best
-from hubbub.agents.foraging.terms import ALTERNATIVE, Behaviour, Cue, Report, Senses, Situation, Values, read
+from hubbub.agents.foraging.terms import ALTERNATIVE, Behaviour, Cue, Report, Rules, Senses, Situation, read
 from hubbub.agents.robot import Act, Turn
 
 SEARCH_S = 40.0  # a pickup this soon after a tip counts for what the robot did about it
@@ -13,8 +15,10 @@ SEARCH_S = 40.0  # a pickup this soon after a tip counts for what the robot did 
 class LearningForager(Forager):
     def __init__(self) -> None:
         super().__init__()
-        self.ledger = Ledger(self.id, self.brief["shared"], self.brief["vicarious"], self.brief["values"])
-        self.frozen = self.brief["frozen"]
+        self.rules = rules = msgspec.convert(self.brief, Rules)
+        shared, vicarious = (rules.reward in ("shared", only) for only in ("shared-only", "vicarious-only"))
+        self.ledger = Ledger(self.id, shared, vicarious)
+        self.frozen = False
         self.unpaid: dict[int, Report] = {}  # choices, by the cue that will bring their payoff
         self.search_ends_s = 0.0
         self.last_heard: dict[int, int] = {}  # the behaviour of others, by situation
@@ -48,7 +52,7 @@ class LearningForager(Forager):
         behaviour = self.select(situation)
         choice = Report(about_ds, int(situation), int(behaviour), 0.0)
         if behaviour == self.last_heard.get(situation):
-            self.ledger.credit(choice, self.brief["imitation_payoff"])
+            self.ledger.credit(choice, self.rules.imitation_payoff)
         if situation == Situation.HEARS_OF_PUCKS:
             self.unpaid[Cue.PICKED_UP], self.search_ends_s = choice, now_s + SEARCH_S
         elif situation == Situation.FINDS_PUCKS:
@@ -62,11 +66,11 @@ class LearningForager(Forager):
     def select(self, situation: Situation) -> Behaviour:
         """Act at random, or follow the latest message, or do what has paid best."""
         options = (Behaviour.PROCEED, ALTERNATIVE[situation])
-        untried = [each for each in options if self.ledger.tries(situation, each) < self.brief["first_tries"]]
+        untried = [each for each in options if self.ledger.tries(situation, each) < self.rules.first_tries]
         lot = self.rng.random()
-        if untried or lot < self.brief["explore"]:
+        if untried or lot < self.rules.explore:
             return self.rng.choice(untried or options)
-        if lot < self.brief["explore"] + self.brief["follow"]:
+        if lot < self.rules.explore + self.rules.follow:
             if situation == Situation.HEARS_OF_PUCKS:
                 return Behaviour.FOLLOW
             if situation in self.last_heard:
@@ -77,12 +81,15 @@ class LearningForager(Forager):
         if choice := self.unpaid.pop(cue, None):
             report = choice._replace(payoff=round(payoff, 2))
             self.ledger.enter(self.id, report)
-            if self.brief["shared"] or self.brief["vicarious"]:
+            if self.rules.reward != "individual":
                 self.reports.append(tuple(report))
 
     def on_freeze(self) -> None:
         """Stop learning, exploring and reporting."""
         self.frozen = True
 
-    def on_values(self) -> Values:
-        return list(map(self.ledger.row, Situation))
+    def on_tables(self) -> list[list[list[float]]]:
+        return [list(map(list, self.ledger.row(situation))) for situation in Situation]
+
+    def on_load(self, tables: Any) -> None:
+        self.ledger.start_from(tables)

@@ -14,12 +14,14 @@ class Ledger:
     they were the robot's own.
     """
 
-    def __init__(self, owner: int, shared: bool, vicarious: bool, values: Values | None = None) -> None:
+    def __init__(self, owner: int, shared: bool, vicarious: bool) -> None:
         self.owner, self.shared, self.vicarious = owner, shared, vicarious
-        values = values or [[(0, 0.0)] * 2] * len(Situation)
+        self.episodes: dict[tuple[int, bool], dict[int, Report]] = {}
+        self.start_from([[(0, 0.0)] * 2] * len(Situation))
+
+    def start_from(self, values: Values) -> None:
         self.counts = [[count for count, _ in row] for row in values]
         self.totals = [[count * mean for count, mean in row] for row in values]
-        self.episodes: dict[tuple[int, bool], dict[int, Report]] = {}
 
     def enter(self, robot: int, report: Report) -> None:
         episode = self.episodes.setdefault((report.time_ds, report.situation in _MEETINGS), {})

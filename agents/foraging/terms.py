@@ -1,7 +1,7 @@
 """What a forager can sense, do and say. The world and the robots share these words."""
 
 from enum import IntEnum
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 
@@ -57,10 +57,27 @@ class Situation(IntEnum):
 # In each situation a robot either proceeds or does this.
 ALTERNATIVE = (Behaviour.STOP, Behaviour.STOP, Behaviour.SEND, Behaviour.FOLLOW)
 
+Reward = Literal["shared", "individual", "shared-only", "vicarious-only"]
+
 # A learner's table: for each situation, the tries and mean return of proceeding and of the alternative.
 Value = tuple[Annotated[int, msgspec.Meta(ge=0, le=10**12)], Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]]
 Row = Annotated[list[Value], msgspec.Meta(min_length=2, max_length=2)]
 Values = Annotated[list[Row], msgspec.Meta(min_length=len(Situation), max_length=len(Situation))]
+
+
+class Rules(msgspec.Struct, frozen=True):
+    """The settings that a learner is briefed with."""
+
+    reward: Reward
+    explore: float
+    follow: float
+    imitation_payoff: float
+    first_tries: int
+
+
+def read_values(tables: Any) -> Values:
+    values: Values = msgspec.convert(tables, Values)
+    return values
 
 
 class Tip(NamedTuple):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from hubbub.broker.exact_json import untagged
 from hubbub.broker.trace import TRACE_FILE
 from hubbub.broker.trace_reader import TraceReader
 from hubbub.noise.bad_input import BadInput, read_text
@@ -54,7 +55,8 @@ def read_summary(folder: Path) -> Result | None:
     try:
         fields = msgspec.json.decode(text, type=dict)
         if (version := fields["version"]) <= SUMMARY_VERSION:
-            # Nothing checks a world's tables and remarks. The trace has the tables too.
+            fields = untagged(fields) if version > 1 else fields
+            # In version 1, nothing checked a world's tables and remarks. The trace has the tables too.
             remarks = list(map(str, fields["remarks"]))
             result = msgspec.convert(fields | {"learned": None, "tables": [], "remarks": remarks}, Result)
             result.overview()  # fails on a missing figure

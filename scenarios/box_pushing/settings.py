@@ -1,14 +1,19 @@
 """The settings of `box-pushing`."""
 
-from typing import Literal
+from random import Random
+from typing import Any, Literal
 
+from hubbub.agents.box_pushing.policies import LEARNERS
+from hubbub.agents.box_pushing.tables import read_tables
+from hubbub.agents.box_pushing.terms import Control, Rules, Source, Symmetry
 from hubbub.agents.learners import Learner
+from hubbub.broker.learned import Learned
 from hubbub.broker.world import Settings
 from hubbub.noise.bad_input import BadInput
 from hubbub.noise.radio_settings import RadioSettings
 from hubbub.noise.section import setting, share
-from hubbub.scenarios.box_pushing import tables
 from hubbub.scenarios.idle import ignored
+from hubbub.scenarios.stock_robots import briefed, check_loaded, refuse_overrides, stock_ids
 
 ROBOT_RADIUS_M = 0.15
 _DEFAULT_STEPS = 500
@@ -24,13 +29,12 @@ class BoxSettings(Settings):
         plugin=Learner,
     )
     explore: float = share(0.25, "Share of the table learner's choices that are random")
-    assume: list[Literal["mirror", "slant"]] = setting(
+    assume: list[Symmetry] = setting(
         ["mirror", "slant"], "Symmetries that the model learner takes for granted"
     )
-    load: str | None = setting(None, "A run's folder or learned.json, whose tables to judge", path=True)
     steps: int = setting(
         None,
-        f"Steps of training, 11 s each: {_DEFAULT_STEPS}, or none for a fixed table",
+        f"Steps of training, 11 s each: {_DEFAULT_STEPS}, or none for a scripted or loaded pair",
         least=0,
         most=10**7,
     )
@@ -38,9 +42,9 @@ class BoxSettings(Settings):
         30, "New places of the light on which the frozen pair is judged", least=1, most=10**5
     )
 
-    sensing: Literal["shared", "own"] = setting("shared", "Whose readings make a robot's state")
-    reward: Literal["shared", "own"] = setting("shared", "Whose readings make a robot's reward")
-    control: Literal["turns", "master", "none"] = setting(
+    sensing: Source = setting("shared", "Whose readings make a robot's state")
+    reward: Source = setting("shared", "Whose readings make a robot's reward")
+    control: Control = setting(
         "turns", "Who commands: each in turn, always robot 0, or nobody, so that each chooses for itself"
     )
     listen_s: float = setting(0.5, "Wait for a reading, and again for a command", least=0.001, most=5)
@@ -61,17 +65,38 @@ class BoxSettings(Settings):
         for key, values in {"speeds": self.speeds, "sensor_skews_deg": self.sensor_skews_deg}.items():
             if not self.robots <= len(values) <= 2:
                 raise BadInput(f"{key} is {values}, but must list a number for each robot, left one first.")
-        if self.load and (self.steps or self.policy == "scripted"):
-            key = "steps" if self.steps else "policy"
-            raise BadInput(f"load gives tables that are judged as they are, so leave out {key}.")
-        self.loaded = tables.loaded(self.load, self.control, self.robots) if self.load else []
+        if self.load and self.policy == "scripted":
+            raise BadInput("load gives tables in place of the script, so leave out policy.")
         if self.steps is None:
             self.steps = 0 if self.load or self.policy == "scripted" else _DEFAULT_STEPS
         self.listen_s = round(self.listen_s, 6)  # so that a step's three waits add up exactly
         super().__post_init__()
+        refuse_overrides(self, [*Rules.__struct_fields__, "learner"])
+        if self.saved:
+            self._check_fit(self.saved)
+
+    def _check_fit(self, saved: Learned) -> None:
+        saved.check_scenario(self.load, "box-pushing")
+        if (control := saved.about.get("control")) != self.control:
+            raise BadInput(f"{self.load} was learned with control={control!s:.20}, so set that to load it.")
+        if saved.version == 1:
+            saved.robots = [best and {"best": best} for best in saved.robots]
+        for robot in stock_ids(self):
+            if robot >= len(saved.robots) or saved.robots[robot] is None:
+                raise BadInput(f"{self.load} has no table for robot {robot}. Load a run in which it has one.")
+        check_loaded(self, self._check_tables)
+
+    def _check_tables(self, tables: Any) -> None:
+        _, memory = read_tables(tables)
+        kind = LEARNERS.get(self.learner)
+        if self.steps and kind and not kind(Rules(**briefed(self, Rules)), Random(0)).can_resume(memory):
+            raise ValueError(
+                f"learner={self.learner} cannot go on from them. Set `learner` and `assume` as they were "
+                "or, to judge them as they are, leave out steps"
+            )
 
     def remarks(self) -> list[str]:
-        learns = self.policy == "learn" and not self.load
+        learns = self.policy == "learn" and (self.steps or not self.load)
         return ignored(
             self,
             ("steps", learns or not self.steps, "policy=learn"),

@@ -7,9 +7,10 @@ from typing import Any
 
 from simpy.events import ProcessGenerator
 
-from hubbub.agents.box_pushing.policies import Borrowed, Fixed, MeanTable, RewardModel
+from hubbub.agents.box_pushing.policies import LEARNERS
 from hubbub.agents.box_pushing.pusher import Pusher
-from hubbub.agents.box_pushing.terms import BEHAVIOURS, COMMAND, OBEY, REPORT, STEP_S, STOP
+from hubbub.agents.box_pushing.tables import Favourites, read_tables
+from hubbub.agents.box_pushing.terms import BEHAVIOURS, COMMAND, OBEY, REPORT, STEP_S, STOP, Rules
 from hubbub.agents.learners import learner_class
 from hubbub.broker.picture import Circle, Rectangle, Shape, Table
 from hubbub.broker.swarm import Swarm
@@ -17,12 +18,11 @@ from hubbub.broker.world import Findings, Story, World
 from hubbub.scenarios.box_pushing import tables
 from hubbub.scenarios.box_pushing.floor import DELIVERED_WITHIN_M, STRIDE_M, Floor, draw_light
 from hubbub.scenarios.box_pushing.settings import ROBOT_RADIUS_M, BoxSettings
+from hubbub.scenarios.stock_robots import briefed, readable
 
 STEPS_TO_DELIVER = 60
 LEARNED_SHARE = 0.8
 _MOST_SNAPSHOTS = 50
-_OWN_LEARNERS: dict[Any, type] = {"table": MeanTable, "model": RewardModel}
-_BRIEFED = ("sensing", "reward", "control", "listen_s", "explore", "assume")
 
 
 class BoxPushing(World):
@@ -38,23 +38,24 @@ class BoxPushing(World):
 
     def brief(self, robot: int) -> dict[str, Any]:
         settings, learner = self.settings, self.settings.learner
-        # A robot that restarts while the pair is judged must not learn either.
-        brief = {key: getattr(settings, key) for key in _BRIEFED} | {"frozen": self.judging}
-        if settings.load:
-            return brief | {"policy": Fixed, "favourites": settings.loaded[robot]}
+        brief = briefed(settings, Rules) | {"trains": settings.steps > 0}
+        brief["learner"] = learner if learner in LEARNERS else learner_class(learner)
         if settings.policy == "scripted":
-            return brief | {"policy": Fixed, "favourites": tables.scripted(robot)}
-        if learner in _OWN_LEARNERS:
-            return brief | {"policy": _OWN_LEARNERS[learner]}
-        return brief | {"policy": Borrowed, "learner": learner_class(learner)}
+            brief["script"] = tables.scripted(robot)
+        return brief
+
+    def about_tables(self) -> dict[str, Any]:
+        return {"control": self.settings.control}
 
     def run(self, swarm: Swarm) -> Story:
         settings = self.settings
         steps = settings.steps if settings.policy == "learn" else 0
         training_share = steps / (steps + settings.test_poses * STEPS_TO_DELIVER / 2)
         yield from self.train(swarm, steps, training_share)
+        if steps % 2:  # so that the same robot commands first, however long the training was
+            yield swarm.wait(STEP_S)
         self.judging = True
-        yield swarm.ask("freeze")
+        yield swarm.start_test()
         deliveries = []
         for pose in range(settings.test_poses):
             swarm.progress = training_share + (1 - training_share) * pose / settings.test_poses
@@ -62,7 +63,11 @@ class BoxPushing(World):
             if self.floor.delivered:
                 deliveries.append(taken)
             swarm.plot("test poses delivered", len(deliveries))
-        return self.findings(deliveries, (yield swarm.ask("favourites")))
+        return self.findings(deliveries, *(yield from self.favourites(swarm)))
+
+    def favourites(self, swarm: Swarm) -> ProcessGenerator:
+        """Those of the robots whose tables can be read, and remarks on the others."""
+        return readable((yield swarm.ask("tables")), swarm.crashed, lambda answer: read_tables(answer)[0])
 
     def train(self, swarm: Swarm, steps: int, share_of_run: float) -> ProcessGenerator:
         done, snapshots, attempts = 0, 0, count()
@@ -74,7 +79,8 @@ class BoxPushing(World):
             swarm.plot("metres gained a training step", self.floor.gained_m / taken)
             if swarm.recording and done / steps >= snapshots / _MOST_SNAPSHOTS:
                 snapshots += 1
-                for table in self.shown((yield swarm.ask("favourites"))):
+                favourites, _ = yield from self.favourites(swarm)
+                for table in self.shown(favourites):
                     swarm.show(table)
 
     def attempt(self, swarm: Swarm, rng: Random, most_steps: int) -> ProcessGenerator:
@@ -97,10 +103,12 @@ class BoxPushing(World):
             swarm.reward(dict(enumerate(strides)))
         return step
 
-    def findings(self, deliveries: list[int], favourites: dict[int, tables.Favourites | None]) -> Findings:
+    def findings(
+        self, deliveries: list[int], favourites: dict[int, Favourites], unjudged: list[str]
+    ) -> Findings:
         delivered = len(deliveries) / self.settings.test_poses
-        hands = {robot: tables.handedness(table) for robot, table in favourites.items() if table}
-        handed = all(hands.get(robot) == tables.SIDES[robot] for robot in favourites)
+        hands = {robot: tables.handedness(table) for robot, table in favourites.items()}
+        handed = all(hands.get(robot) == tables.SIDES[robot] for robot in range(self.settings.robots))
         remarks = [
             f"Robot {robot} is a {hand}-pusher." if hand else f"Robot {robot} favours neither side."
             for robot, hand in hands.items()
@@ -113,13 +121,12 @@ class BoxPushing(World):
                 "handed": handed if hands else None,  # a user's own robots need have no tables
             },
             tables=self.shown(favourites),
-            remarks=remarks + self.settings.remarks(),
-            learned=tables.saved(self.settings.control, list(favourites.values())) if hands else None,
+            remarks=remarks + unjudged + self.settings.remarks(),
         )
 
-    def shown(self, favourites: dict[int, tables.Favourites | None]) -> list[Table]:
+    def shown(self, favourites: dict[int, Favourites]) -> list[Table]:
         commands_partner = self.settings.control != "none"
-        return [tables.shown(robot, table, commands_partner) for robot, table in favourites.items() if table]
+        return [tables.shown(robot, table, commands_partner) for robot, table in favourites.items()]
 
     def misread(self, senses: Any, rng: Random) -> Any:
         """A glare from anywhere in front is taken for the light."""

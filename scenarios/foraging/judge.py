@@ -4,28 +4,13 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-import msgspec
-
 from hubbub.agents.foraging.ledger import best
 from hubbub.agents.foraging.terms import ALTERNATIVE, Behaviour, Row, Situation, Values
-from hubbub.broker.jobs import RobotFault
 from hubbub.broker.picture import Table
 
 _ROBOTS_SHOWN = 12
 _CONVENTIONS = ((Behaviour.STOP, Behaviour.PROCEED), (Behaviour.PROCEED, Behaviour.STOP))
 _SHARING = (Behaviour.SEND, Behaviour.FOLLOW)
-
-
-def tables_of(answers: Mapping[int, Any]) -> dict[int, Values]:
-    """The tables of those who gave one: a crashed robot has none, and a user's own need not."""
-    tables = {}
-    for robot, answer in answers.items():
-        if answer is not None:
-            try:
-                tables[robot] = msgspec.convert(answer, Values)
-            except msgspec.ValidationError as error:
-                raise RobotFault(robot, f"gave a table from on_values that does not fit: {error}") from None
-    return tables
 
 
 def verdict(values: Mapping[int, Values]) -> dict[str, Any]:

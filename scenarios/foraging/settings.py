@@ -1,24 +1,21 @@
 """The settings of `foraging`."""
 
 import math
-from typing import Annotated, Literal
+from itertools import cycle
+from typing import Literal
 
-from msgspec import Meta
-
-from hubbub.agents.foraging.terms import Values
-from hubbub.broker.learned import load_learned
+from hubbub.agents.foraging.terms import Reward, Rules, read_values
 from hubbub.broker.world import Settings
 from hubbub.noise.bad_input import BadInput
 from hubbub.noise.radio_settings import RadioSettings
 from hubbub.noise.section import setting, share
 from hubbub.scenarios.idle import ignored
+from hubbub.scenarios.stock_robots import check_loaded, refuse_overrides
 
 RADIUS_M = 0.15
 BERTH_M = 0.5  # the side of the square of floor that a robot starts in
 ZONE_M = 5.0  # the side of the floor that has one home, one patch of pucks and, by default, four robots
 _PUCKS_A_ROBOT = 6
-
-_Saved = Annotated[list[Values], Meta(min_length=1)]
 
 
 class ForagingSettings(Settings):
@@ -28,7 +25,7 @@ class ForagingSettings(Settings):
         "learn", "Learn, or keep to no social rule, to both, or to one"
     )
     minutes: int = setting(25, "Time to learn in, before the timed test", least=0, most=10_000)
-    reward: Literal["shared", "individual", "shared-only", "vicarious-only"] = setting(
+    reward: Reward = setting(
         "shared", "Whose payoffs a robot learns from; shared means both shared and vicarious reward"
     )
     explore: float = share(0.1, "Share of choices made at random")
@@ -37,7 +34,6 @@ class ForagingSettings(Settings):
         0.0, "What a robot pays itself for doing as it last heard", least=0, most=10
     )
     first_tries: int = setting(4, "Tries of each behaviour before its value is trusted", least=0, most=1000)
-    load: str | None = setting(None, "Start from the tables in a run's folder or its learned.json", path=True)
     pucks: int = setting(
         None, f"Pucks to collect in the timed test; unset, {_PUCKS_A_ROBOT} a robot", least=0, most=10**6
     )
@@ -65,9 +61,16 @@ class ForagingSettings(Settings):
             )
         if self.load is not None and self.policy != "learn":
             raise BadInput(f"load is set, but policy={self.policy} has no tables. Use policy=learn.")
-        # One for each robot that learned. If there are now more robots, they go round again.
-        self.loaded = None if self.load is None else load_learned(self.load, "foraging", _Saved)
         super().__post_init__()
+        refuse_overrides(self, [*Rules.__struct_fields__, "policy"])
+        if saved := self.saved:
+            saved.check_scenario(self.load, "foraging")
+            # For robots that have no tables of their own, the others' go round again.
+            own = {robot: tables for robot, tables in enumerate(saved.robots) if tables is not None}
+            saved.robots = [
+                own.get(robot, spare) for robot, spare in zip(range(self.robots), cycle(own.values()))
+            ]
+            check_loaded(self, read_values)
 
     def remarks(self) -> list[str]:
         learns = self.policy == "learn"

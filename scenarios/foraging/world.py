@@ -9,13 +9,14 @@ from simpy.events import ProcessGenerator
 from hubbub.agents import Robot
 from hubbub.agents.foraging.forager import TIP_LIFE_S, Forager
 from hubbub.agents.foraging.learner import LearningForager
-from hubbub.agents.foraging.terms import Behaviour, Cue, Senses
+from hubbub.agents.foraging.terms import Behaviour, Cue, Rules, Senses, read_values
 from hubbub.broker.jobs import RobotFault
 from hubbub.broker.picture import Shape
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
-from hubbub.scenarios.foraging.judge import policy_table, tables_of, verdict
+from hubbub.scenarios.foraging.judge import policy_table, verdict
 from hubbub.scenarios.foraging.settings import RADIUS_M, ForagingSettings
+from hubbub.scenarios.stock_robots import briefed, readable
 
 if TYPE_CHECKING:
     from hubbub.scenarios.foraging.arena import Arena
@@ -24,7 +25,6 @@ PUCK_PAYOFF = 3.0
 PAYOFF_A_SECOND_LOST = -0.15
 
 _TYPICAL_TEST_MIN = 12
-_BRIEFED = ("policy", "explore", "follow", "imitation_payoff", "first_tries")
 
 
 class Foraging(World):
@@ -39,19 +39,13 @@ class Foraging(World):
     def __init__(self, settings: ForagingSettings) -> None:
         super().__init__(settings)
         self.arena: Arena | None = None
-        self.frozen = False
+        self.unjudged: list[str] = []  # remarks on robots whose tables cannot be read
 
     def robot_class(self, robot: int) -> type[Robot]:
         return LearningForager if self.settings.policy == "learn" else Forager
 
     def brief(self, robot: int) -> dict[str, Any]:
-        settings, loaded = self.settings, self.settings.loaded
-        return {name: getattr(settings, name) for name in _BRIEFED} | {
-            "frozen": self.frozen,  # so that a robot which restarts in the test does not learn there
-            "shared": settings.reward in ("shared", "shared-only"),
-            "vicarious": settings.reward in ("shared", "vicarious-only"),
-            "values": loaded and loaded[robot % len(loaded)],
-        }
+        return briefed(self.settings, Rules) | {"policy": self.settings.policy}
 
     def run(self, swarm: Swarm) -> Story:
         settings = self.settings
@@ -62,8 +56,7 @@ class Foraging(World):
             metrics | verdict(values) | {"learned_min": learned_min},
             timed_out=test is not None and test.delivered < settings.pucks,
             tables=[policy_table(values)] if values else [],
-            remarks=settings.remarks(),
-            learned=list(values.values()) or None,
+            remarks=self.unjudged + settings.remarks(),
         )
 
     def train(self, swarm: Swarm) -> ProcessGenerator:
@@ -72,7 +65,7 @@ class Foraging(World):
         for minute in range(minutes + 1):
             while arena.time_s < 60 * minute:
                 yield from self.forage(swarm, arena)
-            values = tables_of((yield swarm.ask("values")))
+            values, self.unjudged = readable((yield swarm.ask("tables")), swarm.crashed, read_values)
             judged = verdict(values)
             if not judged["learned"]:
                 since_min = None
@@ -82,9 +75,8 @@ class Foraging(World):
             if swarm.recording and values:
                 swarm.plot("share of robots that are social", judged["social_robots"])
                 swarm.show(policy_table(values))
-        self.frozen = True
-        yield swarm.ask("freeze")
         yield swarm.wait(TIP_LIFE_S)  # so that no tip about this floor is followed on the next
+        yield swarm.start_test()
         return values, since_min
 
     def collect(self, swarm: Swarm) -> ProcessGenerator:

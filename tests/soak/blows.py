@@ -9,7 +9,9 @@ import psutil
 from case import command_of, descendants
 from drawing import draw_run
 from real_processes import PATIENCE_S
-from truths import TRACE, TRUE, TrueRun, TrueSweep, lines
+from truths import SUMMARY, TRACE, TRUE, TrueRun, TrueSweep, lines
+
+import hubbub
 
 BLOWS = {
     "killed": [SIGKILL],
@@ -58,6 +60,9 @@ def _strike_a_run(case, module, generation):
     if status == 1:
         causes = ("gave no answer", "did not join") if blow == "stopped" else (f"signal {BLOWS[blow][0]:d}",)
         assert any(cause in errors for cause in causes), "the message gives another cause"
+    if generation == 0 and landed in ("terminated", "interrupted"):
+        assert (case.out / SUMMARY).exists(), "no summary"
+        assert hubbub.report(case.out).exists(), "no report"
     true.check_folder(case.out, status)
     return _ending(landed, status, is_harmless=blow == "paused" or (blow, generation) == ("stopped", 1))
 

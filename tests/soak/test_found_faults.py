@@ -114,12 +114,13 @@ def test_the_time_that_robots_have_to_start_follows_the_turn_deadline(monkeypatc
     ("size", "status", "message", "left"),
     [
         (100, 2, "out cannot be written: File too large.", []),
-        (5000, 1, "out/trace.msgpack: File too large.", ["settings.toml", "trace.msgpack"]),
+        (5000, 1, "out/trace.msgpack: File too large.", ["settings.toml", "summary.json", "trace.msgpack"]),
     ],
 )
 def test_a_full_disk_is_named_and_leaves_no_half_of_the_settings(size, status, message, left):
     limit = f"import resource; resource.setrlimit({resource.RLIMIT_FSIZE}, ({size}, {size}))"
     script = f"{limit}; import sys, hubbub.cli; sys.exit(hubbub.cli.main())"
     words = "run", "chatter", "--transport", "inline", "--out", "out"
-    assert finished(sys.executable, "-B", "-c", script, *words) == (status, "", f"hubbub: {message}\n")
+    outcome = finished(sys.executable, "-B", "-c", script, *words)
+    assert outcome[:2] == (status, "") and outcome[2].splitlines()[0].endswith(message)
     assert sorted(os.listdir("out")) == left

@@ -17,6 +17,7 @@ from hubbub.run_folder import summary_json
 
 TRUE = Path("true")
 TRACE, SUMMARY, RUNS = "trace.msgpack", "summary.json", "runs.csv"
+_EARLY = ("failed", "interrupted")
 _SAME = ("outcome", "digest", "metrics", "turns", "sim_s", "radio", "tables", "remarks")
 
 
@@ -46,12 +47,13 @@ class TrueRun:
     def check_folder(self, folder, status):
         """Status 0 promises all of it. Otherwise, whatever is there must be true."""
         summary = (folder / SUMMARY).read_bytes() if (folder / SUMMARY).exists() else None
-        if status == 0 or (summary and json.loads(summary)["outcome"] != "failed"):
+        if status == 0 or (summary and json.loads(summary)["outcome"] not in _EARLY):
             self.check_summary(summary)
             assert _records(folder) == _records(TRUE), "wrong result: the trace differs"
             assert _learned(folder) == _learned(TRUE), "wrong result: what was learned differs"
             return
-        assert _learned(folder) in (None, _learned(TRUE)), "wrong result: what was learned differs"
+        if _learned(folder):  # from any moment of the run
+            assert hubbub.read_learned(folder).scenario == self.scenario, "unreadable tables"
         try:
             reader = TraceReader(folder / TRACE)
         except hubbub.BadInput:
@@ -60,8 +62,8 @@ class TrueRun:
             return
         start = reader.offset
         turn_ends = [reader.offset - start for record in reader if type(record) is Turns]
-        # After its last turn, a failed run notes the frames that it abandoned, and its end.
-        cut = _records(folder)[: max(turn_ends, default=0) if reader.outcome == "failed" else None]
+        # After its last turn, a run that ends early notes the frames that it abandoned, and its end.
+        cut = _records(folder)[: max(turn_ends, default=0) if reader.outcome in _EARLY else None]
         assert _records(TRUE).startswith(cut), "wrong result: the trace is no prefix of the true one"
 
 

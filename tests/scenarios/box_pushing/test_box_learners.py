@@ -16,17 +16,19 @@ from hubbub.agents.box_pushing.terms import (
     RIGHT,
     STATES,
     STOP,
+    Rules,
     rightness,
 )
 from hubbub.broker.jobs import Recipe
 from hubbub.scenarios.box_pushing.tables import handedness, scripted
 
-BRIEF = {"explore": 0.25, "assume": ["mirror", "slant"], "listen_s": 0.5, "frozen": False}
+BRIEF = {"explore": 0.25, "assume": ["mirror", "slant"], "listen_s": 0.5}
 BRIEF |= {"sensing": "shared", "reward": "shared", "control": "turns"}
+RULES = Rules(**BRIEF)
 
 
 def pusher(robot, **brief):
-    return Recipe(robot, Pusher, 0, BRIEF | brief, {"policy": MeanTable}).build()
+    return Recipe(robot, Pusher, 0, BRIEF | brief | {"learner": "table"}, {}).build()
 
 
 def step(robot, number, bearing_deg, progress=0.0, reports=(), commands=()):
@@ -57,12 +59,12 @@ def test_a_light_straight_behind_is_not_taken_for_one_straight_ahead():
 
 @pytest.mark.parametrize("kind", [MeanTable, RewardModel])
 def test_a_learner_starts_with_no_favourite(kind):
-    policy = kind(COMMANDS, Random(0), BRIEF)
+    policy = kind(RULES, Random(0))
     assert all(policy.favourites(state) == COMMANDS for state in STATES)
 
 
 def test_the_table_keeps_means_of_its_own_choices_and_takes_the_best_three_times_in_four():
-    table = MeanTable(COMMANDS, Random(0), BRIEF)
+    table = MeanTable(RULES, Random(0))
     for reward, chosen in [(1, True), (2, True), (-50, False)]:
         table.learn((2, 2), (LEFT, STOP), reward, chosen)
     assert max(table.means[2, 2]) == 1.5
@@ -79,7 +81,7 @@ def test_the_model_learns_whichever_commands_pay_not_those_that_move_a_box(ahead
         return ((mine == ahead) + (yours == ahead)) / 2 + lean * (steer.get(mine, 0) - steer.get(yours, 0))
 
     rng = Random(0)
-    model = RewardModel(COMMANDS, rng, BRIEF)
+    model = RewardModel(RULES, rng)
     for _ in range(60):
         state = rng.choice(STATES)
         command = model.explore(state)
@@ -100,7 +102,7 @@ def test_the_model_learns_whichever_commands_pay_not_those_that_move_a_box(ahead
     ],
 )
 def test_each_symmetry_spreads_a_lesson_as_far_as_it_says(assume, favourites):
-    model = RewardModel(COMMANDS, Random(0), BRIEF | {"assume": assume})
+    model = RewardModel(Rules(**BRIEF | {"assume": assume}), Random(0))
     model.learn((2, 2), (LEFT, STOP), 1, True)
     assert model.favourites((2, 2)) == favourites
 

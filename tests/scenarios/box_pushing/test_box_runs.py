@@ -52,32 +52,46 @@ def test_the_variant_without_a_radio_sends_nothing():
 
 @pytest.mark.parametrize("learner", ["table", "model", "interval", "q"])
 def test_judging_leaves_the_tables_as_they_were(learner):
-    # The tables are read after the last pose.
-    short, long = (run(learner=learner, steps=30, test_poses=poses).learned for poses in (1, 4))
+    # Those that are printed are read after the last pose.
+    short, long = (run(learner=learner, steps=30, test_poses=poses).tables for poses in (1, 4))
     assert short == long
-    assert short != run(learner=learner, steps=0, test_poses=1).learned
+    assert short != run(learner=learner, steps=0, test_poses=1).tables
 
 
 def test_a_robot_that_restarts_while_judged_learns_nothing():
     result = run(steps=30, test_poses=4, timeline=[{"at_s": 30 * 11 + 5, "restart": 1}])
-    veteran, fresh = ({len(commands) for commands in table.values()} for table in result.learned["robots"])
-    assert veteran != {25}
-    assert fresh == {25}
+    veteran, fresh = ({cell for row in table.rows for cell in row[1:]} for table in result.tables)
+    assert veteran != {"?, ?"}
+    assert fresh == {"?, ?"}
 
 
-def test_loaded_tables_deliver_as_they_did_when_saved(tmp_path):
-    trained = run(learner="model", steps=60, test_poses=10, out=tmp_path / "run")
-    loaded = run(load=str(tmp_path / "run"), test_poses=10)
-    assert loaded.learned == trained.learned
-    assert loaded.metrics["delivered"] == pytest.approx(trained.metrics["delivered"], abs=0.2)
-    assert loaded.metrics["learned"]
-    assert loaded.sim_s <= 10 * 60 * 11
+@pytest.mark.parametrize("learner", ["table", "model", "q"])
+def test_loaded_tables_are_judged_as_they_are_and_saved_again(tmp_path, learner):
+    trained = run(learner=learner, steps=60, test_poses=3, out=tmp_path / "run")
+    loaded = run(load=str(tmp_path / "run"), test_poses=3)
+    assert (loaded.learned, loaded.metrics) == (trained.learned, trained.metrics)
+    assert loaded.sim_s <= 3 * 60 * 11
+
+
+def test_with_steps_the_table_goes_on_from_the_tries_that_it_had_made(tmp_path):
+    def tries(result):
+        return sum(sum(map(sum, tables["memory"]["tries"])) for tables in result.learned)
+
+    first = run(steps=200, test_poses=1, out=tmp_path / "run")
+    assert 150 < tries(first) < tries(run(load=tmp_path / "run", steps=10, test_poses=1)) <= tries(first) + 10
+
+
+@pytest.mark.parametrize("learner", ["model", "q"])
+def test_after_one_step_a_loaded_learner_still_has_its_best_commands(tmp_path, learner):
+    # A step is rewarded in the next, so the first teaches nothing.
+    first = run(learner=learner, steps=60, test_poses=1, out=tmp_path / "run")
+    assert run(learner=learner, load=tmp_path / "run", steps=1, test_poses=1).learned == first.learned
 
 
 def test_tables_are_handed_so_the_robots_cannot_swap_sides(tmp_path):
     run(policy="scripted", test_poses=1, out=tmp_path / "run")
     file = json.loads((tmp_path / "run/learned.json").read_text())
-    file["learned"]["robots"].reverse()
+    file["robots"].reverse()
     (tmp_path / "swapped.json").write_text(json.dumps(file))
     metrics = run(load=str(tmp_path / "swapped.json"), test_poses=10).metrics
     assert metrics["delivered"] < 0.3
@@ -88,7 +102,7 @@ def test_tables_are_handed_so_the_robots_cannot_swap_sides(tmp_path):
     ("old", "new", "settings", "message"),
     [
         ("", "", {"control": "none"}, "learned with control=turns"),
-        ("", "", {"steps": 10}, "leave out steps"),
+        ("", "", {"steps": 10}, "learner=table cannot go on from them"),
         ("", "", {"policy": "scripted"}, "leave out policy"),
         ("forward, stop", "forward, dance", {}, "The behaviours are"),
         ("ahead, ahead", "ahead", {}, 'commands for "ahead, ahead"'),
@@ -164,5 +178,5 @@ class Stubborn(Learner):
 
 
 def test_your_own_learner_chooses_among_the_25_commands():
-    table = run(learner=Stubborn, **BRIEFLY).learned["robots"][0]
+    table = run(learner=Stubborn, **BRIEFLY).learned[0]["best"]
     assert all(commands == ["forward, forward"] for commands in table.values())

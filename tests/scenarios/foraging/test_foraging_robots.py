@@ -17,13 +17,15 @@ from hubbub.scenarios.foraging.world import Foraging
 
 PROCEED, STOP, SEND, FOLLOW = map(int, Behaviour)
 EMPTY, CARRYING, FINDS, HEARS = map(int, Situation)
-YES, NO, UNTRIED = [(9, 0.0), (9, 1.0)], [(9, 1.0), (9, 0.0)], [(0, 0.0), (0, 0.0)]
+YES, NO, UNTRIED = [[9, 0.0], [9, 1.0]], [[9, 1.0], [9, 0.0]], [[0, 0.0], [0, 0.0]]
 
 
-def learner(**brief):
+def learner(values=None, **brief):
     robot = LearningForager.__new__(LearningForager)
     robot.id, robot.rng, robot.brief = 0, Random(0), Foraging(ForagingSettings()).brief(0) | brief
     robot.__init__()
+    if values:
+        robot.on_load(values)
     return robot
 
 
@@ -68,7 +70,7 @@ def test_a_learner_reports_its_choice_with_its_own_payoff_when_the_meeting_ends(
     did = robot.on_turn(turn(5, Cue.MET, have_puck=1)).do
     act = robot.on_turn(turn(12, Cue.PARTED, reward=-0.6, heard=[(50, EMPTY, STOP, -1.0)]))
     assert act.say == [(50, CARRYING, did, -0.6)]
-    assert robot.on_values()[CARRYING][did] == (1, pytest.approx(-0.8))
+    assert robot.on_tables()[CARRYING][did] == [1, pytest.approx(-0.8)]
 
 
 @pytest.mark.parametrize(("pickup_s", "payoff"), [(49, 3), (51, 0)])
@@ -91,7 +93,7 @@ def test_a_frozen_robot_neither_explores_nor_learns_nor_reports():
     for second in range(100):
         assert robot.on_turn(turn(second, Cue.MET, heard=[(second, EMPTY, STOP, -5.0)])).do == STOP
         assert not robot.on_turn(turn(second, Cue.PARTED, reward=-5.0)).say
-    assert robot.on_values() == [YES] * 4
+    assert robot.on_tables() == [YES] * 4
 
 
 scalars = st.one_of(st.none(), st.integers(-2, 4), st.integers(-(2**63), 2**64 - 1), st.floats(), st.text())
@@ -105,7 +107,7 @@ def test_no_body_stops_a_learner_or_puts_an_impossible_value_in_its_table(bodies
     robot = learner()
     for cue in Cue:
         robot.on_turn(turn(1, cue, bodies))
-    assert all(abs(mean) <= 10 for row in robot.on_values() for _, mean in row)
+    assert all(abs(mean) <= 10 for row in robot.on_tables() for _, mean in row)
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def test_tables_of_the_wrong_shape_are_refused(tmp_path, learned):
     file.write_text(
         json.dumps({"format": "hubbub-learned", "version": 1, "scenario": "foraging", "learned": learned})
     )
-    with pytest.raises(BadInput, match=r"not a whole learned\.json"):
+    with pytest.raises(BadInput, match=r"holds no robot's tables|do not fit the stock robot"):
         run(load=str(file))
 
 
@@ -89,7 +89,7 @@ def test_robots_keep_going_through_every_kind_of_noise_and_crash():
     timeline = [{"at_s": 100, "crash": 1}, {"at_s": 200, "restart": 2}, {"at_s": 700, "restart": 3}]
     result = run(minutes=10, pucks=8, radio=radio, sense_noise=noise, reward_noise=noise, timeline=timeline)
     assert result.outcome == "finished"
-    assert len(result.learned) == 3
+    assert [tables is None for tables in result.learned] == [False, True, False, False]
 
 
 class Idle(Robot):

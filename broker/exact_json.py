@@ -1,0 +1,81 @@
+"""Python's values in JSON's types and back, with nothing changed on the way. docs/files.md lists the tags."""
+
+import math
+from base64 import b64decode, b64encode
+from typing import Any
+
+_MAX_DEPTH = 64  # tags make a value up to three times as deep, and it must still fit the wire
+_ARRAY_KINDS = "biufc"  # numpy's truths and numbers: any other array may hold pointers
+_STORABLE = "None, booleans, numbers, text, bytes, lists, tuples, sets, dicts and numpy's arrays of numbers"
+
+
+class Unstorable(ValueError):
+    """The text says what cannot be stored, and continues "... cannot be stored: "."""
+
+
+def tagged(value: Any, depth: int = 0) -> Any:
+    """What JSON has no form for becomes an object with one key, which starts with $."""
+    if depth > _MAX_DEPTH:
+        raise Unstorable(f"it is nested more than {_MAX_DEPTH} deep, or holds itself")
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int):
+        return int(value) if -(2**63) <= value < 2**64 else {"$int": hex(value)}
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else {"$float": str(float(value))}
+    if isinstance(value, str):
+        try:
+            return value.encode().decode()
+        except UnicodeEncodeError:
+            raise Unstorable(f"{value!a:.60} is not UTF-8 text") from None
+    if isinstance(value, bytes | bytearray):
+        return {"$base64": b64encode(value).decode()}
+    if isinstance(value, list):
+        return [tagged(part, depth + 1) for part in value]
+    if isinstance(value, tuple):
+        return {"$tuple": tagged(list(value), depth)}
+    if isinstance(value, set):
+        return {"$set": sorted(tagged(list(value), depth), key=repr)}
+    if isinstance(value, dict):
+        pairs = [[tagged(key, depth + 1), tagged(part, depth + 1)] for key, part in value.items()]
+        has_plain_keys = all(type(key) is str and not key.startswith("$") for key, _ in pairs)
+        return dict(pairs) if has_plain_keys else {"$map": pairs}
+    if type(value).__module__ == "numpy" and hasattr(value, "tobytes") and value.dtype.kind in _ARRAY_KINDS:
+        if type(value).__name__ == "ndarray":
+            return {"$array": [value.dtype.str, list(value.shape), b64encode(value.tobytes()).decode()]}
+        if isinstance(number := value.item(), int | float):
+            return tagged(number)
+    raise Unstorable(f"it holds a {type(value).__name__}. Use {_STORABLE}")
+
+
+def untagged(value: Any) -> Any:
+    """The inverse of `tagged`, also after the wire has made its lists tuples. Raises ValueError."""
+    try:
+        return _untagged(value)
+    except (TypeError, RecursionError) as error:
+        raise ValueError(error) from None
+
+
+def _untagged(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_untagged, value))
+    if not isinstance(value, dict):
+        return value
+    match list(value.items()):
+        case [("$int", digits)]:
+            return int(digits, 16)
+        case [("$float", word)]:
+            return float(word)
+        case [("$base64", text)]:
+            return b64decode(text, validate=True)
+        case [("$tuple", parts)]:
+            return tuple(map(_untagged, parts))
+        case [("$set", parts)]:
+            return set(map(_untagged, parts))
+        case [("$map", pairs)]:
+            return dict(map(_untagged, pairs))
+        case [("$array", (str(dtype), shape, text))] if dtype[1:2] in _ARRAY_KINDS:
+            import numpy as np  # only a robot that has arrays pays for it
+
+            return np.frombuffer(b64decode(text, validate=True), dtype).reshape(shape).copy()
+    return {key: _untagged(part) for key, part in value.items()}
