@@ -2,14 +2,12 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from hubbub.broker.exact_json import Unstorable, tagged, untagged
 from hubbub.noise.bad_input import BadInput, read_text
-
-T = TypeVar("T")
 
 LEARNED_FILE = "learned.json"
 _FORMAT = "hubbub-learned"
@@ -63,15 +61,6 @@ def read_learned(path: str | PathLike[str]) -> Learned:
         raise
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise BadInput(f"{file} is not a whole {LEARNED_FILE}: {error}.") from None
-
-
-def load_learned(path: str | Path, scenario: str, shape: type[T]) -> T:
-    """A world's own `Findings.learned`, as a type that msgspec can check."""
-    (file := read_learned(path)).check_scenario(path, scenario)
-    try:
-        return msgspec.convert(file.learned, shape)
-    except msgspec.ValidationError as error:
-        raise BadInput(f"{path} is not a whole {LEARNED_FILE} for {scenario}: {error}.") from None
 
 
 def _with_robots(old: Learned) -> Learned:

@@ -55,6 +55,10 @@ def narrowed(value, like):
     return value
 
 
+def as_row(entry):
+    return [entry["cue"], entry.get("context", 0), entry.get("seen", -1), *entry["outputs"]]
+
+
 @each_run
 def test_a_trace_prints_every_value_that_it_did(folder, capsys):
     assert main(["trace", str(folder)]) == 0
@@ -118,7 +122,11 @@ def test_robots_that_load_stored_tables_hold_every_entry(scenario, folder, setti
     tables = read_json(f"{folder}/learned.json")["learned"]
     if scenario == "box-pushing":
         held, tables = [robot["best"] for robot in held], tables["robots"]
-    assert narrowed(json.loads(json.dumps(held)), tables) == tables
+    if scenario == "asrl":
+        tables = [
+            {name: list(map(as_row, table)) for name, table in each.items()} for each in tables["robots"]
+        ]
+    assert narrowed(held, tables) == tables
     assert scenario != "asrl" or cross_play(folder, "again") == 1
 
 

@@ -49,8 +49,6 @@ class Speaker(Robot):
         self.choices: list[Choice] = []
         # What the later steps of a task go on from.
         self.in_hand: tuple[AnySkill, int | None, Situation] = self.hears, None, ()
-        for name, entries in brief["tables"].items():
-            getattr(self, name).teach([lesson for entry in entries for lesson in _lessons(entry)])
 
     def on_turn(self, turn: Turn) -> Act:
         order, step, context, seen = turn.senses or BLIND
@@ -80,11 +78,20 @@ class Speaker(Robot):
             self.in_hand = skill, cue, (*situation, action)
         return Act(action, say)
 
-    def on_hold(self, holding: bool) -> None:
-        """Stop learning and exploring wherever an output has paid, or go on again."""
+    def on_freeze(self) -> None:
+        """Stop learning and exploring wherever an output has paid."""
+        self.says, self.obeys, self.hears = map(Held, self._free_skills())
+
+    def on_thaw(self) -> None:
+        self.says, self.obeys, self.hears = self._free_skills()
+
+    def _free_skills(self) -> list[Skill | WordByWord]:
         skills = self.says, self.obeys, self.hears
-        free = [each.skill if isinstance(each, Held) else each for each in skills]
-        self.says, self.obeys, self.hears = map(Held, free) if holding else free
+        return [each.skill if isinstance(each, Held) else each for each in skills]
+
+    def on_load(self, tables: dict[str, list[Entry]]) -> None:
+        for name, skill in zip(("says", "obeys", "hears"), self._free_skills()):
+            skill.teach([lesson for entry in tables.get(name, ()) for lesson in _lessons(entry)])
 
     def on_tables(self) -> dict[str, list[Entry]]:
         """What this robot would say and do if learning stopped now."""

@@ -1,7 +1,6 @@
 """A team's frozen tables: what is saved, loaded and put to the test."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,8 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from hubbub.agents.asrl.language import NONE, Language, phrases
-from hubbub.broker.jobs import RobotFault
-from hubbub.broker.learned import load_learned
+from hubbub.broker.learned import LEARNED_FILE, Learned, read_learned
 from hubbub.noise.bad_input import BadInput
 from hubbub.scenarios.asrl.tasks import NewMeaning, Task
 
@@ -19,49 +17,63 @@ MAX_INPUTS = 10_000
 MAX_STEPS = 8
 MAX_SLOTS = 12
 
-Lookup = dict[tuple[int, int, int], tuple[int, ...]]
+Lookup = dict[tuple[int, ...], tuple[int, ...]]  # from (cue, context, action seen) to an output a step
 _Answer = dict[Literal["says", "obeys", "hears"], list[Annotated[tuple[int, ...], Meta(min_length=4)]]]
 
 
-class Entry(Struct, omit_defaults=True, kw_only=True, gc=False):
+class Tables(Struct):
+    """One robot's: from order to signal, from order to action, and from signal to action."""
+
+    says: Lookup = {}
+    obeys: Lookup = {}
+    hears: Lookup = {}
+
+    @classmethod
+    def from_answer(cls, answer: Any) -> "Tables":
+        """From what a robot's `on_tables` gives. Raises msgspec's ValidationError."""
+        rows = msgspec.convert(answer, _Answer)
+        return cls(**{name: {row[:3]: row[3:] for row in table} for name, table in rows.items()})
+
+    def check(self, language: Language) -> None:
+        """Raises ValueError for an entry that the language has no room for."""
+        orders, signals, actions = map(phrases, (language.orders, language.signals, language.actions))
+        limits = {
+            "says": (range(orders), signals, 1),
+            "obeys": (range(orders), actions, language.steps),
+            "hears": (range(NONE, signals), actions, language.steps),
+        }
+        for name, (cues, choices, steps) in limits.items():
+            for (cue, context, seen), outputs in getattr(self, name).items():
+                if not (
+                    cue in cues
+                    and 0 <= context < language.contexts
+                    and seen in language.sights
+                    and len(outputs) <= steps
+                    and all(0 <= output < choices for output in outputs)
+                ):
+                    row = [cue, context, seen, *outputs]
+                    raise ValueError(f"it {name} {row!s:.80}, which is not in its language")
+
+
+class About(Struct):
+    """What is saved with a team's tables."""
+
+    language: Language
+    team: int
+    leaders: int = 1
+    new_meanings: tuple[NewMeaning, ...] = ()
+
+    def as_saved(self) -> dict[str, Any]:
+        return msgspec.json.decode(_as_saved(self), type=dict)
+
+
+class _OldEntry(Struct, kw_only=True):
+    """A row, as version 1 of learned.json has it."""
+
     cue: int
     context: int = 0
     seen: int = NONE
-    outputs: tuple[int, ...]  # one for each step
-
-
-class Tables(Struct, dict=True):
-    """One robot's: from order to signal, from order to action, and from signal to action."""
-
-    says: list[Entry] = []
-    obeys: list[Entry] = []
-    hears: list[Entry] = []
-
-    @classmethod
-    def from_answer(cls, robot: int, answer: Any) -> "Tables":
-        """From what a robot's `on_tables` gives, or None."""
-        try:
-            rows = msgspec.convert(answer or {}, _Answer)
-        except msgspec.ValidationError as error:
-            raise RobotFault(robot, f"gave tables that are not as in docs/asrl.md ({error})") from None
-        entries: dict[str, list[Entry]] = {
-            name: [Entry(cue=row[0], context=row[1], seen=row[2], outputs=row[3:]) for row in table]
-            for name, table in rows.items()
-        }
-        return cls(**entries)
-
-    def rows(self) -> dict[str, list[tuple[int, ...]]]:
-        """The inverse of `from_answer`."""
-        return {
-            name: [(*key, *outputs) for key, outputs in table.items()] for name, table in self.lookup.items()
-        }
-
-    @cached_property
-    def lookup(self) -> dict[str, Lookup]:
-        return {
-            name: {(entry.cue, entry.context, entry.seen): entry.outputs for entry in getattr(self, name)}
-            for name in self.__struct_fields__
-        }
+    outputs: list[int]
 
 
 class Replay(Struct, frozen=True, gc=False):
@@ -88,14 +100,14 @@ class Dialect(Struct):
         self, tasks: Sequence[Task], leader: int = 0, audience: "Dialect | None" = None
     ) -> list[Replay]:
         """How one leader does with its own followers, or with those of another dialect."""
-        speaker, watch = self.robots[leader].lookup, self.language.watch
+        speaker, watch = self.robots[leader], self.language.watch
         team = (audience or self).robots
-        listeners = [team[(leader + place) % len(team)].lookup["hears"] for place in range(1, len(team))]
+        listeners = [team[(leader + place) % len(team)].hears for place in range(1, len(team))]
         replays = []
         for seen in self.language.sights[1:] if watch == "previous" else [NONE]:
             for task in tasks:
-                signal = speaker["says"].get((task.order, task.context, seen), (None,))[0]
-                acts = [speaker["obeys"].get((task.order, task.context, seen), ())]
+                signal = speaker.says.get((task.order, task.context, seen), (None,))[0]
+                acts = [speaker.obeys.get((task.order, task.context, seen), ())]
                 for hears in listeners:
                     sight = acts[-1][0] if watch == "current" and acts[-1] else seen
                     acts.append(() if signal is None else hears.get((signal, task.context, sight), ()))
@@ -105,23 +117,42 @@ class Dialect(Struct):
 
 def load_dialect(path: str | Path, language: Language | None = None) -> Dialect:
     """Read a learned.json, or the one in a run's folder, and check that it is for this language."""
-    dialect = load_learned(path, "asrl", Dialect)
-    saved = dialect.language
-    for name in saved.__struct_fields__:
-        theirs, ours = _as_saved(getattr(saved, name)), _as_saved(getattr(language or saved, name))
+    about, robots = check_saved(saved := read_learned(path), path, language), []
+    for robot, answer in enumerate(saved.robots[: about.team]):
+        try:
+            robots.append(Tables.from_answer(answer or {}))
+            robots[-1].check(about.language)
+        except (ValueError, msgspec.ValidationError) as error:
+            raise BadInput(f"{path}: robot {robot}'s tables are no dialect's: {error}.") from None
+    return Dialect(about.language, robots, about.leaders, about.new_meanings)
+
+
+def check_saved(saved: Learned, path: object, language: Language | None) -> About:
+    """Refuse a file that is not for this language. One of version 1 is brought up to date."""
+    saved.check_scenario(path, "asrl")
+    try:
+        about = msgspec.convert({"team": len(saved.robots)} | saved.about, About)
+        if saved.version == 1:
+            old = msgspec.convert(saved.robots, list[dict[str, list[_OldEntry]]])
+            saved.robots = [{name: list(map(_as_row, table)) for name, table in each.items()} for each in old]
+    except msgspec.ValidationError as error:
+        raise BadInput(f"{path} is not a whole {LEARNED_FILE} for asrl: {error}.") from None
+    own = about.language
+    for name in own.__struct_fields__:
+        theirs, ours = _as_saved(getattr(own, name)), _as_saved(getattr(language or own, name))
         if theirs != ours:
             raise BadInput(
                 f"{path} does not fit: its language has {name} = {theirs}, but this one has {ours}. "
                 "Use the concepts, slots, signals, sensors, steps and watch that it was learned with."
             )
-    changes_fit = all(0 <= each < phrases(saved.actions) for each in chain(*dialect.new_meanings))
-    if not (_is_possible(saved) and changes_fit and 0 < dialect.leaders <= len(dialect.robots)):
+    changes_fit = all(0 <= each < phrases(own.actions) for each in chain(*about.new_meanings))
+    if not (_is_possible(own) and changes_fit and 0 < about.leaders <= about.team <= len(saved.robots)):
         raise BadInput(f"{path} describes a language or a team that asrl cannot have.")
-    for robot, tables in enumerate(dialect.robots):
-        for name, entry in _strays(tables, saved):
-            shown = _as_saved(entry)
-            raise BadInput(f"{path}: robot {robot} {name} {shown:.80}, which is not in its language.")
-    return dialect
+    return about
+
+
+def _as_row(entry: _OldEntry) -> list[int]:
+    return [entry.cue, entry.context, entry.seen, *entry.outputs]
 
 
 def table_size(language: Language) -> int:
@@ -131,26 +162,6 @@ def table_size(language: Language) -> int:
 
 def _as_saved(value: Any) -> str:
     return msgspec.json.encode(value).decode()
-
-
-def _strays(tables: Tables, language: Language) -> Iterator[tuple[str, Entry]]:
-    """The entries that a language has no room for, each with its table's name."""
-    orders, signals, actions = map(phrases, (language.orders, language.signals, language.actions))
-    limits = {
-        "says": (range(orders), signals, 1),
-        "obeys": (range(orders), actions, language.steps),
-        "hears": (range(NONE, signals), actions, language.steps),
-    }
-    for name, (cues, outputs, steps) in limits.items():
-        for entry in getattr(tables, name):
-            if not (
-                entry.cue in cues
-                and 0 <= entry.context < language.contexts
-                and entry.seen in language.sights
-                and 0 < len(entry.outputs) <= steps
-                and all(0 <= output < outputs for output in entry.outputs)
-            ):
-                yield name, entry
 
 
 def _is_possible(language: Language) -> bool:

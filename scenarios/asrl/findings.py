@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
-
 from hubbub.broker.world import Findings
 from hubbub.scenarios.asrl import measures
 from hubbub.scenarios.asrl.dialect import Dialect
@@ -29,7 +27,7 @@ class Record:
     enrolled: int = 0
     changed_at: int | None = None  # what `learning` was when meanings changed
     first_dialect: Dialect | None = None
-    unread: Sequence[int] = ()  # users' robots that keep their tables to themselves
+    unread: Sequence[str] = ()  # remarks on users' robots whose tables cannot be read
     before_stretch: tuple[int, int] = (0, 0)  # tasks and successes before this stretch of the curve
     stretch_end: int = _SHORTEST_STRETCH
 
@@ -72,15 +70,14 @@ def findings(
     if dead := ", ".join(str(robot) for robot in sorted(crashed) if robot < settings.team):
         remarks.append(f"A task needs the whole team, and these robots have crashed: {dead}.")
     if record.unread:
-        robot = record.unread[0]
-        remarks.append(f"Robot {robot} has no method on_tables, so the language cannot be measured.")
+        remarks += [*record.unread, "The language cannot be measured without the whole team's tables."]
         return Findings(metrics | dict.fromkeys(measured), not record.converged, remarks=remarks)
     if measured["accuracy"] < 1 and not dead:  # or the faults would be those of the missing tables
         remarks.append(" ".join(faults(dialect, tasks.trained)))
     elif measured["accuracy"] == 1 and not record.converged:
         remarks.append("Frozen, they get every task right, but noise or exploring kept breaking the streak.")
     tables = [lexicon(dialect, tasks.trained)]
-    return Findings(metrics | measured, not record.converged, tables, remarks, msgspec.to_builtins(dialect))
+    return Findings(metrics | measured, not record.converged, tables, remarks)
 
 
 def _share(part: int, whole: int) -> float | None:

@@ -59,7 +59,7 @@ def homonyms(replays: Sequence[Replay]) -> list[list[Replay]]:
 
 def synonyms(dialect: Dialect) -> int:
     """How many signals mean, to every follower, just what another signal means in the same situation."""
-    first, *others = (tables.lookup["hears"] for tables in dialect.robots[1:])
+    first, *others = (tables.hears for tables in dialect.robots[1:])
     meanings = [
         (key[1:], actions)
         for key, actions in first.items()

@@ -10,13 +10,33 @@ from hubbub.broker.world import Settings
 from hubbub.noise.bad_input import BadInput
 from hubbub.noise.radio_settings import RadioSettings
 from hubbub.noise.section import MAX_TIME_S, duration, setting, share
-from hubbub.scenarios.asrl.dialect import MAX_INPUTS, MAX_SLOTS, MAX_STEPS, load_dialect, table_size
+from hubbub.scenarios.asrl.dialect import (
+    MAX_INPUTS,
+    MAX_SLOTS,
+    MAX_STEPS,
+    Tables,
+    check_saved,
+    load_dialect,
+    table_size,
+)
 from hubbub.scenarios.idle import ignored
+from hubbub.scenarios.stock_robots import check_loaded, refuse_overrides
 
 _LEARNER_OPTIONS = ("window", "discount", "z", "patience", "explore", "learning_rate")
 _DEFAULT_CONCEPTS = 4
 _MAX_CELLS = 20_000_000
 _MAX_LATENESS = 100
+
+# The settings that a robot is briefed with as they are.
+BRIEFED = (
+    "thrift",
+    "generalise",
+    "silence",
+    "broadcast_context",
+    "eligibility",
+    "trace_decay",
+    "talkativeness",
+)
 
 
 class AsrlSettings(Settings):
@@ -83,8 +103,9 @@ class AsrlSettings(Settings):
     drift_m: float = setting(0.0, "How far the ring's robots drift outwards from 1 m", least=0, most=1e6)
     drift_s: float = setting(100.0, "Mean time to drift out and back", least=1e-3, most=MAX_TIME_S)
 
-    load: str | None = setting(None, "A run's folder or learned.json, for robots to start from", path=True)
-    compare_with: str | None = setting(None, "Another such dialect, to measure cross-play with", path=True)
+    compare_with: str | None = setting(
+        None, "A run's folder or learned.json, to measure cross-play with", path=True
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -96,7 +117,11 @@ class AsrlSettings(Settings):
         self._check_combinations()
         self.learner_class = learner_class(self.learner)
         self.learner_options = self._learner_options()
-        self.loaded = load_dialect(self.load, self.language) if self.load else None
+        refuse_overrides(self, [*BRIEFED, "learner"])
+        if saved := self.saved:
+            about = check_saved(saved, self.load, self.language)
+            del saved.robots[min(self.team, about.team) :]  # the rest are bystanders
+            check_loaded(self, lambda answer: Tables.from_answer(answer).check(self.language))
         self.compared = load_dialect(self.compare_with, self.language) if self.compare_with else None
         if self.compared and min(self.team, len(self.compared.robots)) < 2:
             raise BadInput("compare_with needs followers in both dialects, but one is a single robot's.")

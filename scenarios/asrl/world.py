@@ -13,23 +13,14 @@ from hubbub.broker.picture import Circle, Shape
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Story, World
 from hubbub.scenarios.asrl.critic import TIMES_RIGHT, Critic, Streak
-from hubbub.scenarios.asrl.dialect import Dialect, Tables
+from hubbub.scenarios.asrl.dialect import About, Dialect, Tables
 from hubbub.scenarios.asrl.findings import Record, findings
 from hubbub.scenarios.asrl.lexicon import lexicon
 from hubbub.scenarios.asrl.perception import Perception, misread
-from hubbub.scenarios.asrl.settings import AsrlSettings
+from hubbub.scenarios.asrl.settings import BRIEFED, AsrlSettings
 from hubbub.scenarios.asrl.tasks import Task, TaskSource
 from hubbub.scenarios.asrl.team import RING_M, Cast, Formation, casts
-
-_BRIEFED = (
-    "thrift",
-    "generalise",
-    "silence",
-    "broadcast_context",
-    "eligibility",
-    "trace_decay",
-    "talkativeness",
-)
+from hubbub.scenarios.stock_robots import readable
 
 
 class Asrl(World):
@@ -41,7 +32,6 @@ class Asrl(World):
 
     def __init__(self, settings: AsrlSettings) -> None:
         super().__init__(settings)
-        self.saved = dict(enumerate(settings.loaded.robots if settings.loaded else ()))
         self.critic = Critic(settings.language, settings.reinforcement, settings.reinforce_at)
         self.record = Record()
         self.floor = Circle(0, 0, 1.5 * RING_M + settings.drift_m, "floor")
@@ -142,8 +132,8 @@ class Asrl(World):
             yield from self.converge(size)
             if not self.record.converged:
                 return
-            yield self.swarm.ask("hold", True, robots=range(max(0, size - 2), size))
-        yield self.swarm.ask("hold", False)
+            yield self.swarm.ask("freeze", robots=range(max(0, size - 2), size))
+        yield self.swarm.ask("thaw")
 
     def practise(self) -> ProcessGenerator:
         roles = cycle(self.casts)
@@ -156,9 +146,8 @@ class Asrl(World):
     def dialect(self, size: int | None = None) -> ProcessGenerator:
         """The tables of the first `size` robots, or of the whole team, as they are now."""
         answers = yield self.swarm.ask("tables", robots=range(size or self.settings.team))
-        silent = [robot for robot, answer in answers.items() if answer is None]
-        self.record.unread = [robot for robot in silent if robot not in self.swarm.crashed]
-        robots = list(map(Tables.from_answer, answers, answers.values()))
+        tables, self.record.unread = readable(answers, self.swarm.crashed, Tables.from_answer)
+        robots = [tables.get(robot) or Tables() for robot in answers]
         return Dialect(self.settings.language, robots, len(self.casts), self.tasks.new_meanings)
 
     def take_places(self) -> None:
@@ -181,15 +170,17 @@ class Asrl(World):
         return Speaker if robot < self.settings.team else Bystander
 
     def brief(self, robot: int) -> dict[str, Any]:
-        settings, has_begun = self.settings, self.in_hand or self.record.learning
-        return {key: getattr(settings, key) for key in _BRIEFED} | {
+        settings = self.settings
+        return {key: getattr(settings, key) for key in BRIEFED} | {
             "language": msgspec.to_builtins(settings.language),
             "alone": settings.team == 1,
             "learner": settings.learner_class,
             "learner_options": settings.learner_options,
-            # A robot that starts in the middle of the run replaces another, and knows nothing.
-            "tables": self.saved[robot].rows() if robot in self.saved and not has_begun else {},
         }
+
+    def about_tables(self) -> dict[str, Any]:
+        settings, new_meanings = self.settings, self.tasks.new_meanings if self.casts else ()
+        return About(settings.language, settings.team, len(self.casts) or 1, new_meanings).as_saved()
 
     def misread(self, senses: Any, rng: Random) -> Any:
         return misread(senses, self.settings, rng)

@@ -27,6 +27,7 @@ ODD = {
     "weights": np.arange(6, dtype=np.float32).reshape(2, 3).T,
 }
 SMALL = {
+    "asrl": {"max_iterations": 20},
     "chatter": {"steps": 3, "robots": 2},
     "box-pushing": {"steps": 2, "test_poses": 1},
     "foraging": {"minutes": 1, "test_minutes": 1},
@@ -96,14 +97,14 @@ def test_a_robot_with_tables_of_its_own_shape_goes_on_from_them_in_any_world(sce
     assert turns(run(scenario, robot=Counter, load="first")) == [2 * each for each in turns(first)]
 
 
-@pytest.mark.parametrize("scenario", ["box-pushing", "foraging"])
+@pytest.mark.parametrize("scenario", ["asrl", "box-pushing", "foraging"])
 def test_a_world_says_why_it_cannot_judge_a_robots_tables(scenario):
-    assert "tables of another shape" in run(scenario, robot=Counter).remarks[0]
-    assert "no method on_tables" in run(scenario, robot=Mute).remarks[0]
-    assert "no method on_freeze" in run(scenario, robot=Restless).remarks[-1]
+    assert "tables of another shape" in " ".join(run(scenario, robot=Counter).remarks)
+    assert "no method on_tables" in " ".join(run(scenario, robot=Mute).remarks)
+    assert scenario == "asrl" or "no method on_freeze" in run(scenario, robot=Restless).remarks[-1]
 
 
-@pytest.mark.parametrize("scenario", ["box-pushing", "foraging"])
+@pytest.mark.parametrize("scenario", ["asrl", "box-pushing", "foraging"])
 def test_tables_of_another_shape_are_refused_for_the_stock_robot(scenario):
     run(scenario, robot=Counter, out="first")
     with pytest.raises(BadInput, match=r"robot 0's tables do not fit the stock robot.*set `robot`"):
@@ -165,18 +166,6 @@ def test_loaded_tables_are_judged_exactly_as_in_the_run_that_learned_them(troubl
     team = run("foraging", minutes=15, test_minutes=60, out="team", **trouble).metrics
     again = run("foraging", load="team", minutes=0, test_minutes=60, **trouble).metrics
     assert again | {"learned_min": None} == team | {"learned_min": None}
-
-
-def test_version_1_of_each_scenarios_file_loads():
-    def write(scenario, content):
-        fields = {"format": "hubbub-learned", "version": 1, "scenario": scenario, "learned": content}
-        Path("old.json").write_text(json.dumps(fields))
-
-    write("foraging", [[[[9, 0.0], [9, 1.0]], [[9, 1.0], [9, 0.0]], *[[[9, 0.0], [9, 1.0]]] * 2]])
-    assert run("foraging", load="old.json", minutes=0).metrics["learned"]
-    scripted = run("box-pushing", policy="scripted", steps=0)
-    write("box-pushing", {"control": "turns", "robots": [tables["best"] for tables in scripted.learned]})
-    assert run("box-pushing", load="old.json", steps=0).metrics == scripted.metrics
 
 
 keys = st.recursive(

@@ -21,8 +21,8 @@ def dialect(signals, actions, language=BASIC):
     def rows(outputs):
         return [(cue, 0, -1, output) for cue, output in enumerate(outputs)]
 
-    leader = Tables.from_answer(0, {"says": rows(signals), "obeys": rows(range(len(signals)))})
-    return Dialect(language, [leader, Tables.from_answer(1, {"hears": rows(actions)})])
+    leader = Tables.from_answer({"says": rows(signals), "obeys": rows(range(len(signals)))})
+    return Dialect(language, [leader, Tables.from_answer({"hears": rows(actions)})])
 
 
 def replays(of):

@@ -45,16 +45,16 @@ def test_a_dialect_of_another_language_is_refused(run, saved):
 @pytest.mark.parametrize(
     ("damage", "reason"),
     [
-        (lambda learned: learned["robots"][0]["says"][0].update(outputs=[3]), "not in its language"),
-        (lambda learned: learned["robots"][1]["hears"][0].update(context=1), "not in its language"),
-        (lambda learned: learned.update(robots=[]), "cannot have"),
-        (lambda learned: learned.update(new_meanings=[[0, 7, 7]]), "cannot have"),
-        (lambda learned: learned.pop("language"), "not a whole"),
+        (lambda learned: learned["robots"][0]["says"].append([0, 0, -1, 3]), "not in its language"),
+        (lambda learned: learned["robots"][1]["hears"].append([0, 1, -1, 0]), "not in its language"),
+        (lambda learned: learned["about"].update(team=9), "cannot have"),
+        (lambda learned: learned["about"].update(new_meanings=[[0, 7, 7]]), "cannot have"),
+        (lambda learned: learned["about"].pop("language"), "not a whole"),
     ],
 )
 def test_a_damaged_dialect_is_refused(run, saved, damage, reason):
     stored = json.loads((saved / "learned.json").read_text())
-    damage(stored["learned"])
+    damage(stored)
     (saved / "learned.json").write_text(json.dumps(stored))
     with pytest.raises(BadInput, match=reason):
         run(load=saved)
