@@ -4,6 +4,7 @@ These requests wrap `on_tables`, `on_load` and `on_freeze`, so that tables keep 
 """
 
 from collections.abc import Callable
+from random import Random
 from typing import Any
 
 from hubbub.broker.exact_json import Unstorable, tagged, untagged
@@ -17,7 +18,8 @@ def _save(robot: Any) -> tuple[Any, str | None]:
     """The tagged tables, or why they cannot be stored. It may be asked at any time, so it changes nothing."""
     if not hasattr(robot, "on_tables"):
         return None, None
-    draws = robot.rng.getstate()
+    rng = _own_rng(robot)
+    draws = rng.getstate()
     try:
         tables = tagged(robot.on_tables())
     except Unstorable as error:
@@ -25,10 +27,15 @@ def _save(robot: Any) -> tuple[Any, str | None]:
     except Exception as error:
         return None, f"on_tables raised {error!a:.500}"
     finally:
-        robot.rng.setstate(draws)
+        rng.setstate(draws)
     if (size := len(pack(tables))) > MAX_TABLES_BYTES:
         return None, f"it takes {size:,} bytes, but the limit is {MAX_TABLES_BYTES:,}"
     return tables, None
+
+
+def _own_rng(robot: Any) -> Random:
+    """A robot may have put another kind of generator in its place, which is then left alone."""
+    return robot.rng if isinstance(robot.rng, Random) else Random(0)
 
 
 def _load(robot: Any, tables: Any) -> bool:
@@ -40,7 +47,7 @@ def _load(robot: Any, tables: Any) -> bool:
 def _start_test(robot: Any, seed: str) -> bool:
     """Tells whether the robot has tables that it cannot be made to hold still."""
     if hasattr(robot, "on_load"):  # its draws must not depend on whether it trained or was loaded
-        robot.rng.seed(f"{seed}/{robot.id}")
+        _own_rng(robot).seed(f"{seed}/{robot.id}")
     return hasattr(robot, "on_tables") and not hasattr(robot, "on_freeze")
 
 

@@ -107,7 +107,9 @@ class Run:
             learned=learned.robots or None if learned.learned is None else learned.learned,
         )
         if failure:
-            result.outcome = "interrupted" if isinstance(failure, KeyboardInterrupt) else "failed"
+            # A batch system's signal reaches the robots too, whose death may be noticed first.
+            was_stopped = self.stop.signal or isinstance(failure, KeyboardInterrupt)
+            result.outcome = "interrupted" if was_stopped else "failed"
         leave_out_unstorable(result)
         return result
 

@@ -129,6 +129,14 @@ def test_a_robot_that_cannot_take_its_tables_does_not_go_unnoticed():
     )
 
 
+def test_a_robot_may_have_put_a_numpy_generator_in_place_of_its_rng():
+    class Numerical(Counter):
+        def __init__(self):
+            self.rng = np.random.default_rng(self.rng.getrandbits(64))
+
+    assert turns(run(Exam, robot=Numerical, out="run")) == [2] * 4
+
+
 class OwnLoad(Settings):
     load: float = setting(0.5, "Offered load")
 

@@ -116,7 +116,8 @@ def test_a_signal_to_every_process_leaves_the_last_checkpoint(blow):
                 each.send_signal(blow)
         assert ended(process)[0] == -blow
     assert min(saved()) > 0
-    assert (read_summary(OUT) is None) == (blow == SIGKILL)
+    summary = read_summary(OUT)
+    assert (summary and summary.outcome) == (None if blow == SIGKILL else "interrupted")
 
 
 def test_checkpoints_change_no_result(monkeypatch):
