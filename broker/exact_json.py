@@ -2,6 +2,7 @@
 
 import math
 from base64 import b64decode, b64encode
+from collections.abc import Sequence
 from typing import Any
 
 _MAX_DEPTH = 64  # tags make a value up to three times as deep, and it must still fit the wire
@@ -31,6 +32,8 @@ def tagged(value: Any, depth: int = 0) -> Any:
     if isinstance(value, bytes | bytearray):
         return {"$base64": b64encode(value).decode()}
     if isinstance(value, list):
+        if _are_floats(value) and all(map(math.isfinite, value)):
+            return list(value)
         return [tagged(part, depth + 1) for part in value]
     if isinstance(value, tuple):
         return {"$tuple": tagged(list(value), depth)}
@@ -48,6 +51,11 @@ def tagged(value: Any, depth: int = 0) -> Any:
     raise Unstorable(f"it holds a {type(value).__name__}. Use {_STORABLE}")
 
 
+def _are_floats(values: Sequence[Any]) -> bool:
+    """Most of most tables is rows of floats, which need no call each."""
+    return set(map(type, values)) == {float}
+
+
 def untagged(value: Any) -> Any:
     """The inverse of `tagged`, also after the wire has made its lists tuples. Raises ValueError."""
     try:
@@ -58,7 +66,7 @@ def untagged(value: Any) -> Any:
 
 def _untagged(value: Any) -> Any:
     if isinstance(value, list | tuple):
-        return list(map(_untagged, value))
+        return list(value if _are_floats(value) else map(_untagged, value))
     if not isinstance(value, dict):
         return value
     match list(value.items()):
