@@ -8,6 +8,11 @@ from collections.abc import Callable, Sequence
 
 _STDERR = 2
 _ENDINGS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+# The processes are the parallel part. Left alone, each of these libraries would take every core in each.
+_ONE_THREAD = {
+    **{f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR", "RAYON")},
+    **dict.fromkeys(["VECLIB_MAXIMUM_THREADS", "POLARS_MAX_THREADS", "TF_NUM_INTRAOP_THREADS"], "1"),
+}
 
 
 def start_module(name: str, pipes: Sequence[int], *words: str) -> "subprocess.Popen[bytes]":
@@ -20,7 +25,7 @@ def start_module(name: str, pipes: Sequence[int], *words: str) -> "subprocess.Po
             pass_fds=pipes,
             stdin=subprocess.DEVNULL,
             stdout=_STDERR,  # what users' code prints is not a result
-            env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
+            env=_ONE_THREAD | dict(os.environ),
             # Ctrl-C is for the parent, which then ends its children. A new session would do that too, but
             # Linux schedules each session as one group, which cost a sixth of the turns a second.
             process_group=0,

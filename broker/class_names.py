@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from hubbub.broker.plugins import name_of
+from hubbub.broker.code.plugins import name_of
 from hubbub.noise.bad_input import BadInput
 
 _STOCK = re.compile(r"(hubbub\.agents(?:\.[a-z][a-z0-9_]{0,40}){1,4}):([A-Za-z_][A-Za-z0-9_]*)")

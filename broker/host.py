@@ -3,6 +3,7 @@
 import gc
 import reprlib
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from itertools import starmap
 from typing import Any
 
@@ -10,6 +11,7 @@ import zmq
 
 from hubbub.agents import Act, Message, Robot, Turn
 from hubbub.broker.class_names import find_class
+from hubbub.broker.code.streams import Streams
 from hubbub.broker.jobs import Recipe, Request, RobotFault, not_an_act, round_trip
 from hubbub.broker.wire import PROTOCOL_VERSION, Endpoints, new_socket, sender, topic
 from hubbub.noise.bad_input import BadInput
@@ -29,7 +31,7 @@ class Host:
         self.id, self.token, self.classes, self.on_end = robot_id, token, classes, on_end
         self.robot: Robot | None = None
         self.last_number, self.last_answer = -1, b""
-        self.pack = new_packer()
+        self.pack, self.streams = new_packer(), ExitStack()
 
     def answer(self, frame: bytes) -> bytes:
         """The broker sends a job again if its answer is late, so a job is done only the first time."""
@@ -64,6 +66,8 @@ class Host:
             case ("start", _, str(name), str(seed), dict(brief), dict(parts)):
                 self.robot = None
                 parts = {key: self.find(part, object) for key, part in parts.items()}
+                self.streams.close()
+                self.streams.enter_context(Streams(int(seed, 16)))
                 self.robot = Recipe(self.id, self.find(name, Robot), int(seed, 16), brief, parts).build()
                 return PROTOCOL_VERSION
             case ("stop" | "refuse" as kind, None | str() as reason):

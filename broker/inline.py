@@ -4,12 +4,13 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from types import FrameType
 from typing import Any
 
 from hubbub.agents import Act, Robot, Turn
+from hubbub.broker.isolation import Housed, Room, tidying_up
 from hubbub.broker.jobs import Recipe, Replacement, Request, RobotFault, Turns, not_an_act
 
 
@@ -17,8 +18,13 @@ class _Stuck(BaseException):
     """Not an Exception, so that a robot's own `except Exception` cannot swallow it."""
 
 
+class CalledOff(BaseException):
+    """Ends a run from within, and is no robot's fault."""
+
+
 class Inline:
-    def __init__(self) -> None:
+    def __init__(self, build: Callable[[Recipe], Any]) -> None:
+        self.build = build
         self.robots: dict[int, Robot] = {}
         self.answers: list[Any] | None = None  # of the job in hand, so far
 
@@ -37,12 +43,12 @@ class Inline:
         return answers
 
     def ask(self, request: Request) -> list[Any]:
-        return [self._call(robot, request.put_to, self.robots[robot]) for robot in request.robots]
+        return [self._call(robot, _put, request, self.robots[robot]) for robot in request.robots]
 
     def replace(self, replacement: Replacement) -> None:
         self.robots.pop(replacement.robot, None)
         if replacement.recipe:
-            self.robots[replacement.robot] = self._call(replacement.robot, replacement.recipe.build)
+            self.robots[replacement.robot] = self._call(replacement.robot, self.build, replacement.recipe)
 
     def _call(self, robot: int, function: Any, *arguments: Any) -> Any:
         self.answers = []
@@ -54,10 +60,14 @@ class Inline:
             self.answers = None
 
 
+def _put(request: Request, robot: Any) -> Any:
+    return robot.room.call(request.put_to, robot.robot) if type(robot) is Housed else request.put_to(robot)
+
+
 def _blame(robot: int, error: BaseException) -> BaseException:
     if isinstance(error, _Stuck):
         return RobotFault(robot, *error.args)
-    return error if isinstance(error, KeyboardInterrupt) else RobotFault.raised(robot, error)
+    return error if isinstance(error, KeyboardInterrupt | CalledOff) else RobotFault.raised(robot, error)
 
 
 @contextmanager
@@ -89,10 +99,17 @@ def _watchdog(inline: Inline, deadline_s: float) -> Iterator[None]:
         signal.signal(signal.SIGALRM, handler)
 
 
+def _build(recipe: Recipe) -> Any:
+    return recipe.build() if recipe.is_stock else Room().house(recipe.build)
+
+
 @contextmanager
-def inline_robots(recipes: Sequence[Recipe], deadline_s: float) -> Iterator[Inline]:
-    inline = Inline()
-    with _watchdog(inline, deadline_s):
+def inline_robots(
+    recipes: Sequence[Recipe], deadline_s: float, build: Callable[[Recipe], Any] = _build
+) -> Iterator[Inline]:
+    inline = Inline(build)
+    are_stock = all(recipe.is_stock for recipe in recipes)
+    with nullcontext() if are_stock else tidying_up(), _watchdog(inline, deadline_s):
         for recipe in recipes:
             inline.replace(Replacement(recipe.robot, recipe))
         yield inline

@@ -41,6 +41,14 @@ class Recipe(Struct):
     brief: dict[str, Any]
     parts: dict[str, type]
 
+    @property
+    def classes(self) -> tuple[type, ...]:
+        return self.kind, *self.parts.values()
+
+    @property
+    def is_stock(self) -> bool:
+        return all(kind.__module__.startswith("hubbub.") for kind in self.classes)
+
     def build(self) -> Robot:
         robot = self.kind.__new__(self.kind)
         robot.id, robot.rng = self.robot, Random(self.seed)

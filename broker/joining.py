@@ -11,11 +11,12 @@ from pathlib import Path
 import zmq
 
 from hubbub.broker.class_names import wire_names
+from hubbub.broker.code.modules import Modules
+from hubbub.broker.code.plugins import classes_in, load_class, load_module
 from hubbub.broker.jobs import RobotFault
 from hubbub.broker.keys import read_key_file
 from hubbub.broker.listening import check_seconds, choose_robots, split_address
 from hubbub.broker.nursery import Nursery, nursery
-from hubbub.broker.plugins import load_class, load_module
 from hubbub.broker.wire import Endpoints, new_socket
 from hubbub.noise.bad_input import BadInput
 from hubbub.noise.payload import pack
@@ -46,10 +47,10 @@ def join(
     ids = choose_robots(robots, keys.robots, f"the broker waits for {', '.join(map(str, keys.robots))}")
     check_seconds("patience", patience_s)
     endpoints = _redirected(keys.endpoints(), broker) if broker else keys.endpoints()
-    classes = _offered([code] if isinstance(code, str | type) else code)
     token = secrets.token_hex(8)
     with (
-        nursery(endpoints, classes) as parent_of_robots,
+        Modules().in_use(),
+        nursery(endpoints, _offered([code] if isinstance(code, str | type) else code)) as parent_of_robots,
         zmq.Context() as context,
         # With `immediate`, the broker's subscription is withdrawn when the link drops.
         new_socket(context, zmq.XPUB, immediate=True, xpub_verboser=True, **endpoints.curve) as socket,
@@ -131,9 +132,7 @@ def _offered(code: Iterable[str | type]) -> Mapping[str, type]:
         if isinstance(source, type) or ":" in str(source):
             kinds.append(load_class(source, object))
             continue
-        module = load_module(str(source))
-        own = [kind for kind in vars(module).values() if isinstance(kind, type)]
-        if not (own := [kind for kind in own if kind.__module__ == module.__name__]):
+        if not (own := classes_in(load_module(str(source))).values()):
             raise BadInput(f"{source} defines no class, so it has no robot code to offer.")
         kinds += own
     return {name: kind for kind, name in wire_names(kinds).items()}

@@ -1,20 +1,22 @@
 """The parent of a run's robot processes, and the handle on it of its owner: the broker or `hubbub join`.
 
-It imports the robots' code once and forks, so they start fast and share that memory. It kills them when
+It loads the robots' code and forks, so they start fast and share that memory. It kills them when
 its owner goes, however that happens. Unlike multiprocessing's fork server, it does not run the user's
 script again in each robot, and it can be started from a daemonic worker.
 """
 
 import gc
 import os
+import pickle
 import resource
+import select
 import shutil
 import signal
 import subprocess
 import sys
 import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -23,16 +25,18 @@ from typing import NoReturn
 
 from hubbub.broker import linux
 from hubbub.broker.children import death, die_when_told, start_module
+from hubbub.broker.code import inputs
 from hubbub.broker.host import Host, serve
 from hubbub.broker.jobs import RobotFault
 from hubbub.broker.listening import MAX_PROCESSES
-from hubbub.broker.plugins import pack_code, unpack_code
+from hubbub.broker.preloading import first_message, load, preload, robot_code
 from hubbub.broker.wire import Endpoints
 from hubbub.noise.bad_input import BadInput
 from hubbub.noise.payload import pack, unpack
 
 _LOOK_EVERY_S = 0.05
-_MAX_NEWS_BYTES = 400  # many processes write to one pipe, and POSIX keeps only 512 bytes in one piece
+_MAX_NEWS_BYTES = select.PIPE_BUF - 64  # many processes write to one pipe, which keeps so much in one piece
+_forever = ExitStack()
 
 
 class Nursery:
@@ -41,12 +45,15 @@ class Nursery:
         self.living: set[int] = set()
         self.ends: dict[int, tuple[str, str | None]] = {}  # each robot's last job and its reason
 
-    def order(self, kill: Iterable[int] = (), start: Iterable[int] = (), token: str = "") -> None:
+    def order(
+        self, kill: Iterable[int] = (), start: Iterable[int] = (), token: str = "", code: bytes = b""
+    ) -> None:
+        """`code` is from `robot_code`, for robots whose classes the nursery was not started with."""
         kill, start = list(kill), list(start)
         self.living.difference_update(kill)
         self.living.update(start)
         with suppress(BrokenPipeError):  # `check` reports that
-            self.orders.send_bytes(pack((kill, start, token)))
+            self.orders.send_bytes(pack((kill, start, token, code)))
 
     def check(self) -> None:
         """Bring `ends` up to date, and raise if a robot has died unbidden."""
@@ -55,7 +62,10 @@ class Nursery:
                 robot, kind, text = unpack(self.news.recv_bytes())
                 if kind == "death":
                     raise RobotFault(robot, text)
-                self.ends[robot] = kind, text
+                if kind in ("stop", "refuse"):
+                    self.ends[robot] = kind, text
+                else:
+                    inputs.note(text, kind)
         if self.living and (code := self.process.poll()) is not None:
             raise RobotFault(min(self.living), f"was lost: the robots' parent process {death(code)}")
 
@@ -79,7 +89,7 @@ def nursery(
     endpoints: Endpoints, classes: Mapping[str, type], leftovers: Sequence[str] = ()
 ) -> Iterator[Nursery]:
     """`leftovers` are files and folders to remove even if this process is killed."""
-    code = pack_code((endpoints, classes))
+    code = pickle.dumps((endpoints, bool(inputs.watchers()), robot_code(classes)))
     (their_orders, orders), (news, their_news) = Pipe(duplex=False), Pipe(duplex=False)
     with orders, news:
         with their_orders, their_news:
@@ -98,12 +108,16 @@ def nursery(
 
 
 def _tend(owner_pid: int, orders: Connection, news: Connection, pids: dict[int, int]) -> None:
-    endpoints, classes = unpack_code(orders.recv_bytes())
+    message = first_message(orders)
+    endpoints, is_watching, code = pickle.loads(message)
+    if is_watching:
+        _forever.enter_context(inputs.watching(lambda name, value: _tell(news, 0, value, name)))
+    classes = preload(code, message)
     gc.freeze()  # or each robot's collector would copy the pages that they share
     own_pid = os.getpid()
     while os.getppid() == owner_pid:
         if orders.poll(_LOOK_EVERY_S):
-            kill, start, token = unpack(orders.recv_bytes())
+            kill, start, token, own_code = unpack(orders.recv_bytes())
             _kill([pids.pop(robot) for robot in kill if robot in pids])
             for robot in start:
                 try:
@@ -113,18 +127,25 @@ def _tend(owner_pid: int, orders: Connection, news: Connection, pids: dict[int, 
                     break
                 if not pids[robot]:
                     orders.close()
-                    _be_robot(Host(robot, token, classes, partial(_tell, news, robot)), endpoints, own_pid)
+                    host = Host(robot, token, {} if own_code else classes, partial(_tell, news, robot))
+                    _be_robot(host, own_code or code, endpoints, own_pid)
         while pids and (ended := os.waitpid(-1, os.WNOHANG))[0]:
             for robot in [robot for robot, pid in pids.items() if pid == ended[0]]:
                 del pids[robot]
                 _tell(news, robot, "death", death(os.waitstatus_to_exitcode(ended[1])))
 
 
-def _be_robot(host: Host, endpoints: Endpoints, parent_pid: int) -> NoReturn:
+def _be_robot(host: Host, code: bytes, endpoints: Endpoints, parent_pid: int) -> NoReturn:
     try:
         die_when_told()
         linux.die_with_parent(parent_pid)
-        serve(host, endpoints)
+        try:
+            host.classes = host.classes or load(code)
+        except Exception as error:
+            why = error if isinstance(error, BadInput) else f"{type(error).__name__}: {error}"
+            host.on_end("death", f"cannot load its code: {why}".rstrip("."))
+        else:
+            serve(host, endpoints)
     except BaseException:
         traceback.print_exc()
     finally:
@@ -132,7 +153,9 @@ def _be_robot(host: Host, endpoints: Endpoints, parent_pid: int) -> NoReturn:
 
 
 def _tell(news: Connection, robot: int, kind: str, text: str | None) -> None:
-    news.send_bytes(pack((robot, kind, text and text.encode()[:_MAX_NEWS_BYTES].decode(errors="ignore"))))
+    news.send_bytes(
+        pack((robot, kind, text and text.encode(errors="replace")[:_MAX_NEWS_BYTES].decode(errors="ignore")))
+    )
 
 
 def _kill(pids: list[int]) -> None:

@@ -22,6 +22,7 @@ from hubbub.broker.jobs import MAX_ANSWER_BYTES, Recipe, Replacement, Request, R
 from hubbub.broker.keys import Keys
 from hubbub.broker.listening import LOOPBACK, Listen, split_address
 from hubbub.broker.nursery import Nursery, nursery
+from hubbub.broker.preloading import robot_code
 from hubbub.broker.wire import PROTOCOL_VERSION, Endpoints, new_socket, topic
 from hubbub.noise.payload import copied
 
@@ -38,6 +39,7 @@ class Processes:
         self, exchange: Exchange, nursery: Nursery, names: dict[type, str], deadline_s: float
     ) -> None:
         self.exchange, self.nursery, self.names, self.deadline_s = exchange, nursery, names, deadline_s
+        self.known = set(names)  # to the nursery
 
     def turn(self, turns: Turns) -> list[Any]:
         head = repeat(self.exchange.next_number()), repeat("turn"), repeat(turns.time_s)
@@ -54,20 +56,23 @@ class Processes:
 
     def replace(self, replacement: Replacement) -> None:
         """A local robot's process is killed. A remote one's stays, and builds the fresh robot."""
-        robot = replacement.robot
+        robot, recipe, code = replacement.robot, replacement.recipe, b""
+        if recipe and not self.known.issuperset(recipe.classes):
+            self.names = wire_names([*self.names, *recipe.classes]) | self.names
+            code = robot_code({self.names[kind]: kind for kind in recipe.classes})
         if robot not in self.exchange.remote:
             self.nursery.order(kill=[robot])
             self.exchange.topics.pop(robot, None)
-            if replacement.recipe:
-                self.spawn([robot])
-        if replacement.recipe:
-            self.start([replacement.recipe])
+            if recipe:
+                self.spawn([robot], code)
+        if recipe:
+            self.start([recipe])
 
-    def spawn(self, robots: Sequence[int]) -> None:
+    def spawn(self, robots: Sequence[int], code: bytes = b"") -> None:
         # A new token, or the process that is being killed could take its successor's first job.
         token = str(self.exchange.next_number())
         self.exchange.topics |= {robot: topic(robot, token) for robot in robots}
-        self.nursery.order(start=robots, token=token)
+        self.nursery.order(start=robots, token=token, code=code)
         self.exchange.await_joins(robots, max(_DEADLINES_TO_START * self.deadline_s, _LEAST_START_S))
 
     def start(self, recipes: Sequence[Recipe]) -> None:
@@ -88,6 +93,8 @@ class Processes:
         exchange.trade(sorted(exchange.topics.keys() - exchange.remote), jobs, self.deadline_s)
         with suppress(RobotFault):  # the result is whole, so a link that is down now must not spoil it
             exchange.trade(sorted(exchange.remote), jobs, _REMOTE_STOP_S)
+        with suppress(RobotFault):
+            self.nursery.check()  # for the last files that robots read
 
 
 @contextmanager
@@ -95,7 +102,7 @@ def robot_processes(
     recipes: Sequence[Recipe], deadline_s: float, tcp: bool = False, listen: Listen | None = None
 ) -> Iterator[Processes]:
     """`listen`, which must be checked, goes with `tcp`."""
-    names = wire_names(kind for recipe in recipes for kind in (recipe.kind, *recipe.parts.values()))
+    names = wire_names(kind for recipe in recipes for kind in recipe.classes)
     remote = set(listen.robots or ()) if listen else set()
     with ExitStack() as stack:
         context = stack.enter_context(zmq.Context())

@@ -4,17 +4,29 @@ import pkgutil
 from dataclasses import fields
 from functools import cache
 from importlib.metadata import entry_points
-from pathlib import Path
 from typing import get_type_hints
 
 from hubbub import scenarios
 from hubbub.agents import Robot
-from hubbub.broker.plugins import load_class, name_of
+from hubbub.broker.code.folders import Folders
+from hubbub.broker.code.plugins import load_class, name_of
 from hubbub.broker.world import Settings, World
 from hubbub.noise.bad_input import BadInput, nearest
 
 # Keywords of `run` and `sweep`, and keys of their files, which would hide a setting of the same name.
-_RESERVED = {"scenario", "seed", "transport", "out", "listen", "runs", "jobs", "grid", "variants", "baseline"}
+_RESERVED = {
+    "scenario",
+    "seed",
+    "working_folder",
+    "transport",
+    "out",
+    "listen",
+    "runs",
+    "jobs",
+    "grid",
+    "variants",
+    "baseline",
+}
 
 
 @cache
@@ -30,7 +42,7 @@ def installed() -> dict[str, str]:
     return {entry.name: entry.value for entry in entry_points(group="hubbub.scenarios")} | shipped()
 
 
-def find_world(scenario: str | type[World], folder: Path | None = None) -> tuple[str, type[World]]:
+def find_world(scenario: str | type[World], folders: Folders | None = None) -> tuple[str, type[World]]:
     """The scenario's name for results, and its class."""
     if isinstance(scenario, str) and not (scenario.endswith(".py") or ":" in scenario):
         source = shipped().get(scenario) or installed().get(scenario)
@@ -38,9 +50,10 @@ def find_world(scenario: str | type[World], folder: Path | None = None) -> tuple
             hint = nearest(scenario, installed()) or f" Choose from {', '.join(installed())}, or give a file."
             raise BadInput(f"there is no scenario {scenario}.{hint}")
         return scenario, load_class(source, World)
-    world = load_class(scenario, World, folder)
+    folders = folders or Folders()
+    world = load_class(scenario, World, folders.locate)
     names = [name for name, module in shipped().items() if module == world.__module__]
-    return names[0] if names else name_of(world), world
+    return names[0] if names else name_of(world, folders.working), world
 
 
 def settings_class(world: type[World]) -> type[Settings]:

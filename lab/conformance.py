@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,6 @@ from typing import Any, BinaryIO
 import msgpack
 
 from hubbub.broker.jobs import Recipe, Transport, Turns, sendable
-from hubbub.broker.plugins import pack_code, unpack_code
 from hubbub.noise.payload import pack
 from hubbub.plan import Plan, Scenario, make_plan
 from hubbub.result import Result, RunFailed
@@ -81,7 +81,7 @@ def rules_kept(plan: Plan, seed: int | None) -> Iterator[tuple[Rule, Result]]:
     # What cannot be checked is refused before anything runs, and classes are packed before a run marks them.
     for rule in RULES:
         launcher(rule.transport, plan.settings.robots)
-    code = pack_code((plan, seed))
+    code = pickle.dumps((plan, seed))
     with TemporaryDirectory(prefix="hubbub-") as first:
         result = _record(plan, seed, Path(first))
         if result.outcome == "failed":
@@ -197,5 +197,5 @@ def _both(heading: str, one: str, other: str, rule: Rule) -> str:
 
 
 if __name__ == "__main__":
-    _plan, _seed = unpack_code(sys.stdin.buffer.read())
+    _plan, _seed = pickle.loads(sys.stdin.buffer.read())
     _record(_plan, _seed, Path(sys.argv[1]))

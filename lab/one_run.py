@@ -47,7 +47,12 @@ class Run:
             engine.post.close(engine.swarm.now_ns)
             unused = unplayed_events(settings, engine.swarm.now_s) + idle_radio_settings(settings)
             self.findings = as_plain_data(engine.findings)
-            self.findings.remarks = [*self.findings.remarks, *self.keeper.remarks, *unused]
+            self.findings.remarks = [
+                *self.findings.remarks,
+                *self.keeper.remarks,
+                *unused,
+                *self.plan.remarks,
+            ]
         except (BadInput, SecondCtrlC):
             raise
         except (Exception, KeyboardInterrupt) as failure:

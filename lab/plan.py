@@ -1,19 +1,23 @@
 """A scenario with checked settings: all that a run needs but a seed."""
 
 import shlex
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from hubbub.broker.plugins import refuse_while_loading
+from hubbub.broker.code.capture import Capture, Copy, capture, pack
+from hubbub.broker.code.folders import Folders
+from hubbub.broker.code.modules import Modules
+from hubbub.broker.code.plugins import name_of, refuse_while_loading
 from hubbub.broker.world import Settings, World
 from hubbub.catalogue import find_world, settings_class
 from hubbub.noise.bad_input import BadInput
 from hubbub.settings import build, flattened, nested, plain
-from hubbub.toml_text import format_value, read_toml
+from hubbub.settings_file import read_settings
+from hubbub.toml_text import format_value
 
 Scenario = str | PathLike[str] | type[World]
 
@@ -24,12 +28,37 @@ class Plan:
     world: type[World]
     settings: Settings
     given: list[str]  # the dotted keys that the user set
+    modules: Modules  # of the user's, which must be in use while it runs
+    folder: Path  # that it names files from
     seed: int | None = None  # if a settings file has one
+    remarks: Sequence[str] = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy of a plan, here or in another process, has its own copy of the user's code."""
+        classes, packed = self.packed()
+        return _plan_from_capture, (capture(classes, self.modules), packed)
+
+    def packed(self) -> tuple[tuple[Any, ...], bytes]:
+        """The user's classes, to be captured, and the rest for `unpacked`."""
+        rest = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "modules"}
+        return pack(rest, self.modules)
+
+    @classmethod
+    def unpacked(cls, packed: bytes, copy: Copy) -> "Plan":
+        return cls(modules=copy.modules, **copy.unpack(packed))
+
+    def named_from(self, folder: Path) -> "Plan":
+        """The same plan, as it would be typed in another working folder."""
+        is_file = self.scenario == name_of(self.world, self.folder)
+        return replace(
+            self, folder=folder, scenario=name_of(self.world, folder) if is_file else self.scenario
+        )
 
     @cached_property
     def values(self) -> dict[str, Any]:
         """Every setting, as plain data."""
-        values: dict[str, Any] = plain(self.settings)
+        with self.modules.in_use():
+            values: dict[str, Any] = plain(self.settings, self.folder)
         values["timeline"] = [
             {key: value for key, value in event.items() if value is not None and value is not False}
             for event in values["timeline"]
@@ -61,15 +90,18 @@ class Plan:
         return shlex.join(["hubbub", "run", self.scenario, *words])
 
 
-def make_plan(scenario: Scenario, values: Mapping[str, Any], folder: Path | None = None) -> Plan:
+def make_plan(scenario: Scenario, values: Mapping[str, Any], folders: Folders | None = None) -> Plan:
     """Check a scenario, or a settings file, with these values on top."""
     refuse_while_loading()
     if isinstance(scenario, PathLike):
         scenario = str(scenario)
-    if isinstance(scenario, str) and scenario.lower().endswith(".toml"):
-        return _from_file(Path(scenario), values)
-    name, world = find_world(scenario, folder)
-    return Plan(name, world, build(settings_class(world), values, folder), list(flattened(values)))
+    with Modules.current().in_use() as modules:
+        if isinstance(scenario, str) and scenario.lower().endswith(".toml"):
+            return _from_file(Path(scenario), values)
+        folders = folders or Folders()
+        name, world = find_world(scenario, folders)
+        settings = build(settings_class(world), values, folders)
+    return Plan(name, world, settings, list(flattened(values)), modules, folders.working)
 
 
 def check_seed(seed: Any) -> int:
@@ -79,15 +111,20 @@ def check_seed(seed: Any) -> int:
 
 
 def _from_file(path: Path, overrides: Mapping[str, Any]) -> Plan:
-    values = read_toml(path)
+    file = read_settings(path, typed=list(flattened(overrides)))
+    values = file.values
     try:
         if values.keys() & {"runs", "grid", "variants", "baseline"}:
             raise BadInput("it is a study of many runs. Use `hubbub sweep`.")
         scenario, seed = values.pop("scenario", None), values.pop("seed", None)
         if not isinstance(scenario, str) or scenario.lower().endswith(".toml"):
             raise BadInput('it must name its scenario, as in scenario = "chatter", above any [table].')
-        plan = make_plan(scenario, nested(values, overrides), path.parent)
-        plan.seed = None if seed is None else check_seed(seed)
+        remarks = file.drop_what_is_gone(settings_class(find_world(scenario, file.folders)[1]))
+        plan = make_plan(scenario, nested(values, overrides), file.folders)
+        return replace(plan, seed=None if seed is None else check_seed(seed), remarks=remarks)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
-    return plan
+
+
+def _plan_from_capture(captured: Capture, packed: bytes) -> Plan:
+    return Plan.unpacked(packed, captured.open())

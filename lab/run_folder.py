@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
-import tomli_w
 
 from hubbub.broker.exact_json import Unstorable, tagged
 from hubbub.broker.learned import LEARNED_FILE, Learned
@@ -17,7 +16,8 @@ from hubbub.broker.trace import TRACE_FILE
 from hubbub.noise.bad_input import BadInput
 from hubbub.plan import Plan
 from hubbub.result import Result
-from hubbub.settings import UNSET
+from hubbub.settings_file import settings_text
+from hubbub.toml_text import MAX_FILE_BYTES
 
 SETTINGS_FILE = "settings.toml"
 SUMMARY_FILE = "summary.json"
@@ -27,7 +27,11 @@ _SPARE_BYTES = 16 * 1024  # a file system gives and takes whole blocks
 def claim(folder: Path, plan: Plan, seed: int) -> BinaryIO:
     """Store the settings in a new or empty folder, and open its trace."""
     taken = BadInput(f"{folder} is not empty, and results are never overwritten. Choose another folder.")
-    settings = tomli_w.dumps(_for_toml({"scenario": plan.scenario, "seed": seed} | plan.values))
+    settings = settings_text({"scenario": plan.scenario, "seed": seed} | plan.values, plan.folder, folder)
+    if len(settings.encode()) > MAX_FILE_BYTES:
+        raise BadInput(
+            f"the settings pass the limit of {MAX_FILE_BYTES >> 20} MiB. Keep data in a file of its own."
+        )
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
@@ -35,7 +39,7 @@ def claim(folder: Path, plan: Plan, seed: int) -> BinaryIO:
         # Of two runs that found the folder empty, only one can create this file.
         (folder / SETTINGS_FILE).touch(exist_ok=False)
         try:
-            write_whole(folder / SETTINGS_FILE, f"# hubbub settings, format version 1\n{settings}".encode())
+            write_whole(folder / SETTINGS_FILE, settings.encode())
             return io.BufferedWriter(_NamedFile(folder / TRACE_FILE, "x"))
         except OSError:
             (folder / SETTINGS_FILE).unlink()  # or the folder would refuse a second try
@@ -116,9 +120,3 @@ class _NamedFile(io.FileIO):
             except OSError as error:
                 self.failure = error
                 raise
-
-
-def _for_toml(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _for_toml(part) for key, part in value.items()}
-    return list(map(_for_toml, value)) if isinstance(value, list) else UNSET if value is None else value

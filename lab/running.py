@@ -79,8 +79,8 @@ def execute(
     began = time.perf_counter()
     seed = check_seed(next(each for each in (seed, plan.seed, secrets.randbelow(10**9)) if each is not None))
     launch = launch or launcher(transport, plan.settings.robots)
-    world, command, stop = plan.new_world(), plan.command(seed, transport), Stop()
-    with ExitStack() as stack:
+    with plan.modules.in_use(), ExitStack() as stack:
+        world, command, stop = plan.new_world(), plan.command(seed, transport), Stop()
         file = None
         if out:
             stack.enter_context(stop.holding_signals())
@@ -89,7 +89,7 @@ def execute(
         header = {"scenario": plan.scenario, "seed": seed, "settings": plan.values, "command": command}
         header |= {key: getattr(world, key) for key in ("robot_radius_m", "sense_names", "action_names")}
         engine = Engine(world, seed, Trace(file, **header))
-        run = Run(plan, engine, stop, out)
+        run = Run(plan, engine, stop, out and out.absolute())  # an inline robot may change folder
         with progress_bar(engine, plan.scenario) if show_progress else nullcontext():
             run.go(launch)
         result = run.result(seed, command, began)

@@ -1,17 +1,20 @@
 """Checks one value against its setting's type and range."""
 
 import math
+import os
 import re
 import reprlib
 from collections.abc import Mapping
+from functools import partial
 from os import PathLike
-from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
-from hubbub.broker.plugins import load_class, locate
+from hubbub.broker.code.folders import Folders
+from hubbub.broker.code.inputs import note_path, watchers
+from hubbub.broker.code.plugins import load_class
 from hubbub.noise.bad_input import BadInput, nearest
 
 MAX_NESTING = 16
@@ -21,12 +24,14 @@ _NOUNS = {bool: "true or false", int: "a whole number", float: "a number", str: 
 Rules = Mapping[str, Any]  # the keywords that `setting` was given
 
 
-def checked_value(key: str, value: Any, hint: Any, rules: Rules, folder: Path | None) -> Any:
+def checked_value(key: str, value: Any, hint: Any, rules: Rules, folders: Folders) -> Any:
     value = _native(key, value, rules, depth=0)
     if base := rules.get("plugin"):
-        return _plugins(key, value, hint, base, folder)
+        return _plugins(key, value, hint, base, folders)
     if rules.get("path") and isinstance(value, str):
-        return str(locate(value, folder))
+        value = str(folders.locate(value, key))
+    if watchers():
+        _note_files(value)
     if int in options_of(hint) and isinstance(value, float) and value.is_integer():
         value = int(value)  # as in max_iterations=1e6
     try:
@@ -88,17 +93,27 @@ def _native(key: str, value: Any, rules: Rules, depth: int) -> Any:
     return value
 
 
-def _plugins(key: str, value: Any, hint: Any, base: type, folder: Path | None) -> Any:
+def _note_files(value: Any) -> None:
+    """Compiled code opens files unseen, so a file that a setting names counts as read."""
+    if isinstance(value, str):
+        if os.path.isfile(value):
+            note_path(value)
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            _note_files(part)
+
+
+def _plugins(key: str, value: Any, hint: Any, base: type, folders: Folders) -> Any:
     """Load the classes that a value names. The choices of a `Literal` in its type stay words."""
     if get_origin(hint) is list:
         return [
-            _plugins(key, part, type, base, folder)
+            _plugins(key, part, type, base, folders)
             for part in (value if isinstance(value, list) else [value])
         ]
     if hint is Any and isinstance(value, list):
-        return [_plugins(key, part, type, base, folder) for part in value]
+        return [_plugins(key, part, type, base, folders) for part in value]
     if hint is Any and isinstance(value, dict):
-        return {name: _plugins(f"{key}.{name}", part, type, base, folder) for name, part in value.items()}
+        return {name: _plugins(f"{key}.{name}", part, type, base, folders) for name, part in value.items()}
     words = [
         word for option in options_of(hint) if get_origin(option) is Literal for word in get_args(option)
     ]
@@ -108,7 +123,7 @@ def _plugins(key: str, value: Any, hint: Any, base: type, folder: Path | None) -
         allowed = f"{', '.join(words)}, or your own as file.py:Class"
         raise BadInput(f"{key} is {shown(value)}, but must be one of {allowed}.{nearest(value, words)}")
     try:
-        return load_class(value, base, folder)
+        return load_class(value, base, partial(folders.locate, key=key))
     except BadInput as error:
         raise BadInput(f"{key}: {error}") from None
 

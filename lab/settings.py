@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, Field, fields
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from types import NoneType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
-from hubbub.broker.plugins import name_of
+from hubbub.broker.code.folders import Folders, shortened
+from hubbub.broker.code.plugins import name_of
 from hubbub.noise.bad_input import BadInput, nearest
 from hubbub.noise.radio_settings import RadioSettings
 from hubbub.noise.section import Section
@@ -17,7 +18,7 @@ from hubbub.setting_value import MAX_NESTING, check_range, checked_value, noun, 
 S = TypeVar("S", bound=Section)
 
 UNSET = "none"  # TOML has no null
-_hints = cache(get_type_hints)
+_hints = lru_cache(maxsize=32)(get_type_hints)  # bounded, as each copy of a user's code has new classes
 
 
 def nested(*layers: Mapping[str, Any]) -> dict[str, Any]:
@@ -52,21 +53,26 @@ def flattened(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def build(kind: type[S], values: Mapping[str, Any], folder: Path | None = None) -> S:
-    """A checked section. Files that the values name are looked for in `folder` first."""
+def build(kind: type[S], values: Mapping[str, Any], folders: Folders | None = None) -> S:
+    """A checked section. A setting that names a file then holds its whole path."""
     _check_defaults(kind)
-    return kind(**_checked(kind, nested(values), "", folder))
+    return kind(**_checked(kind, nested(values), "", folders or Folders()))
 
 
-def plain(value: Any) -> Any:
-    """Settings as JSON's types, with every default included."""
+def plain(value: Any, folder: Path | None = None, is_path: bool = False) -> Any:
+    """Settings as JSON's types, with every default included, and files as one would type them in a folder."""
     if isinstance(value, Section):
-        return {name: plain(getattr(value, name)) for name in _declared(type(value))}
+        return {
+            name: plain(getattr(value, name), folder, field.metadata.get("path", False))
+            for name, (field, _) in _declared(type(value)).items()
+        }
     if isinstance(value, dict):
-        return {key: plain(part) for key, part in value.items()}
+        return {key: plain(part, folder) for key, part in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(plain, value))
-    return name_of(value) if isinstance(value, type) else value
+        return [plain(part, folder) for part in value]
+    if is_path and folder and isinstance(value, str):
+        return shortened(Path(value), folder)
+    return name_of(value, folder) if isinstance(value, type) else value
 
 
 def described(kind: type[Section], like: Section | None = None) -> Iterator[tuple[str, Any, str]]:
@@ -111,7 +117,7 @@ def _check_defaults(kind: type[Section], like: Section | None = None, place: str
             check_range(f"the default of {place}{name}", default, field.metadata)
 
 
-def _checked(kind: type[Section], values: Any, place: str, folder: Path | None) -> dict[str, Any]:
+def _checked(kind: type[Section], values: Any, place: str, folders: Folders) -> dict[str, Any]:
     """The keywords for a section, from the table that a user gave at this place."""
     declared = _declared(kind)
     if not isinstance(values, Mapping):
@@ -127,10 +133,10 @@ def _checked(kind: type[Section], values: Any, place: str, folder: Path | None) 
     for name, (field, _) in declared.items():
         if name not in values and field.default is MISSING and field.default_factory is MISSING:
             raise BadInput(f"{place}{name} has no default, so it must be set.")
-    return {name: _entry(kind, name, value, place + name, folder) for name, value in values.items()}
+    return {name: _entry(kind, name, value, place + name, folders) for name, value in values.items()}
 
 
-def _entry(kind: type[Section], name: str, value: Any, key: str, folder: Path | None) -> Any:
+def _entry(kind: type[Section], name: str, value: Any, key: str, folders: Folders) -> Any:
     field, hint = _declared(kind)[name]
     default, (first, *_) = _default(field), options_of(hint)
     is_unset = value is None or (isinstance(value, str) and value.lower() == UNSET)
@@ -138,12 +144,12 @@ def _entry(kind: type[Section], name: str, value: Any, key: str, folder: Path | 
         return None
     if _is_section(first):
         inherited = {} if default is None else {inner: getattr(default, inner) for inner in _declared(first)}
-        return first(**inherited | _checked(first, value, f"{key}.", folder))
+        return first(**inherited | _checked(first, value, f"{key}.", folders))
     if get_origin(first) is list and _is_section(item := get_args(first)[0]):
         if not isinstance(value, list | tuple):
             raise BadInput(f"{key} must be a list of tables. In a file, head each one [[{key}]].")
         tables = [nested(each) if isinstance(each, Mapping) else each for each in value]
-        return [item(**_checked(item, table, f"{key}[{n}].", folder)) for n, table in enumerate(tables)]
+        return [item(**_checked(item, table, f"{key}[{n}].", folders)) for n, table in enumerate(tables)]
     if kind is Event and name == "radio":  # changes, which make a whole section only with the run's radio
-        return _checked(RadioSettings, value, f"{key}.", folder)
-    return checked_value(key, value, hint, field.metadata, folder)
+        return _checked(RadioSettings, value, f"{key}.", folders)
+    return checked_value(key, value, hint, field.metadata, folders)

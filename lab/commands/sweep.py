@@ -4,6 +4,7 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 
 from hubbub.noise.bad_input import BadInput
@@ -55,7 +56,7 @@ def main(arguments: Namespace) -> int:
     options = {key: getattr(arguments, key) for key in ("runs", "seed", "baseline")}
     pool = choose_pool(arguments.jobs, None, arguments.scheduler)
     with redirect_stdout(sys.stderr):  # what users' code prints is not a result
-        prepared = prepare(arguments.scenario, fixed, grid, arguments.all, **options)
+        prepared = partial(prepare, arguments.scenario, fixed, grid, arguments.all, **options)
         study = run_study(prepared, arguments.out, arguments.transport, pool)
     print(f"{study}\nEvery run is in {study.folder / RUNS_FILE}")
     return int(study.outcomes["failed"] > 0)

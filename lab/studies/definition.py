@@ -1,7 +1,7 @@
 """A study as someone wrote it, in a file or a call, checked and turned into cells."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from itertools import product
 from os import PathLike
@@ -11,15 +11,16 @@ from typing import Any
 import msgspec
 
 from hubbub import scenarios
+from hubbub.broker.code.folders import Folders, real
+from hubbub.broker.code.inputs import watching
+from hubbub.broker.code.modules import Modules
 from hubbub.catalogue import find_world, shipped
 from hubbub.noise.bad_input import BadInput, nearest
 from hubbub.plan import Plan, Scenario, check_seed, make_plan
 from hubbub.settings import flattened
 from hubbub.studies.design import VARIANT, CellDesign, Design, Paper, check_size, place, shown
-from hubbub.studies.fingerprint import fingerprints
+from hubbub.studies.prepared import Prepared, values_of
 from hubbub.toml_text import parse_value, read_toml, split_assignments
-
-_ABSENT = object()
 
 
 @dataclass
@@ -34,15 +35,6 @@ class Definition:
     show: list[str] = field(default_factory=list)
     grid: dict[str, Any] = field(default_factory=dict)
     variants: dict[str, dict[str, Any]] = field(default_factory=dict)
-
-
-@dataclass
-class Prepared:
-    """A study that is ready to run."""
-
-    name: str  # for its folder
-    design: Design
-    plans: list[Plan]  # of each cell
 
 
 def prepare(
@@ -60,7 +52,10 @@ def prepare(
         if both := overrides.keys() & grid.keys():
             raise BadInput(f"{min(both)} is both fixed and in the grid. Give it once.")
         definition = replace(definition, grid=own_grid | grid)
-        return _prepared(definition, fixed | overrides, set(overrides), file, slow)
+        with Modules().in_use(), watching() as inputs:
+            design, plans = _designed(definition, fixed | overrides, set(overrides), set(grid), file, slow)
+        name = file.stem if file else design.scenario.rpartition(":")[2]
+        return Prepared(name, design, plans, inputs.read())
     except BadInput as error:
         raise BadInput(f"{file}: {error}" if file else str(error)) from None
 
@@ -103,10 +98,16 @@ def _split(values: dict[str, Any]) -> tuple[Definition, dict[str, Any]]:
         raise BadInput(f"{_plainly(error)}. docs/studies.md lists a study's keys.") from None
 
 
-def _prepared(
-    definition: Definition, fixed: dict[str, Any], overridden: set[str], file: Path | None, slow: bool
-) -> Prepared:
-    runs, folder = definition.runs, file.parent if file else None
+def _designed(
+    definition: Definition,
+    fixed: dict[str, Any],
+    overridden: set[str],
+    typed: set[str],
+    file: Path | None,
+    slow: bool,
+) -> tuple[Design, list[Plan]]:
+    runs = definition.runs
+    folders = Folders(of_file=(real(file.parent),) if file else (), typed=overridden | typed)
     if runs is None or runs < 1:
         said = "not set" if runs is None else runs
         raise BadInput(f"runs is {said}, but must be at least 1. Say how many a cell gets, as in --runs 20.")
@@ -114,7 +115,7 @@ def _prepared(
     grid = {key: _listed(key, values) for key, values in definition.grid.items()}
     count = math.prod(map(len, grid.values())) * (len(definition.variants) or 1)
     check_size(count, count * runs)
-    scenario, world = find_world(definition.scenario, folder)
+    scenario, world = find_world(definition.scenario, folders)
 
     variants = [_variant(name, each, overridden | grid.keys()) for name, each in definition.variants.items()]
     points = [flattened(dict(zip(grid, values))) for values in product(*grid.values())]
@@ -123,29 +124,29 @@ def _prepared(
         for cell in variants or [CellDesign({}, 0)]
         for point in points
     ]
-    plans = [replace(_plan(world, fixed, cell, folder), scenario=scenario) for cell in cells]
+    plans = [replace(_plan(world, fixed, cell, folders), scenario=scenario) for cell in cells]
     keys = list(dict.fromkeys(key for cell in cells for key in cell.settings))
     if taken := {VARIANT, "outcome", "error", "digest"}.intersection(keys):
         raise BadInput(f"a study cannot vary {min(taken)}, as runs.csv has a column of that name. Rename it.")
     for cell, plan in zip(cells, plans):
-        cell.settings = _as_checked(plan, keys)
+        cell.settings = values_of(plan, keys)
     design = Design(
         title=definition.title or (file.stem if file else scenario),
         scenario=scenario,
         seed=definition.seed,
-        settings=_as_checked(plans[0], [key for key in fixed if key not in keys]),
+        settings=values_of(plans[0], [key for key in fixed if key not in keys]),
         keys=keys,
         axes=[VARIANT] * bool(variants) + list(dict.fromkeys(key for point in points for key in point)),
         baseline={},
         censored=list(world.censored),
         show=definition.show,
-        code=fingerprints(plans),
+        code={},
         cells=cells,
     )
     _check_distinct(design)
     if definition.baseline:
         design.baseline = _baseline(definition.baseline, design)
-    return Prepared(file.stem if file else scenario.rpartition(":")[2], design, plans)
+    return design, plans
 
 
 def _listed(key: str, values: Any) -> list[Any]:
@@ -178,25 +179,13 @@ def _variant(name: str, values: dict[str, Any], set_elsewhere: set[str]) -> Cell
         ) from None
 
 
-def _plan(world: Any, fixed: dict[str, Any], cell: CellDesign, folder: Path | None) -> Plan:
+def _plan(world: Any, fixed: dict[str, Any], cell: CellDesign, folders: Folders) -> Plan:
     try:
-        return make_plan(world, fixed | cell.settings, folder)
+        return make_plan(world, fixed | cell.settings, folders)
     except BadInput as error:
         words = [f"{key}={value}"[:60] for key, value in cell.settings.items()]
         where = cell.variant or " ".join(words)
         raise BadInput(f"in the cell {where}, {error}" if where else str(error)) from None
-
-
-def _as_checked(plan: Plan, keys: Iterable[str]) -> dict[str, Any]:
-    """These settings as the plan has them: plain data, with defaults filled in."""
-    found = {}
-    for key in keys:
-        value: Any = plan.values
-        for part in key.split("."):
-            value = value.get(part, _ABSENT) if isinstance(value, dict) else _ABSENT
-        if value is not _ABSENT:
-            found[key] = value
-    return found
 
 
 def _check_distinct(design: Design) -> None:

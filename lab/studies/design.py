@@ -14,7 +14,7 @@ STUDY_FILE = "study.json"
 VARIANT = "variant"
 MAX_CELLS = 10_000
 MAX_RUNS = 2_000_000
-_VERSION = 1
+STUDY_VERSION = 2
 _MAX_BYTES = 64 * 2**20
 
 
@@ -43,7 +43,7 @@ class CellDesign(Struct, omit_defaults=True):
 
 
 class Design(Struct, kw_only=True):
-    version: int = _VERSION
+    version: int = STUDY_VERSION
     title: str
     scenario: str
     seed: int  # of each cell's first run
@@ -55,6 +55,8 @@ class Design(Struct, kw_only=True):
     censored: list[str]
     show: list[str]  # the metrics to print; none means all
     code: dict[str, str]  # a hash of each piece of code that the runs depend on
+    inputs: dict[str, str] = {}  # and of each file, variable and option that they have read
+    working_folder: str = "."  # that files are named from, as the way there from the study's folder
     cells: Annotated[list[CellDesign], Meta(min_length=1, max_length=MAX_CELLS)]
 
     @property
@@ -86,8 +88,10 @@ def read_design(folder: Path) -> Design:
     text = read_text(path, _MAX_BYTES)
     try:
         version = msgspec.json.decode(text, type=_Versioned).version
-        if version != _VERSION:
-            raise BadInput(f"{path} has format version {version}, but this hubbub reads {_VERSION}.")
+        if version > STUDY_VERSION:
+            raise BadInput(
+                f"{path} has format version {version}, but this hubbub reads up to {STUDY_VERSION}."
+            )
         design = msgspec.json.decode(text, type=Design)
     except (msgspec.DecodeError, RecursionError) as error:
         raise BadInput(f"{path} is damaged: {error}. Restore it, or choose another folder.") from None

@@ -10,7 +10,7 @@ from typing import Any
 
 from hubbub.studies.local_workers import KilledWorker
 from hubbub.studies.pools import Pool
-from hubbub.studies.worker import Ending
+from hubbub.studies.worker import Ending, Task
 
 _MAX_BATCH = 200
 
@@ -19,7 +19,7 @@ _MAX_BATCH = 200
 class Work:
     """What is left to run of one cell."""
 
-    code: bytes
+    task: Task
     seeds: Iterator[int]
     record: Callable[[int, Ending], None]
     batch: int = 1
@@ -35,10 +35,10 @@ def dispatch(cells: Iterable[Work], pool: Pool) -> None:
     try:
         # A worker may die through no fault of its run's, so each run that was in hand is tried again, alone.
         for work, seed in _run_together(cells, pool):
-            future = pool.submit(work.code, [seed], 0)
+            future = pool.submit(work.task, [seed], 0)
             if death := _death(future):
                 how = f": it {death}" if isinstance(death, KilledWorker) else ""
-                work.record(seed, ("failed", {}, f"its worker died, and again when it ran alone{how}.", ""))
+                work.record(seed, Ending(error=f"its worker died, and again when it ran alone{how}."))
             else:
                 work.record(seed, future.result()[0][0])
     except (BrokenExecutor, CancelledError) as error:
@@ -59,7 +59,7 @@ def _run_together(cells: Iterable[Work], pool: Pool) -> list[tuple[Work, int]]:
                 work = waiting.popleft()
                 if seeds := work.take():
                     waiting.append(work)
-                    future = pool.submit(work.code, seeds, 2 * pool.batch_s)
+                    future = pool.submit(work.task, seeds, 2 * pool.batch_s)
                     flying[future] = work, seeds
                     future.add_done_callback(landed.put)
             if not flying:

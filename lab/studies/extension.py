@@ -6,10 +6,13 @@ from hubbub.noise.bad_input import BadInput
 from hubbub.studies.design import VARIANT, CellDesign, Design, check_size, place, shown
 
 
-def extended(stored: Design, asked: Design) -> Design:
+def extended(stored: Design, asked: Design, inputs_now: dict[str, str]) -> Design:
     """The stored study with any new cells and seeds. A refusal continues the sentence "this folder ..."."""
     keys = list(dict.fromkeys(stored.keys + asked.keys))
     _check_same_study(stored, asked, keys)
+    for before, present in (stored.code, asked.code), (stored.inputs, inputs_now):
+        if changed := [name for name, digest in present.items() if before.get(name, digest) != digest]:
+            raise BadInput(f"holds runs from before {changed[0].removeprefix('./')} was changed.")
     axes = list(dict.fromkeys(stored.axes + asked.axes))
     cells: dict[tuple[str, ...], CellDesign] = {}
     for design in stored, asked:
@@ -29,6 +32,7 @@ def extended(stored: Design, asked: Design) -> Design:
         once_fixed=stored.once_fixed | {key: stored.settings[key] for key in keys if key not in stored.keys},
         baseline=asked.baseline or stored.baseline,
         code=stored.code | asked.code,
+        inputs=stored.inputs | asked.inputs,
         cells=list(cells.values()),
     )
     try:
@@ -39,6 +43,8 @@ def extended(stored: Design, asked: Design) -> Design:
 
 
 def _check_same_study(stored: Design, asked: Design, keys: list[str]) -> None:
+    if stored.version != asked.version:
+        raise BadInput("holds runs from before hubbub was changed.")
     if stored.scenario != asked.scenario:
         raise BadInput(f"holds a study of {stored.scenario}, not of {asked.scenario}.")
     if stored.seed != asked.seed:
@@ -49,9 +55,6 @@ def _check_same_study(stored: Design, asked: Design, keys: list[str]) -> None:
         was, now = _state(stored, key), _state(asked, key)
         if was != now and (key not in keys or "not set" in (was, now)):
             raise BadInput(f"holds a study in which {key} is {was[:60]}, but now it is {now[:60]}.")
-    for name, digest in asked.code.items():
-        if stored.code.get(name, digest) != digest:
-            raise BadInput(f"holds runs from before {name} was changed.")
 
 
 def _state(design: Design, key: str) -> str:

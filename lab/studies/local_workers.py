@@ -13,12 +13,14 @@ from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from hubbub.broker.children import death, start_module
 from hubbub.noise.bad_input import BadInput
 from hubbub.studies import worker
 
 _WAKE_EVERY_S = 1.0
+_decode = msgspec.msgpack.Decoder(worker.Answer | str).decode
 
 Process = subprocess.Popen[bytes]
 
@@ -34,17 +36,10 @@ class LocalWorkers:
         self._killed = threading.Event()
         threading.Thread(target=self._keep_awake, daemon=True).start()
 
-    def run(self, *batch: Any) -> Any:
+    def run(self, task: worker.Task, *batch: Any) -> Any:
         """`worker.run_batch`, in the worker that belongs to the calling thread."""
-        process, pipe = self._by_thread.get(threading.get_ident()) or self._start()
-        try:
-            pipe.send_bytes(msgspec.msgpack.encode(batch))
-            answer = msgspec.msgpack.decode(pipe.recv_bytes())
-        except (EOFError, ConnectionError):
-            raise KilledWorker(self._bury(process, pipe)) from None
-        if isinstance(answer, str):
-            raise BadInput(answer)
-        return answer
+        # The code may be large, so it goes only to a worker that lacks it.
+        return self._ask(replace(task, code=b""), *batch) or self._ask(task, *batch)
 
     def kill(self) -> None:
         with self._lock:
@@ -56,6 +51,17 @@ class LocalWorkers:
         for process, pipe in self._by_thread.values():
             process.wait()
             pipe.close()
+
+    def _ask(self, *batch: Any) -> Any:
+        process, pipe = self._by_thread.get(threading.get_ident()) or self._start()
+        try:
+            pipe.send_bytes(msgspec.msgpack.encode(batch))
+            answer = _decode(pipe.recv_bytes())
+        except (EOFError, ConnectionError):
+            raise KilledWorker(self._bury(process, pipe)) from None
+        if isinstance(answer, str):
+            raise BadInput(answer)
+        return answer
 
     def _keep_awake(self) -> None:
         """A run has no deadline, so a worker that something had stopped would hold the sweep up for ever."""

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from hubbub.broker.code.libraries import hubbub_hash
 from hubbub.broker.linux import usable_cores
 from hubbub.noise.bad_input import BadInput
 from hubbub.studies import worker
-from hubbub.studies.fingerprint import fingerprints
 from hubbub.studies.local_workers import LocalWorkers
 
 MAX_LOCAL_JOBS = 256
@@ -24,9 +24,10 @@ _CONNECT_S = 10
 
 @dataclass
 class Pool:
-    submit: Callable[[bytes, Sequence[int], float], "Future[Any]"]  # as `worker.run_batch`
+    submit: Callable[[worker.Task, Sequence[int], float], "Future[Any]"]  # as `worker.run_batch`
     jobs: int
     batch_s: float
+    hashes: Callable[[list[str]], dict[str, str]] = lambda _names: {}  # of files, if workers have their own
 
 
 def choose_pool(
@@ -78,7 +79,7 @@ def local_pool(jobs: int) -> Iterator[Pool]:
     """A pipe costs so little that runs need no batches."""
     workers, threads = LocalWorkers(), ThreadPoolExecutor(jobs)
     try:
-        yield Pool(partial(threads.submit, workers.run), jobs, batch_s=0)
+        yield Pool(lambda *batch: threads.submit(workers.run, *batch), jobs, batch_s=0)
     finally:
         workers.kill()
         threads.shutdown(cancel_futures=True)
@@ -86,9 +87,9 @@ def local_pool(jobs: int) -> Iterator[Pool]:
 
 
 def _check_same_hubbub(client: Any) -> None:
-    ours = fingerprints([])
+    ours = hubbub_hash()
     try:
-        others = [address for address, theirs in client.run(fingerprints, []).items() if theirs != ours]
+        others = [address for address, theirs in client.run(hubbub_hash).items() if theirs != ours]
     except ImportError as error:
         raise BadInput(f"the cluster lacks this hubbub ({error}). Install it there.") from None
     if others:
@@ -96,4 +97,8 @@ def _check_same_hubbub(client: Any) -> None:
 
 
 def _batching(executor: Executor, jobs: int) -> Pool:
-    return Pool(lambda *batch: executor.submit(worker.run_batch, *batch), jobs, _BATCH_S)
+    def hashes(names: list[str]) -> dict[str, str]:
+        return executor.submit(worker.hashes_here, names).result()
+
+    run_batch = partial(worker.run_guest_batch, hubbub_hash())
+    return Pool(lambda *batch: executor.submit(run_batch, *batch), jobs, _BATCH_S, hashes)

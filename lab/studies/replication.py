@@ -10,8 +10,8 @@ from hubbub.noise.bad_input import BadInput, nearest
 from hubbub.run_folder import SETTINGS_FILE
 from hubbub.studies import printing, table
 from hubbub.studies.definition import prepare, shipped_studies
-from hubbub.studies.folder import default_folder
 from hubbub.studies.pools import choose_pool
+from hubbub.studies.prepared import Prepared
 from hubbub.studies.stored import Study, in_reading_order, is_study
 from hubbub.studies.sweeping import run_studies
 
@@ -61,12 +61,16 @@ def replicate(
     known = papers()
     files = known[_one_of(list(known), paper, "there is no paper")]
     chosen = [_one_of(list(files), name, f"{paper} has no study") for name in names] or list(files)
-    studies = {name: prepare(files[name], {}, {}, slow, runs=runs, seed=seed) for name in chosen}
-    designs = {name: study.design for name, study in studies.items()}
-    folder = Path(out) if out else default_folder(f"{paper}-seed{seed}" if seed else paper, designs)
-    if is_study(folder) or (folder / SETTINGS_FILE).exists():
-        raise BadInput(f"{folder} holds other results. Choose another folder.")
-    return Replication(folder, dict(zip(studies, run_studies(folder, studies, "inline", pool))))
+    folder = Path(out) if out else None
+
+    def prepared() -> dict[str, Prepared]:
+        studies = {name: prepare(files[name], {}, {}, slow, runs=runs, seed=seed) for name in chosen}
+        if folder and (is_study(folder) or (folder / SETTINGS_FILE).exists()):
+            raise BadInput(f"{folder} holds other results. Choose another folder.")
+        return studies
+
+    studies = run_studies(prepared, folder, f"{paper}-seed{seed}" if seed else paper, "inline", pool)
+    return Replication(studies[0].folder.parent, {study.folder.name: study for study in studies})
 
 
 def _one_of(known: Sequence[str], name: str, complaint: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
 from functools import partial
@@ -10,19 +10,23 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
 from tqdm import tqdm
 
-from hubbub.broker.plugins import pack_code
+from hubbub.noise.bad_input import BadInput
 from hubbub.plan import Scenario
 from hubbub.running import launcher
-from hubbub.studies.definition import Prepared, prepare
+from hubbub.studies.definition import prepare
 from hubbub.studies.dispatch import Work, dispatch
-from hubbub.studies.folder import claimed, default_folder, identity
+from hubbub.studies.folder import Claim, claimed, default_folder, identity
 from hubbub.studies.ledger import Ledger
 from hubbub.studies.pools import Pool, choose_pool
+from hubbub.studies.prepared import Prepared
 from hubbub.studies.rows import Row
 from hubbub.studies.stored import Study
 from hubbub.studies.worker import Ending
+
+_TRIES = 3
 
 
 def sweep(
@@ -47,54 +51,88 @@ def sweep(
     `BadInput` before any run starts. A run that fails is a row with the outcome "failed".
     """
     pool = choose_pool(jobs, executor, scheduler)
-    study = prepare(
-        scenario, settings, grid or {}, slow, variants=variants, runs=runs, seed=seed, baseline=baseline
-    )
-    return run_study(study, Path(out) if out else None, transport, pool)
+    options = {"variants": variants, "runs": runs, "seed": seed, "baseline": baseline}
+    prepared = partial(prepare, scenario, settings, grid or {}, slow, **options)
+    return run_study(prepared, Path(out) if out else None, transport, pool)
 
 
-def run_study(study: Prepared, out: Path | None, transport: str, pool: AbstractContextManager[Pool]) -> Study:
-    name = re.sub(r"[^\w.-]+", "-", study.name.removesuffix(".py"))[:60]
-    folder = out or default_folder(f"{name}-{identity(study.design)}", {"": study.design})
-    return run_studies(folder, {"": study}, transport, pool)[0]
+def run_study(
+    prepared: Callable[[], Prepared], out: Path | None, transport: str, pool: AbstractContextManager[Pool]
+) -> Study:
+    return run_studies(lambda: {"": prepared()}, out, None, transport, pool)[0]
 
 
 def run_studies(
-    out: Path, studies: Mapping[str, Prepared], transport: str, pool: AbstractContextManager[Pool]
+    prepared: Callable[[], Mapping[str, Prepared]],
+    out: Path | None,
+    name: str | None,
+    transport: str,
+    pool: AbstractContextManager[Pool],
 ) -> list[Study]:
-    """Run each study in its sub-folder of `out`, all from one queue."""
+    """Run each study in its sub-folder of `out`, or of results/`name`, all from one queue.
+
+    If a file that the runs read changes meanwhile, they start again in a new folder.
+    """
+    studies = prepared()
     for robots in {plan.settings.robots for study in studies.values() for plan in study.plans}:
         launcher(transport, robots)
-    codes = [[pack_code((plan, transport)) for plan in study.plans] for study in studies.values()]
-    with pool as workers, claimed({out / name: study.design for name, study in studies.items()}) as ledgers:
-        _fill(out, list(studies.values()), codes, ledgers, workers)
+    with pool as workers:
+        tries_left = _TRIES
+        while True:
+            tries_left -= 1
+            folder = out or default_folder(name or _name(studies[""]), studies, workers.hashes)
+            try:
+                return _run_into(folder, studies, transport, workers)
+            except _InputChanged as changed:
+                cause = (
+                    f"{changed} has changed, or differs between workers, and {folder} holds runs from before"
+                )
+                if out or not tries_left:
+                    raise BadInput(
+                        f"{cause}. Results never mix: restore it, or choose another folder."
+                    ) from None
+                print(f"{cause}. Starting again.", file=sys.stderr)
+                studies = prepared()
+
+
+class _InputChanged(Exception):
+    pass
+
+
+def _name(study: Prepared) -> str:
+    name = re.sub(r"[^\w.-]+", "-", study.name.removesuffix(".py"))[:60]
+    return f"{name}-{identity(study.design)}"
+
+
+def _run_into(out: Path, studies: Mapping[str, Prepared], transport: str, pool: Pool) -> list[Study]:
+    with claimed({out / name: study for name, study in studies.items()}, pool.hashes) as claims:
+        ledgers = [Ledger(claim.folder, claim.whole) for claim in claims]
+        _fill(out, claims, ledgers, transport, pool)
         for ledger in ledgers:
             ledger.tidy()
-        return [
-            Study(ledger.folder, ledger.design, study.design)
-            for ledger, study in zip(ledgers, studies.values())
-        ]
+        return [Study(claim.folder, claim.whole, claim.asked) for claim in claims]
 
 
-def _fill(
-    out: Path, studies: Sequence[Prepared], codes: list[list[bytes]], ledgers: list[Ledger], pool: Pool
-) -> None:
+def _fill(out: Path, claims: Sequence[Claim], ledgers: Sequence[Ledger], transport: str, pool: Pool) -> None:
     work, total, left, failed = [], 0, 0, 0
 
-    def record(ledger: Ledger, cell: int, seed: int, ending: Ending) -> None:
+    def record(claim: Claim, ledger: Ledger, cell: int, seed: int, ending: Ending) -> None:
         nonlocal failed
-        outcome, metrics, error, digest = ending
-        given = {name: value for name, value in metrics.items() if value is not None}
-        ledger.add(Row(cell, seed, outcome, given, error, digest), metrics)
-        if outcome == "failed":
+        if changed := ending.changed or (ending.inputs and claim.changed(ending.inputs)):
+            raise _InputChanged(changed)
+        given = {name: value for name, value in ending.metrics.items() if value is not None}
+        row = Row(cell, seed, ending.outcome, given, ending.error, ending.digest, ending.remarks)
+        ledger.add(row, ending.metrics)
+        if ending.outcome == "failed":
             failed += 1
             bar.set_postfix_str(f"{failed:,} failed", refresh=False)
         bar.update()
 
-    for study, packed, ledger in zip(studies, codes, ledgers):
-        for cell, code in zip(study.design.cells, packed):
-            number = ledger.cell_number(study.design.settings | cell.coordinates)
-            work.append(Work(code, ledger.seeds_left(number, cell.runs), partial(record, ledger, number)))
+    for claim, ledger in zip(claims, ledgers):
+        for cell, task in zip(claim.asked.cells, claim.study.tasks):
+            number = ledger.cell_number(claim.asked.settings | cell.coordinates)
+            seeds, task = ledger.seeds_left(number, cell.runs), replace(task, transport=transport)
+            work.append(Work(task, seeds, partial(record, claim, ledger, number)))
             total, left = total + cell.runs, left + ledger.runs_left(number, cell.runs)
     done = f", {total - left:,} of them done already" * (left < total)
     print(f"{out}: {total:,} run{'s' * (total != 1)}{done}", file=sys.stderr)

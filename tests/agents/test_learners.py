@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from hubbub.agents.learners import IntervalEstimation, Learner, QLearning, WinStay, upper_bound
-from hubbub.broker.plugins import load_class
+from hubbub.broker.code.plugins import load_class
 
 LEARNERS = {
     "interval": IntervalEstimation,

@@ -338,7 +338,7 @@ class Lottery(hubbub.World):
         yield swarm.turn({0: swarm.chance.rng("ticket").random()})
 
 
-@pytest.mark.parametrize("does", [(-1.0, 1.0), (0.0, 1.0), (-1, 1), {"left", "right"}], ids=str)
+@pytest.mark.parametrize("does", [(-1.0, 1.0), (0.0, 1.0), (-1, 1), {1, 2}], ids=str)
 def test_actions_that_are_no_list_of_choices_are_refused(does):
     with pytest.raises(hubbub.BadInput, match="`does` is"):
         hubbub.parallel_env(type("Steering", (Lottery,), {"does": does}))

@@ -1,9 +1,13 @@
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 from real_processes import wait_for
 
+import hubbub
+from hubbub import scenarios
 from hubbub.studies.stored import load_study
 
 ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -50,3 +54,34 @@ def test_a_cluster_runs_a_users_robot_and_survives_losing_a_worker(quick_sweep, 
     here = quick_sweep("chatter", {"radio.loss": [0, 0.5]}, runs=20, **settings)
     assert len(here.rows) == 40
     assert load_study("out").rows == here.rows
+
+
+def test_a_worker_runs_each_sweeps_own_helper_and_must_have_the_same_hubbub(start, tmp_path):
+    def heard(out):
+        options = {"robot": "bot.py", "robots": 2, "steps": 2, "radio.range_m": 9, "runs": 2}
+        return [row["heard"] for row in hubbub.sweep("chatter", scheduler=address, out=out, **options).rows]
+
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    (elsewhere / "helper.py").write_text("COPIES = 100")
+    contact = elsewhere / "scheduler.json"
+    shared = ["--scheduler-file", contact, *ON_LOOPBACK]
+    quiet = {"cwd": elsewhere, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    start("-m", "dask", "scheduler", "--port", 0, *shared, **quiet)
+    start(
+        "-m", "dask", "worker", "--no-nanny", "--nthreads", 2, "--preload", "import helper", *shared, **quiet
+    )
+    address = json.loads(wait_for(lambda: contact.exists() and contact.read_text()))["address"]
+    Path("bot.py").write_text(
+        "import helper, hubbub\n"
+        "class Bot(hubbub.Robot):\n"
+        "    def on_turn(self, turn): return hubbub.Act(say=[0] * helper.COPIES)"
+    )
+    for copies in 1, 3:
+        Path("helper.py").write_text(f"COPIES = {copies}")
+        assert heard(f"out-{copies}") == [2 * copies] * 2
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(hubbub.BadInput, match="another version"):
+        shutil.copytree(scenarios.__path__[0], "scenarios")
+        Path("scenarios/chatter/world.py").write_text("")
+        patch.setattr(scenarios, "__path__", [str(tmp_path / "scenarios")])
+        heard("other")

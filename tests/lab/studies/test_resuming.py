@@ -145,8 +145,8 @@ def test_a_study_is_read_without_its_code_and_a_newer_format_is_refused(quick_sw
     quick_sweep("race.py", runs=2, out="out")
     Path("race.py").unlink()
     assert seeds_stored() == [0, 1]
-    Path("out/study.json").write_text(json.dumps({"version": 2}))
-    with pytest.raises(BadInput, match="format version 2"):
+    Path("out/study.json").write_text(json.dumps({"version": 99}))
+    with pytest.raises(BadInput, match="format version 99"):
         load_study("out")
 
 

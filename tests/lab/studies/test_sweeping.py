@@ -127,7 +127,7 @@ def test_rows_load_into_pandas_and_polars_unchanged(quick_sweep):
     rows = quick_sweep("race.py", {"radio.burst": ["none", 2], "pace": [1, 0.5]}, runs=30).rows
     assert {row["radio.burst"] for row in rows} == {None, 2}
     for frame in pandas.DataFrame(rows), polars.DataFrame(rows):
-        assert " ".join(frame.columns) == "radio.burst pace seed outcome time odd late error digest"
+        assert " ".join(frame.columns) == "radio.burst pace seed outcome time odd late error remarks digest"
         assert frame["time"].sum() == 2 * 1.5 * 465
         assert frame["odd"].sum() == 60
 

@@ -1,0 +1,169 @@
+"""Watches what users' code reads as it runs: files, folders, the environment and a script's options."""
+
+import os
+import stat
+import sys
+import threading
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from hashlib import file_digest, sha256
+from typing import Any
+from weakref import WeakSet
+
+from hubbub.broker.code.libraries import comes_with_hubbub, is_installed
+
+# An input is named by its path, which starts with ./ if it was opened so, or by one of these and a word.
+VARIABLE, OPTION = "the variable ", "the option "
+ABSENT, WRITTEN, UPDATED = "absent", "written", "open for update"
+_SYSTEM = "/dev/", "/proc/", "/sys/", "/etc/", "/usr/share/"
+_CACHES = ".pyc", ".nbi", ".nbc"
+_READERS_OF_CODE = "importlib", "_frozen_importlib", "zipimport", "tokenize", "hubbub.broker.code"
+# Python's audit events, each with its path's place among the arguments, and how `note_path` takes it.
+_EVENTS = {
+    "open": (0, "", os.O_RDONLY),
+    "os.listdir": (0, "/", os.O_RDONLY),
+    "os.scandir": (0, "/", os.O_RDONLY),
+    "os.rename": (1, "", os.O_WRONLY),
+    "sqlite3.connect": (0, "", os.O_RDWR),
+}
+_CLOCK_STEP_S = 2  # the coarsest with which a file system stamps a change
+
+
+class Inputs:
+    """What was read while this was watching, each with the hash that it first had."""
+
+    def __init__(self, report: Callable[[str, str], None] | None = None) -> None:
+        self.hashes: dict[str, str] = {}
+        self.written: dict[str, str] = {}
+        self.folder, self._report = os.getcwd(), report
+
+    def note(self, name: str, value: str) -> None:
+        """A file that is written before it has been read is the run's own, and no input."""
+        table = self.written if value in (WRITTEN, UPDATED) else self.hashes
+        if name not in table:
+            table[name] = value
+            if value == WRITTEN and self.hashes.get(name, ABSENT) == ABSENT:
+                self.hashes[name] = WRITTEN
+            if self._report:
+                self._report(name, value)
+
+    def read(self) -> dict[str, str]:
+        """Without the listings of folders that were written to, and files that were updated in place."""
+        own = {os.path.abspath(os.path.dirname(name)) for name in self.written}
+        return {
+            name: value
+            for name, value in self.hashes.items()
+            if value != WRITTEN
+            and not (name.endswith("/") and os.path.abspath(name) in own)
+            and not (self.written.get(name) == UPDATED and hash_now(name) != value)
+        }
+
+    def changed(self) -> list[str]:
+        """The files that are not now as they were read."""
+        files = [name for name in self.read() if not name.startswith((VARIABLE, OPTION))]
+        return [name for name in files if not name.endswith("/") and hash_now(name) != self.hashes[name]]
+
+
+_watchers: dict[Inputs, set[int | None]] = {}  # each with the threads whose reading is not its concern
+_started_by_runs: WeakSet[threading.Thread] = WeakSet()
+
+
+@contextmanager
+def watching(report: Callable[[str, str], None] | None = None) -> Iterator[Inputs]:
+    """Watch this thread, and those that users' code starts."""
+    _install_hooks()
+    before, inputs = set(threading.enumerate()), Inputs(report)
+    _watchers[inputs] = {each.ident for each in before - {threading.current_thread(), *_started_by_runs}}
+    try:
+        yield inputs
+    finally:
+        del _watchers[inputs]
+        _started_by_runs.update(set(threading.enumerate()) - before)
+
+
+def watchers() -> list[Inputs]:
+    return [inputs for inputs, others in list(_watchers.items()) if threading.get_ident() not in others]
+
+
+def note(name: str, value: str) -> None:
+    for inputs in watchers():
+        inputs.note(name, value)
+
+
+def note_path(path: str, ending: str = "", flags: int = os.O_RDONLY) -> None:
+    """`ending` is a slash for a folder's listing."""
+    if not _watchers or (whole := os.path.abspath(path)).startswith(_SYSTEM) or is_installed(whole):
+        return
+    for inputs in watchers():
+        is_as_opened = not os.path.isabs(path) and os.getcwd() == inputs.folder
+        name = (f"./{os.path.normpath(path)}" if is_as_opened else whole) + ending
+        if flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL | os.O_APPEND):
+            inputs.note(name, WRITTEN)
+        elif name not in inputs.hashes and (ending or not os.path.isdir(path)):
+            inputs.note(name, hash_now(name))
+            if flags & os.O_RDWR:
+                inputs.note(name, UPDATED)
+
+
+def hash_now(name: str) -> str:
+    if name.startswith(VARIABLE):
+        value = os.environb.get(os.fsencode(name.removeprefix(VARIABLE)))
+        return ABSENT if value is None else sha256(value).hexdigest()[:16]
+    try:
+        if name.endswith("/"):
+            listing = sorted(set(os.listdir(name)) - {"__pycache__"})
+            return sha256(os.fsencode("/".join(listing))).hexdigest()[:16]
+        if not stat.S_ISREG((status := os.stat(name)).st_mode):
+            return ABSENT  # reading a pipe would take what is meant for the robot
+        is_settled = time.time() - status.st_ctime > _CLOCK_STEP_S
+        stamp = status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns
+        return (_file_hash if is_settled else _file_hash.__wrapped__)(name, stamp)
+    except (OSError, ValueError):
+        return ABSENT
+
+
+class Options(Namespace):
+    """A script's parsed options. Only those that are read count, so that `--runs` can be raised."""
+
+    def __getattribute__(self, name: str) -> Any:
+        if _watchers and name != "__class__":
+            for each in super().__getattribute__("__dict__") if name.startswith("_") else [name]:
+                note(OPTION + each, "")
+        return super().__getattribute__(name)
+
+
+@lru_cache(maxsize=4096)
+def _file_hash(path: str, _stamp: object) -> str:
+    with open(path, "rb") as file:
+        return file_digest(file, "sha256").hexdigest()[:16]
+
+
+def _audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if not _watchers or event not in _EVENTS:
+        return
+    place, ending, flags = _EVENTS[event]
+    path, reader = arguments[place] or ".", sys._getframe(1).f_globals.get("__name__", "")
+    is_path = isinstance(path, str | bytes | os.PathLike) and not reader.startswith(_READERS_OF_CODE)
+    if is_path and not (path := os.fsdecode(path)).endswith(_CACHES):
+        note_path(path, ending, arguments[2] if event == "open" else flags)
+
+
+class _Environ(type(os.environ)):  # type: ignore[misc]
+    def __getitem__(self, name: str) -> Any:
+        frame: Any = sys._getframe(1)
+        while _watchers and frame.f_back and frame.f_globals.get("__name__") in ("os", "collections.abc"):
+            frame = frame.f_back
+        is_users = not comes_with_hubbub(frame.f_globals.get("__name__", ""))
+        if _watchers and is_users and not is_installed(frame.f_code.co_filename):
+            note(VARIABLE + name, hash_now(VARIABLE + name))
+        return super().__getitem__(name)
+
+
+@cache
+def _install_hooks() -> None:
+    """Python cannot remove an audit hook, so these stay, and do nothing while nobody watches."""
+    sys.addaudithook(_audit)
+    os.environ.__class__ = _Environ

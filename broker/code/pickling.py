@@ -1,0 +1,152 @@
+"""How values that hold users' code are taken apart, both to be sent and to be hashed."""
+
+import dis
+import functools
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
+from io import BytesIO
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+
+from hubbub.broker.code.inputs import Options
+from hubbub.broker.code.libraries import comes_with_hubbub
+from hubbub.broker.code.modules import Modules, folder_of
+from hubbub.broker.code.sources import ANYWHERE, is_from
+
+CachedFunction = type(cache(len))
+_FUNCTION_PARTS = "__defaults__", "__kwdefaults__", "__dict__", "__name__", "__qualname__", "__module__"
+
+
+class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """A script's classes go by value, as cloudpickle sends them. Those of users' modules go by name."""
+
+    def __init__(self, modules: Modules, references: Mapping[int, Any] | None = None) -> None:
+        """`references` are what to send in place of some objects, by their ids."""
+        super().__init__(file := BytesIO())
+        self._file, self._modules, self._references = file, modules, references or {}
+        self.needs: set[tuple[str, str]] = set()  # each module that has been met, with its folder
+
+    def persistent_id(self, value: Any) -> Any:
+        return self._references.get(id(value))
+
+    def dumps(self, value: Any) -> bytes:
+        self.dump(value)
+        return self._file.getvalue()
+
+    def reducer_override(self, value: Any) -> Any:
+        kind = type(value)
+        if isinstance(value, ModuleType):
+            self.needs.add(place := (value.__name__, folder_of(value)))
+            return (_module, place) if value in self._called(value.__name__) else NotImplemented
+        if isinstance(value, type):
+            return self._class(value)
+        if kind is FunctionType:
+            return self._function(value)
+        if kind is CachedFunction and self.is_users(value.__module__):
+            return _cached, (value.cache_parameters(), value.__wrapped__)
+        if kind in (Namespace, Options):
+            return Options, (), options_in(value)
+        # A copy of `random`'s own generator, say, would give every robot the same numbers.
+        if not self.is_users(kind.__module__) and (name := _singletons(kind.__module__).get(id(value))):
+            return getattr, (sys.modules[kind.__module__], name[0])
+        return NotImplemented
+
+    def _class(self, kind: type) -> Any:
+        for module in self._called(kind.__module__):
+            if member(module, kind.__qualname__) is kind:
+                return member, (module, kind.__qualname__)
+        reduced = super().reducer_override(kind)
+        if reduced is NotImplemented:
+            self.needs.add((kind.__module__, ANYWHERE))
+        elif len(reduced) > 2:
+            # Without the id by which cloudpickle would give the same class again, each load makes a new one.
+            make, (*arguments, _, extra), *rest = reduced
+            return make, (*arguments, None, extra), *rest
+        return reduced
+
+    def _function(self, function: FunctionType) -> Any:
+        for module in self._called(function.__globals__.get("__name__", "")):
+            if vars(module) is function.__globals__:
+                parts = {name: getattr(function, name) for name in _FUNCTION_PARTS}
+                state = parts, function.__closure__ or ()
+                return _blank_function, (module, function.__code__), state, None, None, _fill_function
+        reduced = super().reducer_override(function)
+        names = [function.__module__] if reduced is NotImplemented else imports(function.__code__, "")
+        self.needs.update((name, ANYWHERE) for name in names)
+        return reduced
+
+    def _called(self, name: str) -> list[ModuleType]:
+        """Users' modules of this name."""
+        modules = self._modules
+        if not isinstance(name, str) or comes_with_hubbub(name):
+            return []
+        found = [module for (called, _), module in modules.loaded.items() if called == name]
+        theirs = modules.imported(name)
+        if theirs and (source := modules.sources.find(name, ANYWHERE)) and is_from(theirs, source):
+            found.append(theirs)
+        return found
+
+    def is_users(self, module: str) -> bool:
+        return module == "__main__" or bool(self._called(module))
+
+
+def options_in(namespace: Namespace) -> dict[str, Any]:
+    """Without counting them as read."""
+    return dict(object.__getattribute__(namespace, "__dict__"))
+
+
+def member(module: ModuleType, dotted_name: str) -> Any:
+    found: Any = module
+    for name in filter(None, dotted_name.split(".")):
+        found = getattr(found, "__dict__", {}).get(name)
+    return found
+
+
+@lru_cache(maxsize=1024)
+def imports(code: CodeType, package: str) -> tuple[str, ...]:
+    """Every module that this code, or a function in it, might import."""
+    return tuple(_imports(code, package))
+
+
+def _imports(code: CodeType, package: str) -> Iterator[str]:
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for level, members, step in zip(steps, steps[1:], steps[2:]):
+        if step.opname == "IMPORT_NAME":
+            start = package.rsplit(".", level.argval - 1)[0] if level.argval else ""
+            yield (name := f"{start}.{step.argval}".strip("."))
+            yield from (f"{name}.{each}" for each in members.argval or ())
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _imports(inner, package)
+
+
+@cache
+def _singletons(module: str) -> dict[int, tuple[str, Any]]:
+    """A library's own instances of its classes. Holding them keeps their ids from being used again."""
+    members = vars(sys.modules[module]) if module in sys.modules and module != "builtins" else {}
+    return {id(value): (name, value) for name, value in members.items() if type(value).__module__ == module}
+
+
+def _module(name: str, folder: str) -> ModuleType:
+    return Modules.current().load(name, folder)
+
+
+def _cached(parameters: dict[str, Any], function: FunctionType) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
+def _blank_function(module: ModuleType, code: CodeType) -> FunctionType:
+    return FunctionType(code, vars(module), closure=tuple(CellType() for _ in code.co_freevars))
+
+
+def _fill_function(function: FunctionType, state: tuple[dict[str, Any], tuple[CellType, ...]]) -> None:
+    parts, cells = state
+    for name, value in parts.items():
+        setattr(function, name, value)
+    for own, cell in zip(function.__closure__ or (), cells):
+        if cell != CellType():
+            own.cell_contents = cell.cell_contents
