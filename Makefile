@@ -38,7 +38,7 @@ lint:
 # mypy cannot follow pyproject.toml's folder mapping, so it reads a copy laid out as installed.
 types:
 	tree=$$(mktemp -d) && trap 'rm -r "$$tree"' EXIT && \
-	cp -Rp lab "$$tree/hubbub" && cp -Rp agents broker noise scenarios "$$tree/hubbub" && \
+	cp -Rp lab "$$tree/hubbub" && cp -Rp agents base broker noise scenarios "$$tree/hubbub" && \
 	MYPYPATH="$$tree" $(BIN)/mypy --package hubbub
 
 soak: $(VENV)/.has-dev

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from figures import Figure, main
 
-from hubbub.plan import make_plan
-from hubbub.running import execute
+from hubbub.runs.running import execute
+from hubbub.settings.plan import make_plan
 from hubbub.studies.sweeping import sweep
 
 TINY = {"robots": 1, "steps": 1}

@@ -9,15 +9,17 @@ from typing import Any
 
 from simpy.core import EmptySchedule
 
-from hubbub.broker.contract import START_TEST
-from hubbub.broker.jobs import Job, Recipe, Replacement, Request, Transport, Turns, round_trip, sendable
-from hubbub.broker.post import Post
+from hubbub.base.payload import MAX_DEPTH, UNSENDABLE, checked, is_too_deep, new_packer, unpack
+from hubbub.base.time import NS_PER_S
+from hubbub.broker.inboxes import Inboxes
+from hubbub.broker.jobs import DO, Batch, Job, Recipe, Replacement, Request, Transport, round_trip, sendable
+from hubbub.broker.record.contract import START_TEST
+from hubbub.broker.record.trace import Trace
 from hubbub.broker.swarm import Swarm
-from hubbub.broker.trace import Trace
+from hubbub.broker.timeline import Timeline
 from hubbub.broker.world import Findings, World
 from hubbub.noise.chance import Chance
-from hubbub.noise.frame import NS_PER_S
-from hubbub.noise.payload import MAX_DEPTH, UNSENDABLE, checked, is_too_deep, new_packer, unpack
+from hubbub.noise.radio.radio import Radio
 from hubbub.noise.sensing import RewardNoise, SenseNoise
 
 # Turns make many short-lived objects and next to no cycles. With Python's default threshold of 700, a
@@ -32,8 +34,11 @@ class Engine:
     def __init__(self, world: World, seed: int, trace: Trace) -> None:
         settings = world.settings
         self.world, self.trace, self.chance = world, trace, Chance(seed)
-        self.post = Post(settings, self.chance.about("radio"), trace)
-        self.swarm = Swarm(settings.robots, self.chance.about("world"), self.post, trace)
+        barriers = [barrier for event in settings.timeline if (barrier := event.barrier)]
+        self.radio = Radio(settings.radio, settings.robots, self.chance.about("radio"), barriers)
+        self.inboxes = Inboxes(self.radio, trace)
+        self.timeline = Timeline(settings, self.inboxes)
+        self.swarm = Swarm(self.chance.about("world"), self.radio, self.timeline, trace)
         self.turns = 0
         self.findings = Findings()
         self._pack = new_packer()
@@ -65,7 +70,7 @@ class Engine:
         gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
         try:
             while job := send(answers):
-                if type(job) is Turns:
+                if type(job) is Batch:
                     answers = transport.turn(job)
                 elif type(job) is Request:
                     answers = transport.ask(job)
@@ -76,7 +81,7 @@ class Engine:
 
     def jobs(self) -> Generator[Job | None, Any, None]:
         """Yields each job and takes its answers through `send`. Yields None once `findings` is set."""
-        swarm, post, trace = self.swarm, self.post, self.trace
+        swarm, timeline, trace = self.swarm, self.timeline, self.trace
         clock, due = swarm.clock, swarm.due
         if not isinstance(steps := self.world.run(swarm), Generator):
             raise TypeError(f"{type(self.world).__name__}.run has no yield. {_YIELD}")
@@ -95,15 +100,15 @@ class Engine:
                     ) from None
                 continue
             now_ns: Any = clock.now
-            post.catch_up(now_ns)
-            while post.replaced:
-                yield self._replacement(*post.replaced.popleft())
+            timeline.catch_up(now_ns)
+            while timeline.to_replace:
+                yield self._replacement(*timeline.to_replace.popleft())
             event, wanted = due.popleft()
             if not event.callbacks:
                 raise RuntimeError(f"the world does not wait for its robots' answers. {_YIELD}")
             if isinstance(wanted, Request):
                 if wanted.name == START_TEST:
-                    trace.frames(post.radio.start_afresh(now_ns))
+                    trace.frames(self.radio.start_afresh(now_ns))
                     swarm.owed.clear()
                     self._start_noise()
                 living = [robot for robot in wanted.robots if robot not in swarm.crashed]
@@ -118,10 +123,10 @@ class Engine:
             packed, (_, acts) = round_trip(self._pack, ("acts", answers), turns.robots, answers)
             trace.record(packed)
             swarm.last_acts = acts
-            post.send(now_ns, turns.robots, acts)
+            self.inboxes.send(now_ns, turns.robots, acts)
             done = dict.fromkeys(sorted(wanted)) if swarm.crashed else {}
             for robot, act in zip(turns.robots, acts):
-                done[robot] = act[0]
+                done[robot] = act[DO]
             event.succeed(done)
         if swarm.recording:
             trace.scene(swarm.now_ns, self.world.draw())
@@ -134,7 +139,7 @@ class Engine:
         self.findings = story.value or Findings()
         yield None
 
-    def _turns(self, now_ns: int, wanted: Mapping[int, Any]) -> Turns:
+    def _turns(self, now_ns: int, wanted: Mapping[int, Any]) -> Batch:
         swarm = self.swarm
         robots = sorted(map(index, wanted.keys() - swarm.crashed if swarm.crashed else wanted))
         if robots and not 0 <= robots[0] <= robots[-1] < len(swarm.robots):
@@ -158,7 +163,7 @@ class Engine:
         self.trace.record(packed)
         _, _, robots, senses, rewards = record
         self.turns += len(robots)
-        return Turns(now_ns / NS_PER_S, robots, senses, self.post.collect(robots), rewards)
+        return Batch(now_ns / NS_PER_S, robots, senses, self.inboxes.collect(robots), rewards)
 
     def _replacement(self, robot: int, with_fresh: bool) -> Replacement:
         self._lives[robot] += with_fresh

@@ -3,15 +3,20 @@
 import traceback
 from collections.abc import Callable, Sequence
 from random import Random
-from typing import Any, Protocol
+from typing import Any, Final, Protocol
 
 from msgspec import Struct
 
 from hubbub.agents import Message, Robot
-from hubbub.broker.contract import REQUESTS
-from hubbub.noise.payload import MAX_DEPTH, UNSENDABLE, checked, copied, is_too_deep, pack, unpack
+from hubbub.base.payload import MAX_DEPTH, UNSENDABLE, checked, copied, is_too_deep, pack, unpack
+from hubbub.broker.record.contract import REQUESTS
 
 MAX_ANSWER_BYTES = 2**20
+
+# An `Act` as it comes off the wire. It stays a tuple, as an object for each would slow every turn.
+PlainAct = tuple[Any, tuple[Any, ...], tuple[tuple[int, Any], ...]]
+DO: Final = 0
+SAY: Final = 1
 
 
 class RobotFault(Exception):
@@ -57,8 +62,8 @@ class Recipe(Struct):
         return robot
 
 
-class Turns(Struct, gc=False):
-    """One instant's turns, as columns. The answer is each robot's (do, say, tell)."""
+class Batch(Struct, gc=False):
+    """One instant's turns, as columns. The answer is a `PlainAct` from each robot."""
 
     time_s: float
     robots: Sequence[int]
@@ -88,13 +93,13 @@ class Replacement(Struct):
     recipe: Recipe | None
 
 
-Job = Turns | Request | Replacement
+Job = Batch | Request | Replacement
 
 
 class Transport(Protocol):
     """Carries jobs to the robots. Each method raises `RobotFault` if one of them fails."""
 
-    def turn(self, turns: Turns) -> Sequence[Any]: ...
+    def turn(self, turns: Batch) -> Sequence[Any]: ...
 
     def ask(self, request: Request) -> Sequence[Any]: ...
 

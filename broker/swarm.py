@@ -8,34 +8,35 @@ from typing import Any
 import simpy
 from numpy.typing import ArrayLike
 
+from hubbub.base.payload import checked
+from hubbub.base.time import NS_PER_S
 from hubbub.broker.clock import Clock
-from hubbub.broker.contract import START_TEST
-from hubbub.broker.jobs import Request, Turns
-from hubbub.broker.picture import Table
-from hubbub.broker.post import Post
-from hubbub.broker.trace import Trace
+from hubbub.broker.jobs import Batch, PlainAct, Request
+from hubbub.broker.record.contract import START_TEST
+from hubbub.broker.record.picture import Table
+from hubbub.broker.record.trace import Trace
+from hubbub.broker.timeline import Timeline
 from hubbub.noise.chance import Chance
-from hubbub.noise.frame import NS_PER_S
-from hubbub.noise.payload import checked
+from hubbub.noise.radio.radio import Radio
+from hubbub.noise.radio.space import Places
 from hubbub.noise.sensing import add_rewards
-from hubbub.noise.space import Places
 
 
 class Swarm:
-    # The latest batch as the robots got it, and their (do, say, tell), for worlds that judge the talk.
-    last_turns: Turns
-    last_acts: Sequence[tuple[Any, tuple[Any, ...], tuple[tuple[int, Any], ...]]]
+    # The latest batch as the robots got it, and their answers, for worlds that judge the talk.
+    last_turns: Batch
+    last_acts: Sequence[PlainAct]
 
-    def __init__(self, robots: int, chance: Chance, post: Post, trace: Trace) -> None:
-        self.robots = range(robots)
+    def __init__(self, chance: Chance, radio: Radio, timeline: Timeline, trace: Trace) -> None:
+        self.robots = range(radio.robots)
         self.chance = chance  # draw from `chance.rng("purpose")` or `chance.about("purpose").draw(...)`
         self.clock = Clock(0)  # in nanoseconds
-        self.crashed = post.radio.crashed  # as of the latest turn
+        self.crashed = timeline.crashed  # as of the latest turn
         self.recording = trace.file is not None
         self.progress: float | None = None  # the share done, which a world may set for the progress bar
         self.due: deque[tuple[simpy.Event, Mapping[int, Any] | Request]] = deque()
         self.owed: dict[int, Any] = {}
-        self._post, self._trace = post, trace
+        self._radio, self._timeline, self._trace = radio, timeline, trace
 
     @property
     def now_ns(self) -> int:
@@ -78,10 +79,10 @@ class Swarm:
 
     def move(self, places: Places, headings_rad: ArrayLike = (), marked: ArrayLike = ()) -> None:
         """Put every robot at its (x, y) in metres. For the picture, each may have a heading and a mark."""
-        self._post.catch_up(self.now_ns)
-        self._post.radio.move(places)
+        self._timeline.catch_up(self.now_ns)
+        self._radio.move(places)
         if self.recording:
-            self._trace.places(self.now_ns, self._post.radio.space.places, headings_rad, marked)
+            self._trace.places(self.now_ns, self._radio.space.places, headings_rad, marked)
 
     def plot(self, name: str, value: float) -> None:
         """Add a point to a curve of the replay."""

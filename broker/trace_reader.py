@@ -11,11 +11,12 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from hubbub.broker.trace import TRACE_FORMAT, TRACE_VERSION, Trace
-from hubbub.broker.world import MAX_ROBOTS, World
-from hubbub.noise.bad_input import BadInput
-from hubbub.noise.frame import Frame
-from hubbub.noise.timeline import Event
+from hubbub.base.bad_input import BadInput
+from hubbub.broker.events import Event
+from hubbub.broker.record.trace import TRACE_FORMAT, TRACE_VERSION, Trace
+from hubbub.broker.settings import MAX_ROBOTS
+from hubbub.broker.world import World
+from hubbub.noise.radio.frame import Frame
 
 _READ_BYTES = 2**18
 # msgpack's and msgspec's own exceptions derive from ValueError. A map as a key raises TypeError.

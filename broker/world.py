@@ -1,85 +1,17 @@
-"""What a scenario is made of: settings, a world, and its findings."""
+"""What a scenario is made of: a world, and its findings."""
 
-import re
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from random import Random
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import simpy
 
 from hubbub.agents import Robot
-from hubbub.broker.learned import Learned, read_learned
-from hubbub.broker.picture import Shape, Table
-from hubbub.noise.bad_input import BadInput
-from hubbub.noise.radio_settings import RadioSettings
-from hubbub.noise.section import Section, setting
-from hubbub.noise.sensing import NoiseSettings, flip
-from hubbub.noise.timeline import MAX_EVENTS, Event, radios_of
-
-if TYPE_CHECKING:
-    from hubbub.broker.swarm import Swarm
-
-MAX_ROBOTS = 100_000
-_ID = re.compile("0|[1-9][0-9]{0,8}")
-
-
-class Settings(Section):
-    """What every scenario can be told. A scenario's subclass adds its own, and may change defaults."""
-
-    robots: int = setting(4, "Number of robots", least=1, most=MAX_ROBOTS)
-    robot: Any = setting(
-        None, "Your Robot class, as file.py:Class or module:Class; or a list, or a table by id", plugin=Robot
-    )
-    brief: dict[str, Any] = setting({}, "Values for your own robots, which find them in self.brief")
-    load: str | None = setting(None, "A run's folder or learned.json, for robots to start from", path=True)
-    radio: RadioSettings = setting(RadioSettings(), "The radio")
-    sense_noise: NoiseSettings = setting(NoiseSettings(), "Readings")
-    reward_noise: NoiseSettings = setting(NoiseSettings(), "Rewards")
-    timeline: list[Event] = setting(
-        [], "Events: at_s, until_s, and radio, jam, cut, partition, mute, crash or restart"
-    )
-    turn_deadline_s: float = setting(
-        30.0, "Real time after which a silent robot fails the run", above=0, most=1e6
-    )
-
-    def __post_init__(self) -> None:
-        if len(self.timeline) > MAX_EVENTS:
-            raise BadInput(f"timeline has {len(self.timeline):,} events, but the limit is {MAX_EVENTS:,}.")
-        if isinstance(self.robot, list) and not 0 < len(self.robot) <= self.robots:
-            raise BadInput(f"robot lists {len(self.robot)} classes, but must list 1 to {self.robots}.")
-        drops = [drop for radio in radios_of(self.radio, self.timeline) for drop in radio.drops]
-        named = {
-            "radio.drops": [robot for drop in drops for robot in (drop[0], *drop[2:])],
-            "timeline": [robot for event in self.timeline for robot in event.robots],
-            "robot": list(self.robot) if isinstance(self.robot, dict) else [],
-        }
-        for key, robots in named.items():
-            for robot in robots:
-                if not (_ID.fullmatch(str(robot)) and int(robot) < self.robots):
-                    raise BadInput(f"{key} names robot {robot}, but the ids run from 0 to {self.robots - 1}.")
-        self.saved  # noqa: B018 (a file that cannot be loaded is refused now)
-
-    @cached_property
-    def saved(self) -> Learned | None:
-        """What `load` names. A scenario that declares a `load` of its own keeps it to itself."""
-        is_ours = self.__dataclass_fields__["load"] is Settings.__dataclass_fields__["load"]
-        if not (is_ours and self.load):
-            return None
-        saved = read_learned(self.load)
-        if all(tables is None for tables in saved.robots):
-            raise BadInput(f"{self.load} holds no robot's tables. Load a run whose robots have on_tables.")
-        return saved
-
-    def own_class(self, robot: int) -> type[Robot] | None:
-        """The class that the setting `robot` gives this id, if it gives one."""
-        kind: Any = self.robot
-        if isinstance(kind, list):
-            kind = kind[robot % len(kind)]
-        elif isinstance(kind, dict):
-            kind = kind.get(str(robot))
-        return kind  # type: ignore[no-any-return]
+from hubbub.broker.record.picture import Shape, Table
+from hubbub.broker.settings import Settings
+from hubbub.broker.swarm import Swarm
+from hubbub.noise.sensing import flip
 
 
 @dataclass
@@ -114,7 +46,7 @@ class World:
     def __init__(self, settings: Any) -> None:
         self.settings = settings
 
-    def run(self, swarm: "Swarm") -> Story:
+    def run(self, swarm: Swarm) -> Story:
         """A SimPy process: yield `swarm.turn`, `swarm.wait` and `swarm.ask`, and return the findings."""
         raise NotImplementedError(f"{type(self).__name__} needs a method run(self, swarm)")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import hubbub
 from hubbub.studies.replication import papers
-from hubbub.studies.stored import Cell
+from hubbub.studies.results.stored import Cell
 
 DOCS = Path(__file__).parent
 STUDIES = papers()["yanco"]

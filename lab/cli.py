@@ -9,7 +9,7 @@ import signal
 import sys
 from importlib import import_module
 
-from hubbub.noise.bad_input import BadInput, nearest
+from hubbub.base.bad_input import BadInput, nearest
 
 # Each is a module in `commands/` with `add_arguments(parser)` and `main(arguments) -> exit status`.
 COMMANDS = {

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from hubbub.base.payload import copied
+from hubbub.base.section import Section, setting, share
 from hubbub.noise.chance import Chance
-from hubbub.noise.payload import copied
-from hubbub.noise.section import Section, setting, share
 
 
 class NoiseSettings(Section):

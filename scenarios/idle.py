@@ -6,7 +6,7 @@ They are not refused, as a sweep may well fix a setting that only some of its ce
 from dataclasses import fields
 from typing import Any
 
-from hubbub.broker.world import Settings
+from hubbub.broker.settings import Settings
 
 
 def ignored(settings: Settings, *needs: tuple[str, Any, str]) -> list[str]:

@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from hubbub.broker.keeper import robots_have
-from hubbub.broker.world import Settings
-from hubbub.noise.bad_input import BadInput
+from hubbub.base.bad_input import BadInput
+from hubbub.broker.record.keeper import robots_have
+from hubbub.broker.settings import Settings
 
 T = TypeVar("T")
 

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import Counter, defaultdict
 
-from hubbub.noise.radio import FRESH_NUMBERS
+from hubbub.noise.radio.radio import FRESH_NUMBERS
 
 
 def random_radio(rng):

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 import hubbub
-from hubbub.broker.listening import Listen
+from hubbub.broker.remote.listening import Listen
 
 ROOT = Path(__file__).parent.parent
 ROBOTS = ROOT / "tests/broker/troubled_robots.py"

@@ -10,7 +10,7 @@ import pytest
 from digests.cases import GROUPS
 
 import hubbub
-from hubbub.settings import nested
+from hubbub.settings.sections import nested
 
 PINS = Path(__file__).parent / "digests"
 CASES = [(group, case) for group in GROUPS for case in GROUPS[group].cases]

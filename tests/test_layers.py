@@ -12,16 +12,12 @@ import pytest
 ROOT = Path(__file__).parents[1]
 FOLDERS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["package-dir"]
 MAY_IMPORT = {
-    "agents": {"agents"},
-    "noise": {"noise"},
-    "broker": {"agents", "noise", "broker"},
-    "scenarios": {"agents", "noise", "broker", "scenarios"},
+    "base": {"base"},
+    "agents": {"base", "agents"},
+    "noise": {"base", "noise"},
+    "broker": {"base", "agents", "noise", "broker"},
+    "scenarios": {"base", "agents", "noise", "broker", "scenarios"},
 }
-KNOWN_CIRCLES = [
-    ["hubbub.broker.post", "hubbub.broker.swarm", "hubbub.broker.world"],
-    ["hubbub.noise.radio_settings", "hubbub.noise.space", "hubbub.noise.stage"],
-    ["hubbub.studies.prose", "hubbub.studies.stored", "hubbub.studies.table"],
-]
 
 
 def import_graph(root, folders):
@@ -88,8 +84,8 @@ def test_the_lab_knows_no_scenario_by_name():
     assert known == {"hubbub.scenarios"}
 
 
-def test_there_are_no_import_circles_but_the_known_ones():
-    assert circles(GRAPH) == KNOWN_CIRCLES
+def test_there_are_no_import_circles():
+    assert circles(GRAPH) == []
 
 
 @pytest.mark.parametrize(
@@ -112,7 +108,7 @@ def test_every_way_to_import_is_seen(line, tmp_path):
 
 
 def test_a_robots_process_imports_nothing_heavy():
-    program = "import sys, hubbub.broker.nursery; print(*sys.modules)"
+    program = "import sys, hubbub.broker.transport.supervisor; print(*sys.modules)"
     modules = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout

@@ -18,7 +18,7 @@ def pay_at_once(choices: list[Choice], verdict: Any, _task_ended: bool) -> None:
             learner.learn(cue, output, 1.0 if mark > 0 else 0.0)
 
 
-class Hindsight:
+class EligibilityTrace:
     """Pays a task's choices once the verdicts that may be about them are in.
 
     A turn's reward is the mean of the verdicts that follow it, weighted by `eligibility`. A step with no

@@ -9,7 +9,7 @@ import msgspec
 
 from hubbub.agents.asrl.attention import Selective
 from hubbub.agents.asrl.coin import ByCoin, Coin
-from hubbub.agents.asrl.credit import Hindsight, pay_at_once
+from hubbub.agents.asrl.credit import EligibilityTrace, pay_at_once
 from hubbub.agents.asrl.language import BLIND, NONE, Language, Slots, phrases
 from hubbub.agents.asrl.skills import AnySkill, Choice, Held, Lesson, Situation, Skill, Thrifty, WordByWord
 from hubbub.agents.learners import IntervalEstimation, Learner
@@ -39,7 +39,9 @@ class Speaker(Robot):
         self.hears = self._skill(hearing, language.signals, language.actions, 0)
         self.has_steps = language.steps > 1
         waits = self.has_steps or len(brief["eligibility"]) > 1
-        self.pay = Hindsight(slots, brief["eligibility"], brief["trace_decay"]) if waits else pay_at_once
+        self.pay = (
+            EligibilityTrace(slots, brief["eligibility"], brief["trace_decay"]) if waits else pay_at_once
+        )
 
         self.alone, self.silence = brief["alone"], NONE if brief["silence"] == "input" else None
         # A body is the signal or, with the context sent along, signal + signals × context.

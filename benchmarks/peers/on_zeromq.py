@@ -8,7 +8,7 @@ import time
 import zmq
 from workload import report
 
-from hubbub.broker.wire import new_socket, sender, topic
+from hubbub.broker.transport.wire import new_socket, sender, topic
 
 
 def echo(name: bytes, folder: str) -> None:

@@ -15,13 +15,13 @@ from io import BytesIO
 from types import FunctionType, ModuleType
 from typing import Any
 
+from hubbub.base.bad_input import BadInput
 from hubbub.broker.code.fingerprint import Fingerprinter, Skimming, WithoutOptions
 from hubbub.broker.code.libraries import comes_with_hubbub
 from hubbub.broker.code.modules import Modules, compiled
 from hubbub.broker.code.pickling import Pickler, imports, member
 from hubbub.broker.code.sources import ANYWHERE, Source
 from hubbub.broker.code.state import Unavailable, Variable, assign, identities, state_of
-from hubbub.noise.bad_input import BadInput
 
 
 @dataclass

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hubbub.noise.bad_input import BadInput
+from hubbub.base.bad_input import BadInput
 
 
 @dataclass(frozen=True)

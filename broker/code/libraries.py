@@ -11,7 +11,7 @@ from pathlib import Path
 
 _STANDARD = os.path.dirname(os.__file__)
 _COMPILED = tuple(suffix for suffix in EXTENSION_SUFFIXES if suffix != ".so")
-_OWN_PACKAGES = "hubbub", "hubbub.agents", "hubbub.broker", "hubbub.noise", "hubbub.scenarios"
+_OWN_PACKAGES = "hubbub", *(f"hubbub.{name}" for name in ("agents", "base", "broker", "noise", "scenarios"))
 
 
 def comes_with_hubbub(module: str) -> bool:

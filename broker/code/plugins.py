@@ -9,9 +9,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
+from hubbub.base.bad_input import BadInput, nearest
 from hubbub.broker.code.folders import real, shortened
 from hubbub.broker.code.modules import NAMED_FILE, Modules, loading, named_files
-from hubbub.noise.bad_input import BadInput, nearest
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
 
 from hubbub.commands.run import add_scenario_arguments, plan_from
-from hubbub.conformance import CheckFailed, rules_kept
-from hubbub.result import RunFailed
+from hubbub.runs.conformance import CheckFailed, rules_kept
+from hubbub.runs.result import RunFailed
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -3,8 +3,8 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from hubbub.broker.joining import PATIENCE_S, JoinFailed, join
-from hubbub.broker.listening import parse_ids
+from hubbub.broker.remote.joining import PATIENCE_S, JoinFailed, join
+from hubbub.broker.remote.listening import parse_ids
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 
 from tabulate import tabulate
 
+from hubbub.base.bad_input import BadInput
 from hubbub.broker.world import World
-from hubbub.catalogue import find_world, installed, settings_class
-from hubbub.noise.bad_input import BadInput
-from hubbub.settings import described
-from hubbub.toml_text import format_value
+from hubbub.settings.catalogue import find_world, installed, settings_class
+from hubbub.settings.sections import described
+from hubbub.settings.toml_text import format_value
 
 
 def add_arguments(parser: ArgumentParser) -> None:

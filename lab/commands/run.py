@@ -6,13 +6,13 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from hubbub.broker.listening import JOIN_DEADLINE_S, KEY_FILE, Listen, parse_ids
-from hubbub.noise.bad_input import BadInput
-from hubbub.plan import Plan, make_plan
-from hubbub.result import RunFailed
-from hubbub.run_folder import summary_json
-from hubbub.running import run_plan
-from hubbub.toml_text import parse_value, split_assignments
+from hubbub.base.bad_input import BadInput
+from hubbub.broker.remote.listening import JOIN_DEADLINE_S, KEY_FILE, Listen, parse_ids
+from hubbub.runs.folder import summary_json
+from hubbub.runs.result import RunFailed
+from hubbub.runs.running import run_plan
+from hubbub.settings.plan import Plan, make_plan
+from hubbub.settings.toml_text import parse_value, split_assignments
 
 
 def add_scenario_arguments(parser: ArgumentParser) -> None:

@@ -7,12 +7,12 @@ from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 
-from hubbub.noise.bad_input import BadInput
-from hubbub.studies.definition import prepare
-from hubbub.studies.pools import choose_pool
-from hubbub.studies.rows import RUNS_FILE
+from hubbub.base.bad_input import BadInput
+from hubbub.settings.toml_text import parse_value, split_assignments
+from hubbub.studies.define.definition import prepare
+from hubbub.studies.execute.pools import choose_pool
+from hubbub.studies.results.rows import RUNS_FILE
 from hubbub.studies.sweeping import run_study
-from hubbub.toml_text import parse_value, split_assignments
 
 _MARK = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|[][{},]""")
 # No value begins as the 000 of 1,000 does. 1,500 may well be two values, so that only gets a word.

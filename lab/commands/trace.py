@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from hubbub.noise.bad_input import BadInput
+from hubbub.base.bad_input import BadInput
 from hubbub.reports.stored_run import Window, check_digest, open_trace, read_summary
 from hubbub.reports.trace_lines import KINDS, Lines
 

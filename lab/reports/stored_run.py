@@ -6,13 +6,13 @@ from pathlib import Path
 
 import msgspec
 
-from hubbub.broker.exact_json import untagged
-from hubbub.broker.trace import TRACE_FILE
+from hubbub.base.bad_input import BadInput, read_text
+from hubbub.base.exact_json import untagged
+from hubbub.base.time import NS_PER_S
+from hubbub.broker.record.trace import TRACE_FILE
 from hubbub.broker.trace_reader import TraceReader
-from hubbub.noise.bad_input import BadInput, read_text
-from hubbub.noise.frame import NS_PER_S
-from hubbub.result import SUMMARY_VERSION, Result
-from hubbub.run_folder import SUMMARY_FILE
+from hubbub.runs.folder import SUMMARY_FILE
+from hubbub.runs.result import SUMMARY_VERSION, Result
 
 
 @dataclass(frozen=True)

@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from hubbub.broker.picture import Table
-from hubbub.reports.convergence_chart import convergence_charts
+from hubbub.broker.record.picture import Table
+from hubbub.reports.charts.convergence import convergence_charts
+from hubbub.reports.charts.papers import agreement_charts, paper_chart
+from hubbub.reports.charts.plotting import Chart, house_style, saved
+from hubbub.reports.charts.sweeps import sweep_charts
 from hubbub.reports.pages import render
-from hubbub.reports.paper_charts import agreement_charts, paper_chart
-from hubbub.reports.plotting import Chart, house_style, saved
-from hubbub.reports.sweep_charts import sweep_charts
-from hubbub.run_folder import write_whole
-from hubbub.studies import table
-from hubbub.studies.design import VARIANT
-from hubbub.studies.rows import OUTCOMES
-from hubbub.studies.stored import Study, load_study
+from hubbub.runs.folder import write_whole
+from hubbub.studies.define.design import VARIANT
+from hubbub.studies.results import table
+from hubbub.studies.results.rows import OUTCOMES
+from hubbub.studies.results.study import Study, load_study
 
 FIGURES_FOLDER = "figures"
 _MAX_CHARTED_METRICS = 12

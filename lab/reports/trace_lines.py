@@ -7,8 +7,9 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from hubbub.base.time import NS_PER_S
 from hubbub.broker.trace_reader import Crash, Frames, Places, Record, Scene, TraceReader, Turns
-from hubbub.noise.frame import NS_PER_S, Frame
+from hubbub.noise.radio.frame import Frame
 from hubbub.reports.stored_run import Window
 from hubbub.reports.values import as_json
 

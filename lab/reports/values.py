@@ -4,7 +4,7 @@ import math
 from itertools import islice
 from typing import Any
 
-from hubbub.noise.payload import MAX_DEPTH
+from hubbub.base.payload import MAX_DEPTH
 
 MAX_TEXT = 160
 _MAX_PARTS = 40

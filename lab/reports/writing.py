@@ -4,14 +4,14 @@ import math
 from os import PathLike
 from pathlib import Path
 
-from hubbub.broker.trace import TRACE_FILE
-from hubbub.noise.bad_input import BadInput
-from hubbub.reports.backend import load_matplotlib
-from hubbub.reports.replay import replay_page
+from hubbub.base.bad_input import BadInput
+from hubbub.broker.record.trace import TRACE_FILE
+from hubbub.reports.charts.backend import load_matplotlib
+from hubbub.reports.replay.page import replay_page
 from hubbub.reports.stored_run import Window, what_is_there
-from hubbub.run_folder import write_whole
-from hubbub.studies.design import STUDY_FILE
-from hubbub.studies.stored import is_study, study_folders
+from hubbub.runs.folder import write_whole
+from hubbub.studies.define.design import STUDY_FILE
+from hubbub.studies.results.study import is_study, study_folders
 
 REPORT_FILE = "report.html"
 GIF_FILE = "replay.gif"
@@ -28,7 +28,7 @@ def report(
     if (folder / TRACE_FILE).is_file():
         page, data = replay_page(folder, window)
         if gif:
-            from hubbub.reports.animation import animate
+            from hubbub.reports.replay.animation import animate
 
             write_whole(folder / GIF_FILE, animate(data, whole=window != Window()))
     elif studies := [folder] if is_study(folder) else study_folders(folder):

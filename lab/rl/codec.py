@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hubbub.agents import Message
+from hubbub.base.bad_input import BadInput
+from hubbub.base.payload import UNSENDABLE, pack
 from hubbub.broker.world import World
-from hubbub.noise.bad_input import BadInput
-from hubbub.noise.payload import UNSENDABLE, pack
 
 MAX_STEP_NUMBERS = 2**24
 _DUE, _SENSED = range(2)

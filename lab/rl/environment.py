@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from hubbub.base.bad_input import BadInput
 from hubbub.broker.engine import Engine
-from hubbub.broker.jobs import Replacement, Request, Turns
+from hubbub.broker.jobs import Batch, Replacement, Request
+from hubbub.broker.record.trace import Trace
 from hubbub.broker.swarm import Swarm
-from hubbub.broker.trace import Trace
 from hubbub.broker.world import Findings, Story
-from hubbub.noise.bad_input import BadInput
-from hubbub.plan import Plan, Scenario, check_seed, make_plan
 from hubbub.rl.codec import Codec, Vector, spaces_of
-from hubbub.settings import flattened
+from hubbub.settings.plan import Plan, Scenario, check_seed, make_plan
+from hubbub.settings.sections import flattened
 
 try:
     from gymnasium.spaces import Box, MultiDiscrete
@@ -118,10 +118,10 @@ class Environment(ParallelEnv):  # type: ignore[misc]
         yield swarm.turn(dict.fromkeys(swarm.robots))
         return findings
 
-    def _next_turns(self, answers: Any) -> Turns:
+    def _next_turns(self, answers: Any) -> Batch:
         while True:
             job = self._send(answers)
-            if type(job) is Turns and (job.robots or self._findings):
+            if type(job) is Batch and (job.robots or self._findings):
                 return job
             answers = [None] * len(job.robots) if type(job) is Request else []
             if type(job) is Replacement:

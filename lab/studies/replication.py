@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from hubbub.noise.bad_input import BadInput, nearest
-from hubbub.run_folder import SETTINGS_FILE
-from hubbub.studies import printing, table
-from hubbub.studies.definition import prepare, shipped_studies
-from hubbub.studies.pools import choose_pool
-from hubbub.studies.prepared import Prepared
-from hubbub.studies.stored import Study, in_reading_order, is_study
+from hubbub.base.bad_input import BadInput, nearest
+from hubbub.runs.folder import SETTINGS_FILE
+from hubbub.studies.define.definition import prepare, shipped_studies
+from hubbub.studies.define.prepared import Prepared
+from hubbub.studies.execute.pools import choose_pool
+from hubbub.studies.results import printing, table
+from hubbub.studies.results.study import Study, in_reading_order, is_study
 from hubbub.studies.sweeping import run_studies
 
 

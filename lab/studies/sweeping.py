@@ -13,18 +13,18 @@ from typing import Any
 from msgspec.structs import replace
 from tqdm import tqdm
 
-from hubbub.noise.bad_input import BadInput
-from hubbub.plan import Scenario
-from hubbub.running import launcher
-from hubbub.studies.definition import prepare
-from hubbub.studies.dispatch import Work, dispatch
-from hubbub.studies.folder import Claim, claimed, default_folder, identity
-from hubbub.studies.ledger import Ledger
-from hubbub.studies.pools import Pool, choose_pool
-from hubbub.studies.prepared import Prepared
-from hubbub.studies.rows import Row
-from hubbub.studies.stored import Study
-from hubbub.studies.worker import Ending
+from hubbub.base.bad_input import BadInput
+from hubbub.runs.running import launcher
+from hubbub.settings.plan import Scenario
+from hubbub.studies.define.definition import prepare
+from hubbub.studies.define.prepared import Prepared
+from hubbub.studies.execute.dispatch import Work, dispatch
+from hubbub.studies.execute.folder import Claim, claimed, default_folder, identity
+from hubbub.studies.execute.pools import Pool, choose_pool
+from hubbub.studies.execute.runs_writer import RunsWriter
+from hubbub.studies.execute.worker import Ending
+from hubbub.studies.results.rows import Row
+from hubbub.studies.results.study import Study
 
 _TRIES = 3
 
@@ -106,34 +106,36 @@ def _name(study: Prepared) -> str:
 
 def _run_into(out: Path, studies: Mapping[str, Prepared], transport: str, pool: Pool) -> list[Study]:
     with claimed({out / name: study for name, study in studies.items()}, pool.hashes) as claims:
-        ledgers = [Ledger(claim.folder, claim.whole) for claim in claims]
-        _fill(out, claims, ledgers, transport, pool)
-        for ledger in ledgers:
-            ledger.tidy()
+        writers = [RunsWriter(claim.folder, claim.whole) for claim in claims]
+        _fill(out, claims, writers, transport, pool)
+        for writer in writers:
+            writer.tidy()
         return [Study(claim.folder, claim.whole, claim.asked) for claim in claims]
 
 
-def _fill(out: Path, claims: Sequence[Claim], ledgers: Sequence[Ledger], transport: str, pool: Pool) -> None:
+def _fill(
+    out: Path, claims: Sequence[Claim], writers: Sequence[RunsWriter], transport: str, pool: Pool
+) -> None:
     work, total, left, failed = [], 0, 0, 0
 
-    def record(claim: Claim, ledger: Ledger, cell: int, seed: int, ending: Ending) -> None:
+    def record(claim: Claim, writer: RunsWriter, cell: int, seed: int, ending: Ending) -> None:
         nonlocal failed
         if changed := ending.changed or (ending.inputs and claim.changed(ending.inputs)):
             raise _InputChanged(changed)
         given = {name: value for name, value in ending.metrics.items() if value is not None}
         row = Row(cell, seed, ending.outcome, given, ending.error, ending.digest, ending.remarks)
-        ledger.add(row, ending.metrics)
+        writer.add(row, ending.metrics)
         if ending.outcome == "failed":
             failed += 1
             bar.set_postfix_str(f"{failed:,} failed", refresh=False)
         bar.update()
 
-    for claim, ledger in zip(claims, ledgers):
+    for claim, writer in zip(claims, writers):
         for cell, task in zip(claim.asked.cells, claim.study.tasks):
-            number = ledger.cell_number(claim.asked.settings | cell.coordinates)
-            seeds, task = ledger.seeds_left(number, cell.runs), replace(task, transport=transport)
-            work.append(Work(task, seeds, partial(record, claim, ledger, number)))
-            total, left = total + cell.runs, left + ledger.runs_left(number, cell.runs)
+            number = writer.cell_number(claim.asked.settings | cell.coordinates)
+            seeds, task = writer.seeds_left(number, cell.runs), replace(task, transport=transport)
+            work.append(Work(task, seeds, partial(record, claim, writer, number)))
+            total, left = total + cell.runs, left + writer.runs_left(number, cell.runs)
     done = f", {total - left:,} of them done already" * (left < total)
     print(f"{out}: {total:,} run{'s' * (total != 1)}{done}", file=sys.stderr)
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules

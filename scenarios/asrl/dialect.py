@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from hubbub.agents.asrl.language import NONE, Language, phrases
-from hubbub.broker.learned import LEARNED_FILE, Learned, read_learned
-from hubbub.noise.bad_input import BadInput
+from hubbub.base.bad_input import BadInput
+from hubbub.broker.record.learned import LEARNED_FILE, Learned, read_learned
 from hubbub.scenarios.asrl.tasks import NewMeaning, Task
 
 MAX_INPUTS = 10_000

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from hubbub.agents.asrl.language import NONE, Language, Slots, phrases, readings_of, words_of
-from hubbub.broker.picture import Table
+from hubbub.broker.record.picture import Table
 from hubbub.scenarios.asrl.dialect import Dialect, Replay
 from hubbub.scenarios.asrl.measures import homonyms
 from hubbub.scenarios.asrl.tasks import Task

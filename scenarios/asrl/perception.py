@@ -5,6 +5,7 @@ from random import Random
 from typing import Any
 
 from hubbub.agents.asrl.language import BLIND, NONE, Senses, phrases
+from hubbub.broker.jobs import SAY
 from hubbub.broker.swarm import Swarm
 from hubbub.scenarios.asrl.settings import AsrlSettings
 from hubbub.scenarios.asrl.tasks import Task
@@ -54,7 +55,10 @@ class Perception:
 
     def check_leader(self, cast: Cast, step: int) -> None:
         """Call after the leader's turn."""
-        self.said = () if step or cast.leader in self.swarm.crashed else self.swarm.last_acts[0][1]
+        self.said = ()
+        if step == 0 and cast.leader not in self.swarm.crashed:
+            leaders_act = self.swarm.last_acts[0]
+            self.said = leaders_act[SAY]
         if self.noisy_senses:
             self._check_senses()
 

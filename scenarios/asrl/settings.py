@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from hubbub.agents.asrl.language import Language, phrases
 from hubbub.agents.learners import Learner, learner_class
-from hubbub.broker.world import Settings
-from hubbub.noise.bad_input import BadInput
-from hubbub.noise.radio_settings import RadioSettings
-from hubbub.noise.section import MAX_TIME_S, duration, setting, share
+from hubbub.base.bad_input import BadInput
+from hubbub.base.section import MAX_TIME_S, duration, setting, share
+from hubbub.broker.settings import Settings
+from hubbub.noise.radio.settings import RadioSettings
 from hubbub.scenarios.asrl.dialect import (
     MAX_INPUTS,
     MAX_SLOTS,

@@ -9,7 +9,7 @@ from simpy.events import ProcessGenerator
 
 from hubbub.agents import Robot
 from hubbub.agents.asrl.robots import Bystander, Speaker
-from hubbub.broker.picture import Circle, Shape
+from hubbub.broker.record.picture import Circle, Shape
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Story, World
 from hubbub.scenarios.asrl.critic import TIMES_RIGHT, Critic, Streak

@@ -7,11 +7,11 @@ from hubbub.agents.box_pushing.policies import LEARNERS
 from hubbub.agents.box_pushing.tables import read_tables
 from hubbub.agents.box_pushing.terms import Control, Rules, Source, Symmetry
 from hubbub.agents.learners import Learner
-from hubbub.broker.learned import Learned
-from hubbub.broker.world import Settings
-from hubbub.noise.bad_input import BadInput
-from hubbub.noise.radio_settings import RadioSettings
-from hubbub.noise.section import setting, share
+from hubbub.base.bad_input import BadInput
+from hubbub.base.section import setting, share
+from hubbub.broker.record.learned import Learned
+from hubbub.broker.settings import Settings
+from hubbub.noise.radio.settings import RadioSettings
 from hubbub.scenarios.idle import ignored
 from hubbub.scenarios.stock_robots import briefed, check_loaded, refuse_overrides, stock_ids
 

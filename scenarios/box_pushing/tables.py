@@ -5,7 +5,7 @@ from statistics import fmean
 
 from hubbub.agents.box_pushing.tables import Favourites
 from hubbub.agents.box_pushing.terms import BEHAVIOURS, FIND_BOX, FORWARD, SECTORS, STATES, STOP, rightness
-from hubbub.broker.picture import Table
+from hubbub.broker.record.picture import Table
 
 SIDES = ("left", "right")
 

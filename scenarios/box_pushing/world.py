@@ -12,7 +12,7 @@ from hubbub.agents.box_pushing.pusher import Pusher
 from hubbub.agents.box_pushing.tables import Favourites, read_tables
 from hubbub.agents.box_pushing.terms import BEHAVIOURS, COMMAND, OBEY, REPORT, STEP_S, STOP, Rules
 from hubbub.agents.learners import learner_class
-from hubbub.broker.picture import Circle, Rectangle, Shape, Table
+from hubbub.broker.record.picture import Circle, Rectangle, Shape, Table
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
 from hubbub.scenarios.box_pushing import tables

@@ -2,10 +2,10 @@
 
 import math
 
-from hubbub.broker.world import MAX_ROBOTS, Settings
-from hubbub.noise.bad_input import BadInput
-from hubbub.noise.radio_settings import RadioSettings
-from hubbub.noise.section import setting
+from hubbub.base.bad_input import BadInput
+from hubbub.base.section import setting
+from hubbub.broker.settings import MAX_ROBOTS, Settings
+from hubbub.noise.radio.settings import RadioSettings
 
 _DEFAULT_ROBOTS = 8
 _NEIGHBOURS = 6

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hubbub.agents.chatter import Chatterer
-from hubbub.broker.picture import Rectangle, Shape
+from hubbub.broker.record.picture import Rectangle, Shape
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
 from hubbub.noise.chance import Chance

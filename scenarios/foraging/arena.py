@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from hubbub.agents.foraging.terms import Cue
-from hubbub.broker.picture import Circle, Rectangle, Shape
+from hubbub.broker.record.picture import Circle, Rectangle, Shape
 from hubbub.noise.chance import Chance
 from hubbub.scenarios.foraging import physics
 from hubbub.scenarios.foraging.physics import HOME_M, PATCH_M, TICKS_A_SECOND
@@ -31,7 +31,7 @@ class Arena:
 
         self.zones = np.zeros(self.across**2, ZONE)
         self.zones["corner"] = self.zone_m * _grid(np.arange(len(self.zones)), self.across)
-        self.zones["luck"] = [chance.about("patches", zone).key for zone in range(len(self.zones))]
+        self.zones["rng_state"] = [chance.about("patches", zone).key for zone in range(len(self.zones))]
 
         rng, berths = chance.rng("start"), int(self.side_m / BERTH_M)
         robots = self.robots = np.zeros(count, ROBOT)
@@ -39,7 +39,7 @@ class Arena:
         robots["place"] = BERTH_M * (_grid(taken, berths) + 0.5 + 0.5j)
         robots["goal"], robots["trail"] = robots["place"], robots["place"][:, None]
         robots["heading"] = [rng.uniform(-math.pi, math.pi) for _ in range(count)]
-        robots["luck"] = [chance.about("robot", robot).key for robot in range(count)]
+        robots["rng_state"] = [chance.about("robot", robot).key for robot in range(count)]
         robots["partner"], robots["cue"] = physics.NOBODY, physics.NO_CUE
         self.patience = chance.about("patience")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from hubbub.agents.foraging.ledger import best
 from hubbub.agents.foraging.terms import ALTERNATIVE, Behaviour, Row, Situation, Values
-from hubbub.broker.picture import Table
+from hubbub.broker.record.picture import Table
 
 _ROBOTS_SHOWN = 12
 _CONVENTIONS = ((Behaviour.STOP, Behaviour.PROCEED), (Behaviour.PROCEED, Behaviour.STOP))

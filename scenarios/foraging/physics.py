@@ -41,8 +41,8 @@ Array = Any
 @register_jitable
 def draw(owner: Record) -> float:
     """The next number in [0, 1) of a robot's or a zone's own stream (Knuth's MMIX generator)."""
-    owner.luck = owner.luck * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return float(owner.luck >> np.uint64(11)) / 2.0**53
+    owner.rng_state = owner.rng_state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return float(owner.rng_state >> np.uint64(11)) / 2.0**53
 
 
 @register_jitable

@@ -11,7 +11,7 @@ ROBOT = np.dtype(
         ("goal", "c16"),
         ("pucks_place", "c16"),
         ("trail", "c16", TICKS_A_SECOND),  # its last second of places: others sense the oldest
-        ("luck", "u8"),  # the state of its random stream
+        ("rng_state", "u8"),  # the state of its random stream
         ("mode", "i8"),
         ("ticks_left", "i8"),
         ("side", "i8"),  # which way it is going round an obstacle: 1, -1 or 0
@@ -26,7 +26,7 @@ ROBOT = np.dtype(
     ],
     align=True,
 )
-ZONE = np.dtype([("corner", "c16"), ("patch", "c16"), ("pucks", "i8"), ("luck", "u8")])
+ZONE = np.dtype([("corner", "c16"), ("patch", "c16"), ("pucks", "i8"), ("rng_state", "u8")])
 FLOOR = np.dtype(
     [("side_m", "f8"), ("zone_m", "f8"), ("meeting_s", "f8")]
     + [(count, "i8") for count in ("zones", "patch_pucks", "solid", "tick", "laid", "delivered", "bumps")]

@@ -5,10 +5,10 @@ from itertools import cycle
 from typing import Literal
 
 from hubbub.agents.foraging.terms import Reward, Rules, read_values
-from hubbub.broker.world import Settings
-from hubbub.noise.bad_input import BadInput
-from hubbub.noise.radio_settings import RadioSettings
-from hubbub.noise.section import setting, share
+from hubbub.base.bad_input import BadInput
+from hubbub.base.section import setting, share
+from hubbub.broker.settings import Settings
+from hubbub.noise.radio.settings import RadioSettings
 from hubbub.scenarios.idle import ignored
 from hubbub.scenarios.stock_robots import check_loaded, refuse_overrides
 

@@ -11,7 +11,7 @@ from hubbub.agents.foraging.forager import TIP_LIFE_S, Forager
 from hubbub.agents.foraging.learner import LearningForager
 from hubbub.agents.foraging.terms import Behaviour, Cue, Rules, Senses, read_values
 from hubbub.broker.jobs import RobotFault
-from hubbub.broker.picture import Shape
+from hubbub.broker.record.picture import Shape
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
 from hubbub.scenarios.foraging.judge import policy_table, verdict

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hubbub.agents.asrl.attention import Selective
-from hubbub.agents.asrl.credit import Hindsight, pay_at_once
+from hubbub.agents.asrl.credit import EligibilityTrace, pay_at_once
 from hubbub.agents.asrl.language import NONE, phrase_of, phrases, words_of
 from hubbub.agents.learners import IntervalEstimation, Learner
 
@@ -43,7 +43,7 @@ def test_each_choice_gets_its_own_part_of_a_verdict_and_nothing_for_a_0():
 
 @pytest.mark.parametrize(("decay", "second", "first"), [(0, 0.25, 0.25), (0.5, 0.625, 0.4375), (1, 1, 1)])
 def test_steps_with_no_verdict_earn_the_lambda_return(decay, second, first):
-    ledger, pay = Ledger(), Hindsight(1, [1], decay)
+    ledger, pay = Ledger(), EligibilityTrace(1, [1], decay)
     pay([(ledger, "signal", 0, 1), (ledger, "first", 0, 0)], 0, False)
     pay([(ledger, "second", 0, 0)], 0, False)
     pay([(ledger, "third", 0, 0)], 1, True)
@@ -52,7 +52,7 @@ def test_steps_with_no_verdict_earn_the_lambda_return(decay, second, first):
 
 @pytest.mark.parametrize(("weights", "paid"), [([0, 1], {0: 0, 1: 1}), ([0.75, 0.25], {0: 0.75, 1: 0.25})])
 def test_eligibility_weighs_the_verdicts_that_follow_a_turn(weights, paid):
-    ledger, pay = Ledger(), Hindsight(1, weights, 0)
+    ledger, pay = Ledger(), EligibilityTrace(1, weights, 0)
     for turn, verdict in enumerate([1, -1, 1]):
         pay([(ledger, turn, 0, 0)], verdict, True)
     assert ledger.paid == paid

@@ -88,7 +88,7 @@ def test_the_command_fails_with_status_1_and_its_last_line_repeats_the_failure()
         ("broker", signal.SIGINT, 130, "hubbub: interrupted\n"),
         ("broker", signal.SIGTERM, -signal.SIGTERM, ""),
         ("broker", signal.SIGKILL, -signal.SIGKILL, ""),
-        ("nursery", signal.SIGKILL, 1, "the robots' parent process was killed by signal 9"),
+        ("supervisor", signal.SIGKILL, 1, "the robots' parent process was killed by signal 9"),
     ],
 )
 def test_no_process_or_socket_outlives_a_signal_even_with_a_robot_in_a_busy_loop(

@@ -12,12 +12,12 @@ import simpy
 
 import hubbub
 from hubbub import Act, Findings, Robot, World
-from hubbub.broker.picture import Circle, Table
+from hubbub.base.payload import MAX_DEPTH
+from hubbub.broker.record.picture import Circle, Table
 from hubbub.broker.trace_reader import Frames, Plot, Scene, TraceReader, Turns
 from hubbub.cli import main
 from hubbub.noise.chance import Chance
-from hubbub.noise.payload import MAX_DEPTH
-from hubbub.noise.stage import Stage
+from hubbub.noise.radio.stages.stage import Stage
 
 SAYER = f"{Path(__file__).parent}/odd_robots.py:Sayer"
 DEEPEST = MAX_DEPTH - 2  # the act and its `say` are the other two

@@ -12,13 +12,13 @@ from real_processes import listening
 
 from hubbub import BadInput, Robot, RunFailed
 from hubbub.agents.chatter import Chatterer
-from hubbub.broker.class_names import find_class, wire_names
-from hubbub.broker.exchange import Exchange
-from hubbub.broker.host import Host
+from hubbub.base.payload import pack, unpack
 from hubbub.broker.jobs import RobotFault
-from hubbub.broker.keys import Keys, read_key_file
-from hubbub.broker.wire import MAX_JOB_BYTES, new_socket
-from hubbub.noise.payload import pack, unpack
+from hubbub.broker.remote.keys import Keys, read_key_file
+from hubbub.broker.transport.class_names import find_class, wire_names
+from hubbub.broker.transport.exchange import Exchange
+from hubbub.broker.transport.host import Host
+from hubbub.broker.transport.wire import MAX_JOB_BYTES, new_socket
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 words = st.sampled_from(["start", "turn", "ask", "stop", "refuse", "mine"])

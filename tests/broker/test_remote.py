@@ -31,11 +31,11 @@ from real_processes import (
 
 import hubbub
 from hubbub import BadInput, Findings, RunFailed, World, cli
-from hubbub.broker.joining import JoinFailed, join
-from hubbub.broker.keys import read_key_file
-from hubbub.broker.listening import Listen, parse_ids
-from hubbub.broker.wire import new_socket
-from hubbub.noise.payload import pack
+from hubbub.base.payload import pack
+from hubbub.broker.remote.joining import JoinFailed, join
+from hubbub.broker.remote.keys import read_key_file
+from hubbub.broker.remote.listening import Listen, parse_ids
+from hubbub.broker.transport.wire import new_socket
 
 
 def troubled(trouble, folder):

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hubbub
+from hubbub.base.bad_input import BadInput
 from hubbub.broker.trace_reader import Crash, End, Frames, Places, Restart, TraceReader, Turns
-from hubbub.noise.bad_input import BadInput
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import hubbub
 from hubbub.cli import main
-from hubbub.toml_text import format_value, parse_value
+from hubbub.settings.toml_text import format_value, parse_value
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ELABORATE = {

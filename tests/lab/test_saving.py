@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 import hubbub
 from hubbub import Act, BadInput, Findings, Robot, RunFailed, Settings, Table, World, setting
-from hubbub.broker import learned
-from hubbub.broker.exact_json import tagged, untagged
-from hubbub.noise.payload import copied
+from hubbub.base.exact_json import tagged, untagged
+from hubbub.base.payload import copied
+from hubbub.broker.record import learned
 from hubbub.reports.stored_run import read_summary
 
 ODD = {

@@ -14,9 +14,10 @@ import pytest
 from real_processes import HUBBUB, ended, started, wait_for
 
 import hubbub
-from hubbub import checkpoints, run_folder
 from hubbub.broker.trace_reader import TraceReader
 from hubbub.reports.stored_run import read_summary
+from hubbub.runs import checkpoints
+from hubbub.runs import folder as run_folder
 
 COUNTER = """
 import hubbub, pathlib, time
@@ -95,7 +96,9 @@ def test_a_stuck_robot_holds_up_neither_the_end_nor_the_others_tables(transport,
 
 
 def test_a_second_ctrl_c_waits_for_nothing():
-    patient = "import sys, hubbub.cli, hubbub.stopping as s; s._PATIENCE_S = 1e6; sys.exit(hubbub.cli.main())"
+    patient = (
+        "import sys, hubbub.cli, hubbub.runs.stopping as s; s._PATIENCE_S = 1e6; sys.exit(hubbub.cli.main())"
+    )
     with started(sys.executable, "-c", patient, *ENDLESS[len(HUBBUB) :], "brief.stuck=true") as process:
         wait_for(Path("under-way").exists)
         for _ in range(2):

@@ -3,10 +3,10 @@
 import pytest
 
 import hubbub
+from hubbub.base.bad_input import BadInput
 from hubbub.commands.sweep import split_values
-from hubbub.noise.bad_input import BadInput
 from hubbub.reports.stored_run import open_trace, read_summary
-from hubbub.toml_text import format_value, parse_value, read_toml
+from hubbub.settings.toml_text import format_value, parse_value, read_toml
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ import pytest
 from chatter_runs import in_a_row, near_rate, talk, together
 from real_processes import inline_digest
 
+from hubbub.base.time import to_ns
 from hubbub.noise.chance import Chance
-from hubbub.noise.channel import Turns
-from hubbub.noise.frame import to_ns
-from hubbub.noise.radio import Radio
-from hubbub.noise.radio_settings import RadioSettings
+from hubbub.noise.radio.access.channel import Turns
+from hubbub.noise.radio.radio import Radio
+from hubbub.noise.radio.settings import RadioSettings
 
 MS = 10**6
 

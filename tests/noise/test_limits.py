@@ -5,7 +5,7 @@ from chatter_runs import talk, together
 
 import hubbub
 from hubbub import RunFailed
-from hubbub.noise import limits
+from hubbub.noise.radio import limits
 
 
 @pytest.mark.parametrize("radio", [{}, {"shadowing_db": 6}, {"acks": True}])

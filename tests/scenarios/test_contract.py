@@ -7,8 +7,8 @@ import pytest
 from troubles import TROUBLES
 
 import hubbub
-from hubbub.catalogue import find_world, settings_class, shipped
-from hubbub.settings import described, nested
+from hubbub.settings.catalogue import find_world, settings_class, shipped
+from hubbub.settings.sections import described, nested
 
 GOSSIP = f"{Path(__file__).parents[2] / 'examples' / 'gossip.py'}:Gossip"
 

@@ -28,14 +28,14 @@ from drawing import warm_up
 from real_processes import PATIENCE_S
 from tabulate import tabulate
 
-from hubbub.broker.linux import usable_cores
+from hubbub.broker.transport.linux import usable_cores
 
 WEIGHTS = {
     agreement.settings: 13,
     agreement.transports: 7,
     agreement.report: 2,
     blows.robot: 3,
-    blows.nursery: 2,
+    blows.supervisor: 2,
     blows.broker: 3,
     blows.worker: 2,
     blows.sweep: 2,

@@ -24,11 +24,11 @@ MISSED = "ended first"
 
 
 def robot(case):
-    return _strike_a_run(case, "nursery", generation=2)
+    return _strike_a_run(case, "supervisor", generation=2)
 
 
-def nursery(case):
-    return _strike_a_run(case, "nursery", generation=1)
+def supervisor(case):
+    return _strike_a_run(case, "supervisor", generation=1)
 
 
 def broker(case):

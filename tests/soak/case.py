@@ -11,8 +11,8 @@ from pathlib import Path
 import psutil
 from real_processes import HUBBUB, ended, is_gone, started, wait_for
 
-from hubbub.settings import flattened
-from hubbub.toml_text import format_value
+from hubbub.settings.sections import flattened
+from hubbub.settings.toml_text import format_value
 
 ODD_NAMES = [
     "two  words ",
@@ -71,7 +71,7 @@ class Case:
             return self.end(process)
 
     def note_sockets(self):
-        """With a long TMPDIR, sockets are among other runs' in /tmp. The nursery's command says where."""
+        """With a long TMPDIR, sockets are among other runs' in /tmp. The supervisor's command says where."""
         words = [word for command in commands(descendants()) for word in command]
         self.socket_folders |= {Path(word) for word in words if word.startswith("/tmp/hubbub-")}
 

@@ -8,10 +8,10 @@ from typing import Literal, Union, get_args, get_origin, get_type_hints
 from radio_cases import random_radio, random_timeline
 
 import hubbub
-from hubbub.catalogue import find_world, settings_class, shipped
 from hubbub.noise.sensing import NoiseSettings
-from hubbub.plan import make_plan
-from hubbub.settings import flattened
+from hubbub.settings.catalogue import find_world, settings_class, shipped
+from hubbub.settings.plan import make_plan
+from hubbub.settings.sections import flattened
 
 # The settings that decide how long a run takes, with the most that each may be. They are always drawn.
 SIZES = {

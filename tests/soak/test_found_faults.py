@@ -13,7 +13,7 @@ import pytest
 from real_processes import GOSSIP, HUBBUB, ROBOTS, ended, finished, is_gone, marks, started, wait_for
 
 import hubbub
-from hubbub.broker import processes
+from hubbub.broker.transport import processes
 
 WAITING = "chatter", "robots=2", "steps=4", f"robot={ROBOTS}", "brief.trouble=wait_for_go", "brief.folder=."
 SLEEPER = """
@@ -36,11 +36,11 @@ def waiting_pid():
     return wait_for(lambda: marks(Path(), "troubled"))[0][1]
 
 
-def test_sigint_to_a_nursery_that_is_still_importing_is_a_death_with_no_traceback():
+def test_sigint_to_a_supervisor_that_is_still_importing_is_a_death_with_no_traceback():
     with started(*HUBBUB, "run", *WAITING) as broker:
         children = psutil.Process(broker.pid).children
-        (nursery,) = wait_for(lambda: [each for each in children() if "-P" in each.cmdline()])
-        nursery.send_signal(signal.SIGINT)
+        (supervisor,) = wait_for(lambda: [each for each in children() if "-P" in each.cmdline()])
+        supervisor.send_signal(signal.SIGINT)
         status, _, errors = ended(broker)
     assert status == 1 and "killed by signal 2" in errors and "Traceback" not in errors
 
@@ -88,10 +88,10 @@ def test_sigterm_to_every_process_at_once_leaves_no_socket():
         tempfile.TemporaryDirectory(dir="/tmp") as sockets,
         started(*HUBBUB, "run", *WAITING, env=os.environ | {"TMPDIR": sockets}) as broker,
     ):
-        nursery = psutil.Process(waiting_pid()).parent()
+        supervisor = psutil.Process(waiting_pid()).parent()
         broker.send_signal(signal.SIGSTOP)  # so that it has no time to clean up
-        nursery.terminate()
-        wait_for(lambda: is_gone(nursery.pid))
+        supervisor.terminate()
+        wait_for(lambda: is_gone(supervisor.pid))
         assert not os.listdir(sockets)
 
 

@@ -13,7 +13,7 @@ from radio_cases import check_radio
 
 import hubbub
 from hubbub.broker.trace_reader import Frames, TraceReader, Turns
-from hubbub.run_folder import summary_json
+from hubbub.runs.folder import summary_json
 
 TRUE = Path("true")
 TRACE, SUMMARY, RUNS = "trace.msgpack", "summary.json", "runs.csv"

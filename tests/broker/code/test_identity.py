@@ -13,7 +13,7 @@ from saying import TURNS, python, robot, totals, write
 
 import hubbub
 from hubbub import BadInput
-from hubbub.studies.definition import prepare
+from hubbub.studies.define.definition import prepare
 
 NOTEBOOK = """
 import dataclasses, enum, functools, types
@@ -73,7 +73,7 @@ def test_a_notebook_that_runs_again_with_a_comment_and_more_runs_has_the_same_co
 
 
 def test_the_order_of_sets_is_no_part_of_a_scripts_code():
-    shown = "from hubbub.studies.definition import prepare\n"
+    shown = "from hubbub.studies.define.definition import prepare\n"
     shown += "print(prepare(Field, {}, {}, False, runs=1).design.code)"
     write("script.py", NOTEBOOK + shown)
     assert len({python("script.py", env=os.environ | {"PYTHONHASHSEED": seed})[0] for seed in "12"}) == 1
@@ -170,14 +170,14 @@ def test_a_file_that_a_setting_names_counts_even_if_only_compiled_code_opens_it(
 
 
 def test_data_that_changes_during_a_sweep_starts_it_again_or_is_refused(sweep, monkeypatch):
-    from hubbub.studies.ledger import Ledger
+    from hubbub.studies.execute.runs_writer import RunsWriter
 
-    def add_and_edit(*arguments, add=Ledger.add):
+    def add_and_edit(*arguments, add=RunsWriter.add):
         add(*arguments)
         write("edited.txt", "2")
         os.replace("edited.txt", "data/n.txt")
 
-    monkeypatch.setattr(Ledger, "add", add_and_edit)
+    monkeypatch.setattr(RunsWriter, "add", add_and_edit)
     write("bot.py", READING["in a turn"][0])
     set_file(1)
     assert totals(sweep(robot="bot.py", runs=9, jobs=1)) == [2 * TURNS] * 9
@@ -237,7 +237,7 @@ def test_a_study_resumes_from_another_folder_and_after_its_project_has_moved(tmp
 @pytest.mark.filterwarnings("ignore:.*flock")
 @pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
 def test_a_file_system_without_flock_still_takes_one_sweep_at_a_time(sweep, monkeypatch, code):
-    from hubbub.studies.folder import claimed
+    from hubbub.studies.execute.folder import claimed
 
     def refuse(*_):
         raise OSError(code, os.strerror(code))

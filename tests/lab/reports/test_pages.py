@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import hubbub
-from hubbub.catalogue import shipped
+from hubbub.settings.catalogue import shipped
 
 BLUE, VERMILION, PURPLE = (0, 114, 178), (213, 94, 0), (204, 121, 167)
 
@@ -165,7 +165,7 @@ def test_robots_without_places_can_be_told_apart(visit, odd):
 
 
 def test_a_thinned_replay_plays_from_the_first_turn_to_the_last(visit, store, monkeypatch):
-    monkeypatch.setattr("hubbub.reports.recording.CLIPS_BYTES", 400_000)
+    monkeypatch.setattr("hubbub.reports.replay.recording.CLIPS_BYTES", 400_000)
     page = visit(hubbub.report(store(robots=16, steps=1000)))
     assert "Thinned out" in page.inner_text(".note") and page.inner_text("#status") == "its turn at 0 s"
     click_at(page, "#scrubber", 0.5)

@@ -13,7 +13,7 @@ from PIL import Image, ImageSequence
 import hubbub
 from hubbub import Act, BadInput, Robot
 from hubbub.cli import main
-from hubbub.reports.thinning import Thinner
+from hubbub.reports.replay.thinning import Thinner
 
 
 def data_of(report):
@@ -49,7 +49,7 @@ class Babbler(Robot):
 
 
 def test_bodies_that_do_not_compress_are_thinned_until_the_page_fits(store, monkeypatch):
-    monkeypatch.setattr("hubbub.reports.recording._MAX_PACKED_BYTES", 400_000)
+    monkeypatch.setattr("hubbub.reports.replay.recording._MAX_PACKED_BYTES", 400_000)
     folder = store(robot=Babbler, robots=10, steps=600)
     report = hubbub.report(folder)
     times = turn_times(data_of(report))
@@ -59,7 +59,7 @@ def test_bodies_that_do_not_compress_are_thinned_until_the_page_fits(store, monk
 
 
 def test_a_crowd_keeps_its_first_robots_in_full_and_says_so(store, monkeypatch):
-    monkeypatch.setattr("hubbub.reports.clips._MAX_CLIP_BYTES", 5000)
+    monkeypatch.setattr("hubbub.reports.replay.clips._MAX_CLIP_BYTES", 5000)
     report = hubbub.report(store(robots=20, steps=10))
     (clip,) = data_of(report)["clips"]
     assert (

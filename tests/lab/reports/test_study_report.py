@@ -5,12 +5,12 @@ from xml.etree import ElementTree
 import pytest
 
 import hubbub
-from hubbub.reports.convergence_chart import convergence_charts
-from hubbub.reports.paper_charts import agreement_charts, paper_chart
-from hubbub.reports.sweep_charts import sweep_charts
-from hubbub.studies.design import CellDesign, Design, Paper, write_design
-from hubbub.studies.rows import Layout, Row
-from hubbub.studies.stored import load_study
+from hubbub.reports.charts.convergence import convergence_charts
+from hubbub.reports.charts.papers import agreement_charts, paper_chart
+from hubbub.reports.charts.sweeps import sweep_charts
+from hubbub.studies.define.design import CellDesign, Design, Paper, write_design
+from hubbub.studies.results.rows import Layout, Row
+from hubbub.studies.results.study import load_study
 
 LIMIT_S = 1000
 

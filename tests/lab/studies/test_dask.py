@@ -8,7 +8,7 @@ from real_processes import wait_for
 
 import hubbub
 from hubbub import scenarios
-from hubbub.studies.stored import load_study
+from hubbub.studies.results.study import load_study
 
 ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 ROBOT = """

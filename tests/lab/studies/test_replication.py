@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
+from hubbub.base.bad_input import BadInput
 from hubbub.cli import main
-from hubbub.noise.bad_input import BadInput
 from hubbub.studies import replication
-from hubbub.studies.definition import prepare, shipped_studies
-from hubbub.studies.stored import load_study, study_folders
+from hubbub.studies.define.definition import prepare, shipped_studies
+from hubbub.studies.results.study import load_study, study_folders
 
 TABLE = """
 scenario = "race.py"

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from real_processes import is_gone, wait_for
 
-from hubbub.noise.bad_input import BadInput
-from hubbub.studies.stored import load_study
+from hubbub.base.bad_input import BadInput
+from hubbub.studies.results.study import load_study
 from hubbub.studies.sweeping import sweep
 
 RUNS = Path("out/runs.csv")

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 import hubbub
-from hubbub.noise.bad_input import BadInput
-from hubbub.studies.design import CellDesign, Design, write_design
-from hubbub.studies.ledger import Ledger
-from hubbub.studies.rows import Reader, Row
-from hubbub.studies.stored import load_study
+from hubbub.base.bad_input import BadInput
+from hubbub.studies.define.design import CellDesign, Design, write_design
+from hubbub.studies.execute.runs_writer import RunsWriter
+from hubbub.studies.results.rows import Reader, Row
+from hubbub.studies.results.study import load_study
 
 OUT = Path("out")
 RUNS = OUT / "runs.csv"
@@ -34,7 +34,7 @@ def new_ledger(runs=3, key="pace", values=(1, 0.5)):
     )
     OUT.mkdir(exist_ok=True)
     write_design(OUT, design)
-    return Ledger(OUT, design)
+    return RunsWriter(OUT, design)
 
 
 def add(ledger, cell, seed, *remarks, **metrics):

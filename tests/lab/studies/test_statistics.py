@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from hubbub.studies.printing import figure
-from hubbub.studies.statistics import mean, median, rate, rate_difference, survival
+from hubbub.studies.results.printing import figure
+from hubbub.studies.results.statistics import mean, median, rate, rate_difference, survival
 
 
 def test_a_mean_has_students_interval():

@@ -7,10 +7,10 @@ import pytest
 from pytest import approx
 
 import hubbub
+from hubbub.base.bad_input import BadInput
 from hubbub.cli import main
 from hubbub.commands.sweep import split_values
-from hubbub.noise.bad_input import BadInput
-from hubbub.studies.stored import load_study
+from hubbub.studies.results.study import load_study
 
 STUDY = """
 scenario = "race.py"

@@ -5,7 +5,7 @@ import pytest
 
 import hubbub
 from hubbub.noise.chance import Chance
-from hubbub.plan import make_plan
+from hubbub.settings.plan import make_plan
 
 
 def places(seconds, **settings):

@@ -123,5 +123,7 @@ def test_settings_that_cannot_go_together_are_refused(settings, message):
 
 
 def test_checking_settings_does_not_import_numba():
-    code = "import sys, hubbub.plan; hubbub.plan.make_plan('foraging', {}); sys.exit('numba' in sys.modules)"
+    code = (
+        "import sys, hubbub.settings.plan as p; p.make_plan('foraging', {}); sys.exit('numba' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

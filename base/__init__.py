@@ -1,0 +1,1 @@
+"""What every other folder uses: errors, declaring settings, payloads, time and files."""

@@ -1,0 +1,1 @@
+"""What a run keeps: its trace, its picture and its robots' tables."""

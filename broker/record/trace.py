@@ -1,0 +1,92 @@
+"""Writes the record of a run, and hashes it. docs/files.md gives the format."""
+
+from collections.abc import Callable, Iterable, Mapping
+from hashlib import sha256
+from typing import Any, BinaryIO, get_args
+
+import numpy as np
+from msgspec import msgpack, structs
+from numpy.typing import ArrayLike, NDArray
+
+from hubbub.base.payload import UNSENDABLE, pack, plain_value
+from hubbub.broker.record.picture import Shape
+from hubbub.noise.radio.frame import Frame
+
+TRACE_FILE = "trace.msgpack"
+TRACE_FORMAT = "hubbub-trace"
+TRACE_VERSION = 1
+_SHAPES = frozenset(get_args(Shape))
+_SHOWN_DEPTH = 20
+
+
+class Trace:
+    """The digest covers the records of turns, acts and frames, whether or not a file keeps them."""
+
+    def __init__(self, file: BinaryIO | None = None, **header: Any) -> None:
+        self.file = file
+        self._hash = sha256()
+        self._encode = msgpack.Encoder(enc_hook=plain_value).encode
+        self._shapes: list[Shape] = []
+        self.record: Callable[[bytes], None] = self._hash_and_write if file else self._hash.update
+        if file:
+            for key in header.keys() & {"robot_radius_m", "sense_names", "action_names"}:
+                header[key] = _showable(header[key])
+            file.write(pack({"format": TRACE_FORMAT, "version": TRACE_VERSION, **header}))
+            file.flush()
+
+    @property
+    def digest(self) -> str:
+        return self._hash.hexdigest()[:32]
+
+    def _hash_and_write(self, packed: bytes) -> None:
+        self._hash.update(packed)
+        if self.file:
+            self.file.write(packed)
+
+    def frames(self, frames: list[Frame]) -> None:
+        if frames:
+            self.record(self._encode(("frames", frames)))
+
+    def note(self, kind: str, now_ns: int, *fields: Any) -> None:
+        """Write a record that is only for people to look at."""
+        if self.file:
+            self.file.write(self._encode((kind, now_ns, *fields)))
+
+    def picture(self, kind: str, now_ns: int, *fields: Any) -> None:
+        """A note of whatever a world chose to show."""
+        if self.file:
+            self.note(kind, now_ns, *map(_showable, fields))
+
+    def places(
+        self, now_ns: int, places: NDArray[np.float64], headings_rad: ArrayLike, marked: ArrayLike
+    ) -> None:
+        headings, marks = np.asarray(headings_rad, "<f4").tobytes(), np.asarray(marked, bool).tobytes()
+        self.note("places", now_ns, places.astype("<f4").tobytes(), headings, marks)
+
+    def scene(self, now_ns: int, shapes: list[Shape]) -> None:
+        if shapes != self._shapes and self.file:
+            self._shapes = list(shapes) if isinstance(shapes, Iterable) else [shapes]
+            if not _SHAPES.issuperset(map(type, self._shapes)):
+                raise TypeError(f"draw must return a list of Circle and Rectangle, not {shapes!r:.60}")
+            try:
+                self.note("scene", now_ns, self._shapes)
+            except (*UNSENDABLE, RecursionError):
+                fields = [(type(each).__name__.lower(), *structs.astuple(each)) for each in self._shapes]
+                self.picture("scene", now_ns, fields)
+
+
+def _showable(value: Any, depth: int = _SHOWN_DEPTH) -> Any:
+    """In msgpack's types, or else as text. A run must not fail for being recorded."""
+    if value is None or type(value) in (float, bool, bytes):
+        return value
+    if hasattr(value, "dtype") and hasattr(value, "tolist"):
+        return _showable(plain_value(value), depth)
+    if isinstance(value, int) and -(2**63) <= value < 2**64:
+        return int(value)
+    if isinstance(value, str) or not isinstance(value, Iterable) or isinstance(value, type):
+        return str(value).encode(errors="replace").decode()
+    if not depth:
+        return "..."
+    if isinstance(value, Mapping):
+        return {_showable(str(key)): _showable(part, depth - 1) for key, part in value.items()}
+    return [_showable(part, depth - 1) for part in value]

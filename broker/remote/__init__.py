@@ -1,0 +1,1 @@
+"""Robots on other machines."""

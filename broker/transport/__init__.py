@@ -1,0 +1,1 @@
+"""Carries jobs to robots, inline or in their own processes, and their answers back."""

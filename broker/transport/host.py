@@ -1,0 +1,109 @@
+"""A robot's end of the wire: takes jobs, has the robot do them, and answers."""
+
+import gc
+import reprlib
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from itertools import starmap
+from typing import Any
+
+import zmq
+
+from hubbub.agents import Act, Message, Robot, Turn
+from hubbub.base.bad_input import BadInput
+from hubbub.base.payload import UNSENDABLE, new_packer, unpack
+from hubbub.broker.code.streams import Streams
+from hubbub.broker.jobs import Recipe, Request, RobotFault, not_an_act, round_trip
+from hubbub.broker.transport.class_names import find_class
+from hubbub.broker.transport.wire import PROTOCOL_VERSION, Endpoints, new_socket, sender, topic
+
+_MAX_TEXT_BYTES = 65536
+
+# Told the kind of a robot's last job, "stop" or "refuse", and the reason if it has one.
+OnEnd = Callable[[str, str | None], None]
+
+
+class Host:
+    """The protocol with no sockets: a job's bytes in, an answer's bytes out."""
+
+    def __init__(self, robot_id: int, token: str, classes: Mapping[str, type], on_end: OnEnd) -> None:
+        """Besides the stock robots' classes, the broker may name only those in `classes`."""
+        self.id, self.token, self.classes, self.on_end = robot_id, token, classes, on_end
+        self.robot: Robot | None = None
+        self.last_number, self.last_answer = -1, b""
+        self.pack, self.streams = new_packer(), ExitStack()
+
+    def answer(self, frame: bytes) -> bytes:
+        """The broker sends a job again if its answer is late, so a job is done only the first time."""
+        try:
+            job = unpack(frame)
+        except UNSENDABLE:
+            job = None
+        if type(job) is not tuple or len(job) < 2 or type(number := job[0]) is not int or number < 0:
+            return self.failure(self.token, RobotFault(self.id, f"cannot read the job {frame[:40]!r}"))
+        if number > self.last_number:
+            self.last_number = number
+            try:
+                if job[1] == "turn" and len(job) == 6 and self.robot is not None:
+                    _, _, time_s, senses, heard, reward = job
+                    act = self.robot.on_turn(Turn(time_s, senses, tuple(starmap(Message, heard)), reward))
+                    if type(act) is not Act:
+                        raise not_an_act(self.id, act)
+                    self.last_answer = self.success(number, (act.do, act.say, act.tell))
+                else:
+                    self.last_answer = self.success(number, self.other(job[1:]))
+            except BaseException as error:
+                self.last_answer = self.failure(number, RobotFault.raised(self.id, error))
+        return self.last_answer
+
+    def other(self, job: tuple[Any, ...]) -> Any:
+        match job:
+            case ("ask", str(name), tuple(arguments)) if self.robot is not None:
+                return Request(name, [self.id], arguments).put_to(self.robot)
+            case ("start", version, *_) if version != PROTOCOL_VERSION:
+                theirs = reprlib.repr(version)
+                raise RobotFault(self.id, f"speaks protocol version {PROTOCOL_VERSION}, not {theirs}")
+            case ("start", _, str(name), str(seed), dict(brief), dict(parts)):
+                self.robot = None
+                parts = {key: self.find(part, object) for key, part in parts.items()}
+                self.streams.close()
+                self.streams.enter_context(Streams(int(seed, 16)))
+                self.robot = Recipe(self.id, self.find(name, Robot), int(seed, 16), brief, parts).build()
+                return PROTOCOL_VERSION
+            case ("stop" | "refuse" as kind, None | str() as reason):
+                # Collecting the robot closes the files that it left open.
+                self.robot = None
+                gc.collect()
+                return self.on_end(kind, reason)
+        when = " before a start" if self.robot is None else ""
+        raise RobotFault(self.id, f"cannot do the job {reprlib.repr(job)}{when}")
+
+    def find(self, name: Any, base: type) -> Any:
+        try:
+            return find_class(name, base, self.classes)
+        except BadInput as error:
+            raise RobotFault(self.id, "cannot be started", str(error)) from None
+
+    def success(self, number: int, result: Any) -> bytes:
+        return round_trip(self.pack, (self.id, number, True, result), (self.id,), (result,))[0]
+
+    def failure(self, about: int | str, fault: RobotFault) -> bytes:
+        texts = [
+            text.encode(errors="replace")[-_MAX_TEXT_BYTES:].decode(errors="ignore")
+            for text in (fault.what, fault.details)
+        ]
+        answer: bytes = self.pack((self.id, about, False, texts))
+        return answer
+
+
+def serve(host: Host, endpoints: Endpoints) -> None:
+    """Host one robot until this process is ended."""
+    context, prefix = zmq.Context(), topic(host.id, host.token)
+    jobs = new_socket(context, zmq.SUB, subscribe=prefix, **endpoints.curve)
+    answers = new_socket(context, zmq.XPUB, **endpoints.curve)
+    answers.connect(endpoints.answers)
+    answers.recv()  # the broker's subscription: until it arrives, an answer would be dropped
+    jobs.connect(endpoints.jobs)
+    send = sender(answers)
+    while True:
+        send(host.answer(jobs.recv()[len(prefix) :]))

@@ -1,0 +1,115 @@
+"""The transport with no processes, for sweeps and debuggers."""
+
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from types import FrameType
+from typing import Any
+
+from hubbub.agents import Act, Robot, Turn
+from hubbub.broker.jobs import Batch, Recipe, Replacement, Request, RobotFault, not_an_act
+from hubbub.broker.transport.isolation import Housed, Room, tidying_up
+
+
+class _Stuck(BaseException):
+    """Not an Exception, so that a robot's own `except Exception` cannot swallow it."""
+
+
+class CalledOff(BaseException):
+    """Ends a run from within, and is no robot's fault."""
+
+
+class Inline:
+    def __init__(self, build: Callable[[Recipe], Any]) -> None:
+        self.build = build
+        self.robots: dict[int, Robot] = {}
+        self.answers: list[Any] | None = None  # of the job in hand, so far
+
+    def turn(self, turns: Batch) -> list[Any]:
+        robots, time_s = self.robots, turns.time_s
+        answers = self.answers = []
+        try:
+            for robot, senses, heard, reward in zip(turns.robots, turns.senses, turns.heard, turns.rewards):
+                act = robots[robot].on_turn(Turn(time_s, senses, heard, reward))
+                if type(act) is not Act:
+                    raise not_an_act(robot, act)
+                answers.append((act.do, act.say, act.tell))
+        except BaseException as error:
+            raise _blame(turns.robots[min(len(answers), len(turns.robots) - 1)], error) from None
+        self.answers = None
+        return answers
+
+    def ask(self, request: Request) -> list[Any]:
+        return [self._call(robot, _put, request, self.robots[robot]) for robot in request.robots]
+
+    def replace(self, replacement: Replacement) -> None:
+        self.robots.pop(replacement.robot, None)
+        if replacement.recipe:
+            self.robots[replacement.robot] = self._call(replacement.robot, self.build, replacement.recipe)
+
+    def _call(self, robot: int, function: Any, *arguments: Any) -> Any:
+        self.answers = []
+        try:
+            return function(*arguments)
+        except BaseException as error:
+            raise _blame(robot, error) from None
+        finally:
+            self.answers = None
+
+
+def _put(request: Request, robot: Any) -> Any:
+    return robot.room.call(request.put_to, robot.robot) if type(robot) is Housed else request.put_to(robot)
+
+
+def _blame(robot: int, error: BaseException) -> BaseException:
+    if isinstance(error, _Stuck):
+        return RobotFault(robot, *error.args)
+    return error if isinstance(error, KeyboardInterrupt | CalledOff) else RobotFault.raised(robot, error)
+
+
+@contextmanager
+def _watchdog(inline: Inline, deadline_s: float) -> Iterator[None]:
+    """Interrupt a robot that overstays. Only the main thread gets signals, so others go unwatched."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    period_s = min(max(deadline_s / 4, 0.001), 0.5)
+    seen: tuple[list[Any] | None, int, float] = (None, 0, 0.0)
+
+    def look(_signal: int, frame: FrameType | None) -> None:
+        nonlocal seen
+        answers, (job, done, silent_s) = inline.answers, seen
+        is_same_job = answers is not None and answers is job and len(answers) == done
+        # Counted in looks, so that time under Ctrl-Z or in a debugger counts against no robot.
+        silent_s = silent_s + period_s if is_same_job and not sys.gettrace() else 0.0
+        seen = answers, len(answers or ()), silent_s
+        if silent_s >= deadline_s:
+            where = "".join(traceback.format_stack(frame, limit=3))
+            raise _Stuck(f"gave no answer within turn_deadline_s={deadline_s:g}", where)
+
+    handler = signal.signal(signal.SIGALRM, look)
+    timer = signal.setitimer(signal.ITIMER_REAL, period_s, period_s)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *timer)
+        signal.signal(signal.SIGALRM, handler)
+
+
+def _build(recipe: Recipe) -> Any:
+    return recipe.build() if recipe.is_stock else Room().house(recipe.build)
+
+
+@contextmanager
+def inline_robots(
+    recipes: Sequence[Recipe], deadline_s: float, build: Callable[[Recipe], Any] = _build
+) -> Iterator[Inline]:
+    inline = Inline(build)
+    are_stock = all(recipe.is_stock for recipe in recipes)
+    with nullcontext() if are_stock else tidying_up(), _watchdog(inline, deadline_s):
+        for recipe in recipes:
+            inline.replace(Replacement(recipe.robot, recipe))
+        yield inline

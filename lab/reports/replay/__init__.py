@@ -1,0 +1,1 @@
+"""The replay of one run, as a page or a GIF."""

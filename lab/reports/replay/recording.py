@@ -1,0 +1,193 @@
+"""Reads a trace once, and keeps as much of it as a page can hold."""
+
+import base64
+import gzip
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from hubbub.base.bad_input import BadInput
+from hubbub.base.time import NS_PER_S
+from hubbub.broker.trace_reader import (
+    Crash,
+    Frames,
+    Places,
+    Plot,
+    Record,
+    Restart,
+    Scene,
+    Table,
+    TraceReader,
+    Turns,
+)
+from hubbub.noise.radio.tally import Tally
+from hubbub.reports.palette import FATE_COLOURS, TINTS
+from hubbub.reports.replay.clips import MAX_SHAPES, Clip, encode_clip
+from hubbub.reports.replay.staging import stage
+from hubbub.reports.replay.thinning import T, Thinner
+from hubbub.reports.stored_run import Window
+from hubbub.reports.values import as_label
+
+# Bytes of JSON. `packed` lowers them if they compress badly.
+CLIPS_BYTES = 12 * 2**20
+_TABLES_BYTES = 4 * 2**20
+_TABLE_BYTES = 2**20
+_CURVE_BYTES = 2**15
+_MAX_PACKED_BYTES = 9 * 10**6
+
+_MAX_TITLES, _MAX_CELLS, _MAX_COLUMNS, _MAX_CELL_TEXT = 24, 2000, 40, 60
+
+
+class Recording:
+    def __init__(self, trace: TraceReader, window: Window) -> None:
+        self.trace, self.window = trace, window
+        self.clips: Thinner[Clip] = Thinner(partial(encode_clip, robots=trace.robots), CLIPS_BYTES)
+        self.tables: dict[str, Thinner[Table]] = {}
+        self.curves: dict[str, Thinner[Plot]] = {}
+        self.tally = Tally(trace.robots)
+        self.turns = self.now_ns = 0
+        self._left_out: set[str] = set()
+        self._picture: dict[type, Record] = {}  # the latest places and scene
+        self._down: set[int] = set()
+        self._read()
+
+    def _read(self) -> None:
+        trace, window = self.trace, self.window
+        clip: Clip | None = None
+        frames, turn_ns, inside = [], -1, window.holds(0)
+        for record in trace:
+            if isinstance(record, Frames):
+                frames += record.frames
+                if len(frames) > 1000:
+                    self.tally.count(frames)
+                    frames = []
+            elif record.now_ns > self.now_ns:
+                self.now_ns, inside = record.now_ns, window.holds(record.now_ns)
+            if isinstance(record, Table | Plot):
+                self._learn(record)
+                continue
+            begins_moment = False
+            if isinstance(record, Turns):
+                self.turns += len(record.robots)
+                begins_moment, turn_ns = record.now_ns > turn_ns, record.now_ns
+            if clip is None and self.now_ns / NS_PER_S >= window.from_s:
+                clip = self._open(round(window.from_s * NS_PER_S))
+            if clip and inside:
+                if _is_full(trace.offset - clip.offset, clip.moments, begins_moment):
+                    self._close(clip)
+                    clip = self._open(self.now_ns)
+                clip.records.append(record)
+                clip.moments += begins_moment
+            if not isinstance(record, Turns | Frames):
+                self._remember(record)
+        self.tally.count(frames)
+        if window.from_s > self.now_ns / NS_PER_S:
+            raise BadInput(
+                f"--from is {window.from_s:g} s, but the trace ends at {self.now_ns / NS_PER_S:g} s."
+            )
+        self._close(clip or self._open(round(window.from_s * NS_PER_S)))
+
+    def _open(self, from_ns: int) -> Clip:
+        picture = list(self._picture.values())
+        return Clip(self.clips.seen, from_ns, self.trace.offset, sorted(self._down), picture)
+
+    def _close(self, clip: Clip) -> None:
+        clip.until_ns = round(min(self.now_ns, self.window.until_s * NS_PER_S))
+        self.clips.add(clip)
+
+    def _remember(self, record: Record) -> None:
+        """Note what a later clip must begin with."""
+        if isinstance(record, Places | Scene):
+            self._picture[type(record)] = record
+            if isinstance(record, Scene) and len(record.shapes) > MAX_SHAPES:
+                self._left_out.add(f"Only a scene's first {MAX_SHAPES:,} shapes are drawn.")
+        elif isinstance(record, Restart):
+            self._down.discard(record.robot)
+        elif isinstance(record, Crash):
+            self._down.add(record.robot)
+
+    def _learn(self, record: Table | Plot) -> None:
+        if isinstance(record, Table):
+            self._extend(self.tables, as_label(record.title), record, self._encode_table, _TABLE_BYTES)
+        else:
+            self._extend(self.curves, as_label(record.name), record, _encode_point, _CURVE_BYTES)
+
+    def _extend(
+        self, series: dict[str, Thinner[T]], name: str, item: T, encode: Callable[[T], bytes], size: int
+    ) -> None:
+        if name not in series and len(series) < _MAX_TITLES:
+            series[name] = Thinner(encode, size)
+        if name in series:
+            series[name].add(item)
+        else:
+            self._left_out.add(f"Only the first {_MAX_TITLES} tables and curves are shown.")
+
+    def _encode_table(self, table: Table) -> bytes:
+        width = min(_MAX_COLUMNS, max(1, len(table.columns), *map(len, table.rows)))
+        rows = [table.columns, *table.rows[: _MAX_CELLS // width]]
+        if len(rows) <= len(table.rows) or any(len(row) > width for row in rows):
+            self._left_out.add(f"Tables are cut to {_MAX_COLUMNS} columns and {_MAX_CELLS:,} cells.")
+        cells = [
+            [as_label(cell).encode()[:_MAX_CELL_TEXT].decode(errors="ignore") for cell in row[:width]]
+            for row in rows
+        ]
+        return msgspec.json.encode([table.now_ns / NS_PER_S, cells])
+
+    def packed(self) -> tuple[str, dict[str, Any]]:
+        """The page's data as base64 of gzipped JSON, and the same with its long lists still as JSON."""
+        share = 1.0
+        while True:
+            self.clips.shrink(int(share * CLIPS_BYTES))
+            for table in self.tables.values():
+                table.shrink(int(share * _TABLES_BYTES / len(self.tables)))
+            data = self._data()
+            text = base64.b64encode(gzip.compress(msgspec.json.encode(data), 5, mtime=0)).decode()
+            if len(text) <= _MAX_PACKED_BYTES or share < 0.01:
+                return text, data
+            share /= 2
+
+    def _data(self) -> dict[str, Any]:
+        header, clips = self.trace.header, self.clips.kept()
+        return stage(self.trace, map(msgspec.json.decode, clips)) | {
+            "robots": self.trace.robots,
+            "senseNames": list(map(as_label, header.sense_names)),
+            "actionNames": list(map(as_label, header.action_names)),
+            "duration": self.now_ns / NS_PER_S,
+            "clips": clips,
+            "tables": [[title, table.kept()] for title, table in self.tables.items()],
+            "curves": [[name, curve.kept()] for name, curve in self.curves.items()],
+            "tints": TINTS,
+            "fateColours": FATE_COLOURS,
+        }
+
+    def omissions(self, data: dict[str, Any]) -> list[str]:
+        """What `packed` left out of this data, in words."""
+        clips, notes = data["spans"], []
+        if self.window != Window():
+            notes.append(f"The replay covers {clips[0]['from']:g} s to {clips[-1]['until']:g} s, as asked.")
+        if len(clips) < self.clips.seen:
+            kept = sum(clip["turns"] for clip in clips)
+            notes.append(
+                f"Thinned out: the replay plays {len(clips)} evenly spaced stretches, with {kept:,} of the "
+                f"run's {self.turns:,} turns. To see all of one part, use hubbub report --from S --until S."
+            )
+        if (shown := min(clip["shown"] for clip in clips)) < self.trace.robots:
+            notes.append(f"Thinned out: turns and messages are kept for only the first {shown:,} robots.")
+        for what, series in (("tables", self.tables), ("curves", self.curves)):
+            if (stride := max((each.stride for each in series.values()), default=1)) > 1:
+                notes.append(f"Thinned out: {what} keep at least 1 update in {stride}, and the last.")
+        return notes + sorted(self._left_out)
+
+
+def _is_full(size_bytes: int, moments: int, begins_moment: bool) -> bool:
+    """A clip should hold several instants, and end between two. The larger it is, the less that counts."""
+    if begins_moment:
+        return size_bytes > (2**17 if moments >= 8 else 2**20)
+    return size_bytes > 2**24
+
+
+def _encode_point(plot: Plot) -> bytes:
+    value = None if plot.value is None else float(f"{plot.value:.6g}")
+    return msgspec.json.encode([plot.now_ns / NS_PER_S, value])

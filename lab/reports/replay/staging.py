@@ -1,0 +1,89 @@
+"""What the page and the GIF both need to know before they draw: the view, the pace and the timeline."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from hubbub.broker.events import Event
+from hubbub.broker.trace_reader import TraceReader
+from hubbub.reports.replay.clips import tidy
+from hubbub.reports.values import as_text
+
+
+def stage(trace: TraceReader, clips: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    corners: list[Any] = []
+    spans, gaps_s, is_placed = [], [], False
+    for clip in clips:
+        spans.append({key: clip[key] for key in ("from", "until", "shown")} | {"turns": len(clip["turns"])})
+        is_placed |= bool(clip["poses"])
+        corners += _corners(clip)
+        gaps_s += _gaps_s(clip["turns"][:2000])
+    radius_m = abs(tidy(trace.header.robot_radius_m)) or 0.1
+    ring = None
+    if not is_placed:
+        angles = np.pi - 2 * np.pi * np.arange(trace.robots) / trace.robots
+        points = radius_m * max(6, 0.6 * trace.robots) * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+        ring = points.ravel().tolist()
+        corners += [points.min(axis=0) - 2 * radius_m, points.max(axis=0) + 2 * radius_m]
+    low, high = np.min(corners, axis=0) - 1.5 * radius_m, np.max(corners, axis=0) + 1.5 * radius_m
+    return {
+        "spans": spans,
+        "radius": radius_m,
+        "ring": ring,  # where to draw robots that the world never placed
+        "bounds": [*low.tolist(), *np.maximum(high, low + 1e-3).tolist()],
+        "beat": _beat_s(gaps_s),
+        "range": tidy(trace.range_m),
+        "events": [_band(event) for event in sorted(trace.timeline, key=lambda event: event.at_s)],
+    }
+
+
+def _corners(clip: dict[str, Any]) -> list[Any]:
+    corners = []
+    if clip["poses"]:
+        places = np.array([pose[1] for pose in clip["poses"]]).reshape(-1, 2)
+        corners += [places.min(axis=0), places.max(axis=0)]
+    if clip["shapes"]:
+        x, y, width, height, angle = np.array([shape[1:6] for shape in clip["shapes"]]).T
+        cos, sin, width, height = abs(np.cos(angle)), abs(np.sin(angle)), abs(width), abs(height)
+        reach_x, reach_y = (width * cos + height * sin) / 2, (width * sin + height * cos) / 2
+        corners += [[min(x - reach_x), min(y - reach_y)], [max(x + reach_x), max(y + reach_y)]]
+    return corners
+
+
+def _gaps_s(turns: list[Any]) -> list[float]:
+    latest_s: dict[int, float] = {}
+    gaps_s = []
+    for time_s, robot, *_ in turns:
+        if time_s > latest_s.get(robot, math.inf):
+            gaps_s.append(time_s - latest_s[robot])
+        latest_s[robot] = time_s
+    return gaps_s
+
+
+def _beat_s(gaps_s: list[float]) -> float:
+    """The usual time between a robot's turns: the median, unless turns come in bursts."""
+    if not gaps_s:
+        return 1.0
+    median_s, mean_s = float(np.median(gaps_s)), float(np.mean(gaps_s))
+    return round(median_s if mean_s < 1.5 * median_s else mean_s, 9)
+
+
+def _band(event: Event) -> dict[str, Any]:
+    """An event of the timeline, with the words that name it."""
+    band: dict[str, Any] = {"from": event.at_s, "until": 1e300 if event.until_s is None else event.until_s}
+    if event.jam:
+        return band | {"label": "jam", "jam": tidy([event.jam.x_m, event.jam.y_m, abs(event.jam.radius_m)])}
+    if event.cut:
+        return band | {"label": f"cut {event.cut[0]} {'→' if event.one_way else '↔'} {event.cut[1]}"}
+    if event.partition is not None:
+        return band | {"label": f"partition {as_text(event.partition)}"}
+    if event.radio is not None:
+        band["label"] = " ".join(f"{key[:40]}={as_text(value)}" for key, value in event.radio.items())[:200]
+        if isinstance(range_m := event.radio.get("range_m"), int | float):
+            band["range"] = tidy(float(range_m))
+        return band
+    if event.restart is not None:
+        return band | {"label": f"restart {event.restart}", "until": event.at_s}
+    return band | {"label": f"crash {event.crash}" if event.mute is None else f"mute {event.mute}"}

@@ -1,0 +1,201 @@
+"""Checks that a seed fixes a scenario's run, and finds the first turn at which it does not."""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, BinaryIO
+
+import msgpack
+
+from hubbub.base.payload import pack
+from hubbub.broker.jobs import Batch, Recipe, Transport, sendable
+from hubbub.runs.result import Result, RunFailed
+from hubbub.runs.running import execute, launcher
+from hubbub.settings.plan import Plan, Scenario, make_plan
+
+_TURNS_FILE, _ENDING_FILE = "turns.msgpack", "ending.json"
+_PARTS = ("senses", "heard", "reward", "do", "say", "tell")
+_SHOWN_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A way to run that must change nothing, and what is usually to blame if it does."""
+
+    how: str
+    suspects: str
+    transport: str = "inline"
+    traced: bool = False
+    fresh_interpreter: bool = False
+
+
+_SHARED_STATE = (
+    "Inline robots share one process, and these do not. Look for a class attribute or a global "
+    "that robots share with each other or with the world."
+)
+RULES = (
+    Rule(
+        "a second time",
+        "Look for `random` or `numpy.random` where self.rng or swarm.chance belongs, for the real time, "
+        "for a class attribute or a global that outlives a run, and for a setting that the world changes.",
+    ),
+    Rule(
+        "with a trace",
+        "Look for something that draw(), or code under `if swarm.recording`, changes or draws at random.",
+        traced=True,
+    ),
+    Rule(
+        "in a fresh interpreter",
+        "It had another PYTHONHASHSEED. Look for hash(), id() and the order of a set; sorted() fixes that.",
+        fresh_interpreter=True,
+    ),
+    Rule("on the process transport", _SHARED_STATE, transport="process"),
+    Rule("on the tcp transport", _SHARED_STATE, transport="tcp"),
+)
+
+
+class CheckFailed(AssertionError):
+    """Two runs of one seed differ. The text says where."""
+
+
+def check(scenario: Scenario, *, seed: int | None = None, **settings: Any) -> Result:
+    """Run a scenario in every way that must make no difference, and give the result that all agree on.
+
+    Raises `CheckFailed` at the first way that does make one, and `RunFailed` if it cannot run at all.
+    """
+    *_, (_, result) = rules_kept(make_plan(scenario, settings), seed)
+    return result
+
+
+def rules_kept(plan: Plan, seed: int | None) -> Iterator[tuple[Rule, Result]]:
+    """Each rule as soon as it has held, with the result of the inline run that all are held against."""
+    seed = (plan.seed or 0) if seed is None else seed
+    # What cannot be checked is refused before anything runs, and classes are packed before a run marks them.
+    for rule in RULES:
+        launcher(rule.transport, plan.settings.robots)
+    code = pickle.dumps((plan, seed))
+    with TemporaryDirectory(prefix="hubbub-") as first:
+        result = _record(plan, seed, Path(first))
+        if result.outcome == "failed":
+            raise RunFailed(result)
+        for rule in RULES:
+            with TemporaryDirectory(prefix="hubbub-") as second:
+                if rule.fresh_interpreter:
+                    difference = _record_afresh(code, Path(second))
+                else:
+                    difference = None
+                    _record(plan, seed, Path(second), rule.transport, rule.traced)
+                if difference := difference or _difference(Path(first), Path(second), rule):
+                    raise CheckFailed(
+                        f"seed {seed} of {plan.scenario} runs differently {rule.how}.\n"
+                        f"{difference}\n{rule.suspects}"
+                    )
+            yield rule, result
+
+
+class _Witness:
+    """A transport that writes down each turn. A trace would not do, as a world can tell that one is on."""
+
+    def __init__(self, transport: Transport, file: BinaryIO) -> None:
+        self.transport, self.file = transport, file
+        self.ask, self.replace = transport.ask, transport.replace
+
+    def turn(self, turns: Batch) -> Sequence[Any]:
+        heard = [[(message.sender, message.body) for message in inbox] for inbox in turns.heard]
+        # Packed first, because an inline robot may change what it is given.
+        given = list(map(pack, zip(turns.senses, heard, turns.rewards)))
+        acts = self.transport.turn(turns)
+        for robot, packed, act in zip(turns.robots, given, acts):
+            self.file.write(pack((turns.time_s, robot)) + packed + pack(sendable(robot, act)))
+        return acts
+
+
+def _record(plan: Plan, seed: int, folder: Path, transport: str = "inline", traced: bool = False) -> Result:
+    @contextmanager
+    def launch(recipes: Sequence[Recipe], deadline_s: float) -> Iterator[Any]:
+        start = launcher(transport, len(recipes))
+        with start(recipes, deadline_s) as robots, (folder / _TURNS_FILE).open("ab") as file:
+            yield _Witness(robots, file)
+
+    (folder / _TURNS_FILE).touch()
+    result = execute(plan, seed, transport, folder / "run" if traced else None, launch=launch)
+    ending = {f"the metric {name}": value for name, value in result.metrics.items()}
+    for name in ("outcome", "sim_s", "tables", "remarks", "learned", "radio", "digest"):
+        ending[f"the result's {name}"] = getattr(result, name)
+    # As text, so that NaN equals itself and 1 differs from 1.0.
+    texts = {name: repr(value) for name, value in ending.items()}
+    (folder / _ENDING_FILE).write_text(json.dumps([result.error, texts]))
+    return result
+
+
+def _record_afresh(code: bytes, folder: Path) -> str | None:
+    """Gives the reason, if the interpreter could not finish."""
+    hash_seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
+    child = subprocess.run(
+        [sys.executable, "-P", "-m", __name__, folder],
+        input=code,
+        capture_output=True,
+        env=os.environ | {"PYTHONHASHSEED": hash_seed},
+    )
+    if (folder / _ENDING_FILE).exists():
+        return None
+    return f"That interpreter ended with status {child.returncode}:\n{child.stderr.decode(errors='replace')}"
+
+
+def _difference(first: Path, second: Path, rule: Rule) -> str | None:
+    _, expected = json.loads((first / _ENDING_FILE).read_text())
+    error, found = json.loads((second / _ENDING_FILE).read_text())
+    if expected == found:
+        return None
+    for one, other in zip_longest(_turns(first), _turns(second)):
+        if other is None and error:
+            break
+        if one is None or other is None or one[0] != other[0]:
+            where = "The first difference is in whose turn comes next:"
+            return _both(where, _whose(one), _whose(other), rule)
+        for part, value, other_value in zip(_PARTS, one[1], other[1]):
+            if repr(value) != repr(other_value):
+                where = f"The first difference is in `{part}` of {_whose(one)}:"
+                return _both(where, repr(value), repr(other_value), rule)
+    if error:
+        return f"That run failed: {error}"
+    name = next(name for name in expected | found if expected.get(name) != found.get(name))
+    where = f"Every turn is the same, but {name} differs:"
+    return _both(where, expected.get(name, "absent"), found.get(name, "absent"), rule)
+
+
+def _turns(folder: Path) -> Iterator[Any]:
+    """Each turn's (time, robot), and its `_PARTS`."""
+    with (folder / _TURNS_FILE).open("rb") as file:
+        records = msgpack.Unpacker(file, use_list=False, strict_map_key=False)
+        for whose, given, act in zip(records, records, records):
+            yield whose, given + act
+
+
+def _whose(turn: Any) -> str:
+    return "robot {1} at {0:.9g} s".format(*turn[0]) if turn else "nobody: the run is over"
+
+
+def _both(heading: str, one: str, other: str, rule: Rule) -> str:
+    """Two values, one above the other. Long ones are cut to the place where they part."""
+    alike = next((place for place, pair in enumerate(zip(one, other)) if pair[0] != pair[1]), len(one))
+    start = max(0, min(alike, len(other)) - _SHOWN_CHARACTERS // 2)
+    end = start + _SHOWN_CHARACTERS
+    lines = [
+        f"  {label:{len(rule.how)}}  {'...' * bool(start)}{text[start:end]}{'...' * (len(text) > end)}"
+        for label, text in (("at first", one), (rule.how, other))
+    ]
+    return "\n".join([heading, *lines])
+
+
+if __name__ == "__main__":
+    _plan, _seed = pickle.loads(sys.stdin.buffer.read())
+    _record(_plan, _seed, Path(sys.argv[1]))

@@ -1,0 +1,122 @@
+"""The folder that `--out` fills. docs/files.md describes each file."""
+
+import errno
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+
+from hubbub.base.bad_input import BadInput
+from hubbub.base.exact_json import Unstorable, tagged
+from hubbub.broker.record.learned import LEARNED_FILE, Learned
+from hubbub.broker.record.trace import TRACE_FILE
+from hubbub.runs.result import Result
+from hubbub.settings.file import settings_text
+from hubbub.settings.plan import Plan
+from hubbub.settings.toml_text import MAX_FILE_BYTES
+
+SETTINGS_FILE = "settings.toml"
+SUMMARY_FILE = "summary.json"
+_SPARE_BYTES = 16 * 1024  # a file system gives and takes whole blocks
+
+
+def claim(folder: Path, plan: Plan, seed: int) -> BinaryIO:
+    """Store the settings in a new or empty folder, and open its trace."""
+    taken = BadInput(f"{folder} is not empty, and results are never overwritten. Choose another folder.")
+    settings = settings_text({"scenario": plan.scenario, "seed": seed} | plan.values, plan.folder, folder)
+    if len(settings.encode()) > MAX_FILE_BYTES:
+        raise BadInput(
+            f"the settings pass the limit of {MAX_FILE_BYTES >> 20} MiB. Keep data in a file of its own."
+        )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            raise taken
+        # Of two runs that found the folder empty, only one can create this file.
+        (folder / SETTINGS_FILE).touch(exist_ok=False)
+        try:
+            write_whole(folder / SETTINGS_FILE, settings.encode())
+            return io.BufferedWriter(_NamedFile(folder / TRACE_FILE, "x"))
+        except OSError:
+            (folder / SETTINGS_FILE).unlink()  # or the folder would refuse a second try
+            raise
+    except FileExistsError:
+        raise taken if folder.is_dir() else BadInput(f"{folder} is a file, not a folder.") from None
+    except OSError as error:
+        raise BadInput(f"{folder} cannot be written: {error.strerror}.") from None
+
+
+def store(folder: Path, result: Result, learned: Learned) -> None:
+    """Write learned.json and the summary. If anything cannot be kept, the result becomes a failure."""
+    if learned.robots or learned.learned is not None:
+        try:
+            _write_at_any_cost(folder / LEARNED_FILE, learned.encode(), result)
+        except Unstorable as why:
+            result.fail(f"what was learned cannot be stored: {why}.")
+        except OSError as error:
+            result.fail(f"{error.filename}: {error.strerror}.")
+    outcome = result.outcome
+    _write_at_any_cost(folder / SUMMARY_FILE, summary_json(result) + b"\n", result)
+    if result.outcome != outcome:
+        _write_at_any_cost(folder / SUMMARY_FILE, summary_json(result) + b"\n", result)
+
+
+def summary_json(result: Result) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(tagged(result.summary(), depth=-4)), indent=0)
+
+
+def _write_at_any_cost(path: Path, data: bytes, result: Result) -> None:
+    """On a full disk, the end of the trace makes way: it is the largest file, and still reads when cut."""
+    try:
+        write_whole(path, data)
+    except OSError as error:
+        from hubbub.broker.trace_reader import TraceReader
+
+        trace = path.with_name(TRACE_FILE)
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        if (kept_bytes := trace.stat().st_size - len(data) - _SPARE_BYTES) < TraceReader(trace).offset:
+            raise
+        os.truncate(trace, kept_bytes)
+        result.fail(f"{path}: {error.strerror}. The end of the trace was cut off to make room.")
+        write_whole(path, data)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Write so that the file is never seen half done."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with _naming(path):
+            draft.write_bytes(data)
+            draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _naming(path: Path | str) -> Iterator[None]:
+    """The system's error for a full disk names no file."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+class _NamedFile(io.FileIO):
+    """After one write has failed, all do: the trace would otherwise have a hole."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        with _naming(self.name):
+            try:
+                if self.failure:
+                    raise self.failure
+                return super().write(data)
+            except OSError as error:
+                self.failure = error
+                raise

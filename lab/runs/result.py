@@ -1,0 +1,100 @@
+"""What a run gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from html import escape
+from typing import Any, Literal
+
+import msgspec
+
+from hubbub.broker.record.picture import Table
+
+SUMMARY_VERSION = 2
+
+
+@dataclass
+class Result:
+    scenario: str
+    seed: int
+    settings: dict[str, Any] = field(repr=False)
+    outcome: Literal["finished", "timed_out", "failed", "interrupted"]
+    metrics: dict[str, Any]
+    digest: str
+    turns: int
+    sim_s: float
+    wall: dict[str, float] = field(repr=False)
+    radio: dict[str, Any] = field(repr=False)
+    tables: Sequence[Table] = field(repr=False)
+    remarks: Sequence[str] = field(repr=False)
+    command: str = field(repr=False)
+    error: str | None = field(repr=False)
+    learned: Any = field(repr=False)
+
+    def fail(self, why: str) -> None:
+        """Add a reason for which the run counts as failed."""
+        if why not in (self.error or ""):
+            self.outcome, self.error = "failed", f"{self.error}\n{why}" if self.error else why
+
+    def summary(self) -> dict[str, Any]:
+        """What `--json` prints and summary.json holds."""
+        fields = {key: value for key, value in vars(self).items() if key != "learned"}
+        fields["tables"] = list(map(msgspec.structs.asdict, self.tables))
+        return {"version": SUMMARY_VERSION} | fields
+
+    def overview(self) -> list[tuple[str, str]]:
+        """The figures that a person wants first, each with its label."""
+        radio, wall = self.radio, self.wall
+        fates = ", ".join(f"{count:,} {fate}" for fate, count in radio["fates"].items() if count)
+        loss, latency_s = radio["loss"], radio["latency_s"]
+        return [
+            ("scenario", self.scenario),
+            ("seed", str(self.seed)),
+            ("outcome", self.outcome),
+            *((name, _figure(value)) for name, value in self.metrics.items()),
+            ("turns", f"{self.turns:,} in {_figure(self.sim_s)} simulated s"),
+            ("wall time", f"{wall['start_s']:.2f} s to start, {wall['run_s']:.2f} s to run"),
+            ("sent", f"{radio['sent']:,} messages in {radio['frames']:,} frames"),
+            ("fates", fates or "none"),
+            ("loss", f"{loss['measured']:.1%} measured, {loss['configured']:.1%} configured"),
+            ("channel use", f"{radio['channel_use']:.1%}"),
+            ("latency", f"{latency_s['mean']:.4g} s mean, {latency_s['max']:.4g} s at most"),
+            ("digest", self.digest),
+        ]
+
+    def __str__(self) -> str:
+        parts = [_tabulated(self.overview(), (), "plain")]
+        parts += [
+            f"{table.title}\n{_tabulated(table.rows, table.columns, 'simple')}" for table in self.tables
+        ]
+        return "\n\n".join([*parts, *self.remarks])
+
+    def _repr_html_(self) -> str:
+        parts = [_tabulated(self.overview(), (), "html")]
+        for table in self.tables:
+            parts += [f"<h4>{escape(table.title)}</h4>", _tabulated(table.rows, table.columns, "html")]
+        return "\n".join([*parts, *(f"<p>{escape(remark)}</p>" for remark in self.remarks)])
+
+
+class RunFailed(RuntimeError):
+    """A robot, a stage or the world broke. `result` has the run up to there."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(result)
+        self.result = result
+
+    def __str__(self) -> str:
+        return f"{self.result.error}\nTo repeat it: {self.result.command}"
+
+
+def _tabulated(rows: Sequence[Sequence[Any]], columns: Sequence[str], style: str) -> str:
+    from tabulate import tabulate
+
+    return str(tabulate([list(map(_figure, row)) for row in rows], columns, style, disable_numparse=True))
+
+
+def _figure(value: Any) -> str:
+    if isinstance(value, bool) or value is None:
+        return str(value).lower()
+    if isinstance(value, float):
+        return f"{value:,.1f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return f"{value:,}" if isinstance(value, int) else str(value)

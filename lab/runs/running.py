@@ -1,0 +1,106 @@
+"""One run, from checked settings to its result."""
+
+import secrets
+import time
+from contextlib import ExitStack, nullcontext, suppress
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from hubbub.base.bad_input import BadInput
+from hubbub.broker.engine import Engine
+from hubbub.broker.record.trace import Trace
+from hubbub.broker.remote.listening import Listen
+from hubbub.broker.transport.inline import inline_robots
+from hubbub.runs.folder import claim
+from hubbub.runs.one_run import Launcher, Run
+from hubbub.runs.progress import progress_bar
+from hubbub.runs.result import Result, RunFailed
+from hubbub.runs.stopping import Stop
+from hubbub.settings.plan import Plan, Scenario, check_seed, make_plan
+
+
+def run(
+    scenario: Scenario,
+    *,
+    seed: int | None = None,
+    transport: str | None = None,
+    out: str | PathLike[str] | None = None,
+    listen: Listen | str | None = None,
+    **settings: Any,
+) -> Result:
+    """Run a scenario, a settings file or a `World` class, with these settings.
+
+    `transport` is "process" by default, "inline", or "tcp", which `listen` implies.
+    Raises `BadInput` before anything starts, or `RunFailed` if a robot or the world breaks.
+    """
+    result = run_plan(make_plan(scenario, settings), seed, transport, Path(out) if out else None, listen)
+    if result.outcome == "failed":
+        raise RunFailed(result)
+    return result
+
+
+def run_plan(
+    plan: Plan, seed: int | None, transport: str | None, out: Path | None, listen: Listen | str | None
+) -> Result:
+    """One run for a person to watch, with the options of `run`."""
+    transport = transport or ("process" if listen is None else "tcp")
+    launch = launcher(transport, plan.settings.robots, listen)
+    return execute(plan, seed, transport, out, show_progress=True, launch=launch)
+
+
+def launcher(transport: str, robots: int, listen: Listen | str | None = None) -> Launcher:
+    """What starts the robots on a transport, if it can take so many."""
+    if listen is not None and transport != "tcp":
+        raise BadInput(f"transport is {transport!r}, but robots on other machines need tcp. Leave it out.")
+    if transport == "inline":
+        return inline_robots
+    if transport in ("process", "tcp"):
+        from hubbub.broker.transport.processes import robot_processes
+        from hubbub.broker.transport.supervisor import make_room
+
+        make_room(robots)
+        if listen is not None:
+            listen = (listen if isinstance(listen, Listen) else Listen(listen)).checked(robots)
+        return partial(robot_processes, tcp=transport == "tcp", listen=listen)
+    raise BadInput(f"transport is {transport!r}, but must be process, tcp or inline.")
+
+
+def execute(
+    plan: Plan,
+    seed: int | None,
+    transport: str,
+    out: Path | None = None,
+    show_progress: bool = False,
+    launch: Launcher | None = None,
+) -> Result:
+    """Run a plan. If it breaks, the result's outcome is `failed`. `launch` replaces the transport's own."""
+    began = time.perf_counter()
+    seed = check_seed(next(each for each in (seed, plan.seed, secrets.randbelow(10**9)) if each is not None))
+    launch = launch or launcher(transport, plan.settings.robots)
+    with plan.modules.in_use(), ExitStack() as stack:
+        world, command, stop = plan.new_world(), plan.command(seed, transport), Stop()
+        file = None
+        if out:
+            stack.enter_context(stop.holding_signals())
+            file = claim(out, plan, seed)
+            stack.callback(_close_quietly, file)
+        header = {"scenario": plan.scenario, "seed": seed, "settings": plan.values, "command": command}
+        header |= {key: getattr(world, key) for key in ("robot_radius_m", "sense_names", "action_names")}
+        engine = Engine(world, seed, Trace(file, **header))
+        run = Run(plan, engine, stop, out and out.absolute())  # an inline robot may change folder
+        with progress_bar(engine, plan.scenario) if show_progress else nullcontext():
+            run.go(launch)
+        result = run.result(seed, command, began)
+        if out and file:
+            run.store(out, file, result)
+        if isinstance(run.failure, KeyboardInterrupt) and not stop.signal:  # from a handler that is not ours
+            raise run.failure
+    return result
+
+
+def _close_quietly(file: BinaryIO) -> None:
+    """For a run that ends by an exception, which a full disk must not hide."""
+    with suppress(OSError):
+        file.close()

@@ -1,0 +1,131 @@
+"""A scenario with checked settings: all that a run needs but a seed."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from hubbub.base.bad_input import BadInput
+from hubbub.broker.code.capture import Capture, Copy, capture, pack
+from hubbub.broker.code.folders import Folders
+from hubbub.broker.code.modules import Modules
+from hubbub.broker.code.plugins import name_of, refuse_while_loading
+from hubbub.broker.settings import Settings
+from hubbub.broker.world import World
+from hubbub.settings.catalogue import find_world, settings_class
+from hubbub.settings.file import read_settings
+from hubbub.settings.sections import build, flattened, nested, plain
+from hubbub.settings.toml_text import format_value
+
+Scenario = str | PathLike[str] | type[World]
+
+
+@dataclass
+class Plan:
+    scenario: str
+    world: type[World]
+    settings: Settings
+    given: list[str]  # the dotted keys that the user set
+    modules: Modules  # of the user's, which must be in use while it runs
+    folder: Path  # that it names files from
+    seed: int | None = None  # if a settings file has one
+    remarks: Sequence[str] = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy of a plan, here or in another process, has its own copy of the user's code."""
+        classes, packed = self.packed()
+        return _plan_from_capture, (capture(classes, self.modules), packed)
+
+    def packed(self) -> tuple[tuple[Any, ...], bytes]:
+        """The user's classes, to be captured, and the rest for `unpacked`."""
+        rest = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "modules"}
+        return pack(rest, self.modules)
+
+    @classmethod
+    def unpacked(cls, packed: bytes, copy: Copy) -> "Plan":
+        return cls(modules=copy.modules, **copy.unpack(packed))
+
+    def named_from(self, folder: Path) -> "Plan":
+        """The same plan, as it would be typed in another working folder."""
+        is_file = self.scenario == name_of(self.world, self.folder)
+        return replace(
+            self, folder=folder, scenario=name_of(self.world, folder) if is_file else self.scenario
+        )
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        """Every setting, as plain data."""
+        with self.modules.in_use():
+            values: dict[str, Any] = plain(self.settings, self.folder)
+        values["timeline"] = [
+            {key: value for key, value in event.items() if value is not None and value is not False}
+            for event in values["timeline"]
+        ]
+        return values
+
+    def new_world(self) -> World:
+        try:
+            world = self.world(self.settings)
+            world.settings  # noqa: B018
+        except BadInput:
+            raise
+        except Exception as error:
+            raise BadInput(
+                f"{self.world.__name__} cannot be made: {type(error).__name__}: {error}. "
+                "A world's __init__ takes `settings`, and passes them to super().__init__."
+            ) from error
+        return world
+
+    def command(self, seed: int, transport: str = "process") -> str:
+        """The shell command that repeats a run."""
+        flat = flattened(self.values)
+        keys = [key for key in flat if any(f"{key}.".startswith(f"{given}.") for given in self.given)]
+        # KEY=VALUE cannot spell every key, but a table can.
+        whole = {key.partition(".")[0] for key in keys if "=" in key or key != key.strip()}
+        words = [f"{key}={format_value(flat[key])}" for key in keys if key.partition(".")[0] not in whole]
+        words += [f"{key}={format_value(self.values[key])}" for key in sorted(whole)]
+        words += ["--seed", str(seed)] + ["--transport", transport] * (transport != "process")
+        return shlex.join(["hubbub", "run", self.scenario, *words])
+
+
+def make_plan(scenario: Scenario, values: Mapping[str, Any], folders: Folders | None = None) -> Plan:
+    """Check a scenario, or a settings file, with these values on top."""
+    refuse_while_loading()
+    if isinstance(scenario, PathLike):
+        scenario = str(scenario)
+    with Modules.current().in_use() as modules:
+        if isinstance(scenario, str) and scenario.lower().endswith(".toml"):
+            return _from_file(Path(scenario), values)
+        folders = folders or Folders()
+        name, world = find_world(scenario, folders)
+        settings = build(settings_class(world), values, folders)
+    return Plan(name, world, settings, list(flattened(values)), modules, folders.working)
+
+
+def check_seed(seed: Any) -> int:
+    if isinstance(seed, bool) or not hasattr(seed, "__index__") or not 0 <= seed < 2**63:
+        raise BadInput(f"seed is {seed!r}, but must be a whole number from 0 to 2**63 - 1.")
+    return int(seed)
+
+
+def _from_file(path: Path, overrides: Mapping[str, Any]) -> Plan:
+    file = read_settings(path, typed=list(flattened(overrides)))
+    values = file.values
+    try:
+        if values.keys() & {"runs", "grid", "variants", "baseline"}:
+            raise BadInput("it is a study of many runs. Use `hubbub sweep`.")
+        scenario, seed = values.pop("scenario", None), values.pop("seed", None)
+        if not isinstance(scenario, str) or scenario.lower().endswith(".toml"):
+            raise BadInput('it must name its scenario, as in scenario = "chatter", above any [table].')
+        remarks = file.drop_what_is_gone(settings_class(find_world(scenario, file.folders)[1]))
+        plan = make_plan(scenario, nested(values, overrides), file.folders)
+        return replace(plan, seed=None if seed is None else check_seed(seed), remarks=remarks)
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+
+
+def _plan_from_capture(captured: Capture, packed: bytes) -> Plan:
+    return Plan.unpacked(packed, captured.open())

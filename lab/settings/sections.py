@@ -1,0 +1,155 @@
+"""Checks users' values against a `Section`, and turns a section back into plain values."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import MISSING, Field, fields
+from functools import lru_cache
+from pathlib import Path
+from types import NoneType
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+from hubbub.base.bad_input import BadInput, nearest
+from hubbub.base.section import Section
+from hubbub.broker.code.folders import Folders, shortened
+from hubbub.broker.code.plugins import name_of
+from hubbub.broker.events import Event
+from hubbub.noise.radio.settings import RadioSettings
+from hubbub.settings.values import MAX_NESTING, check_range, checked_value, noun, options_of, shown
+
+S = TypeVar("S", bound=Section)
+
+UNSET = "none"  # TOML has no null
+_hints = lru_cache(maxsize=32)(get_type_hints)  # bounded, as each copy of a user's code has new classes
+
+
+def nested(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """The layers as one tree, with dotted keys unfolded. A later layer wins, key by key."""
+    tree: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in (flat := flattened(layer)).items():
+            *parents, last = key.split(".")
+            branch = tree
+            for depth, parent in enumerate(parents, 1):
+                if not isinstance(flat.get(whole := ".".join(parents[:depth])), dict | None):
+                    raise BadInput(f"{whole} is set as a whole, so {key} cannot be set too. Keep one.")
+                if not isinstance(branch.get(parent), dict):
+                    branch[parent] = {}
+                branch = branch[parent]
+            if not (isinstance(value, dict) and isinstance(branch.get(last), dict)):
+                branch[last] = value
+    return tree
+
+
+def flattened(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """The tree with dotted keys, such as "radio.loss"."""
+    flat = {}
+    for key, value in tree.items():
+        name = f"{prefix}{key}"
+        if name.count(".") > MAX_NESTING:
+            raise BadInput(f"{name[:40]}... is nested more than {MAX_NESTING} deep.")
+        if isinstance(value, Mapping):
+            flat.update(flattened(value, name + ".") or {name: {}})
+        else:
+            flat[name] = value
+    return flat
+
+
+def build(kind: type[S], values: Mapping[str, Any], folders: Folders | None = None) -> S:
+    """A checked section. A setting that names a file then holds its whole path."""
+    _check_defaults(kind)
+    return kind(**_checked(kind, nested(values), "", folders or Folders()))
+
+
+def plain(value: Any, folder: Path | None = None, is_path: bool = False) -> Any:
+    """Settings as JSON's types, with every default included, and files as one would type them in a folder."""
+    if isinstance(value, Section):
+        return {
+            name: plain(getattr(value, name), folder, field.metadata.get("path", False))
+            for name, (field, _) in _declared(type(value)).items()
+        }
+    if isinstance(value, dict):
+        return {key: plain(part, folder) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(part, folder) for part in value]
+    if is_path and folder and isinstance(value, str):
+        return shortened(Path(value), folder)
+    return name_of(value, folder) if isinstance(value, type) else value
+
+
+def described(kind: type[Section], like: Section | None = None) -> Iterator[tuple[str, Any, str]]:
+    """Each setting's dotted name, default and meaning."""
+    for name, (field, hint) in _declared(kind).items():
+        default = _default(field) if like is None else getattr(like, name)
+        if isinstance(default, Section):
+            for inner, value, detail in described(type(default), default):
+                yield f"{name}.{inner}", value, detail
+        else:
+            choices = f": {noun(hint)}" if get_origin(hint) is Literal else ""
+            yield name, plain(default), field.metadata.get("meaning", "") + choices
+
+
+def default_of(kind: type[Section], name: str) -> Any:
+    return _default(_declared(kind)[name][0])
+
+
+def _declared(kind: type) -> dict[str, tuple[Field[Any], Any]]:
+    hints = _hints(kind)
+    return {field.name: (field, hints[field.name]) for field in fields(kind)}
+
+
+def _default(field: Field[Any]) -> Any:
+    if field.default_factory is not MISSING:
+        return field.default_factory()
+    return None if field.default is MISSING else field.default
+
+
+def _is_section(hint: Any) -> bool:
+    return isinstance(hint, type) and issubclass(hint, Section)
+
+
+def _check_defaults(kind: type[Section], like: Section | None = None, place: str = "") -> None:
+    for name, (field, hint) in _declared(kind).items():
+        default = _default(field) if like is None else getattr(like, name)
+        if isinstance(default, Section):
+            _check_defaults(type(default), default, f"{place}{name}.")
+        elif _is_section(hint) and isinstance(default, dict):
+            raise BadInput(f"the default of {place}{name} must be a {hint.__name__}(...), not a dict.")
+        else:
+            check_range(f"the default of {place}{name}", default, field.metadata)
+
+
+def _checked(kind: type[Section], values: Any, place: str, folders: Folders) -> dict[str, Any]:
+    """The keywords for a section, from the table that a user gave at this place."""
+    declared = _declared(kind)
+    if not isinstance(values, Mapping):
+        example = f"{place}{next(iter(declared))}"
+        raise BadInput(f"{place[:-1]} is {shown(values)}, but must be a table, with keys such as {example}.")
+    for name in values:
+        if name not in declared:
+            known = [place + inner for inner, _, _ in described(kind)]
+            inside = [inner for inner in known if inner.endswith(f".{name}")]
+            near = f" Did you mean {inside[0]}?" if inside else nearest(place + name, known)
+            way_out = near or " `hubbub list SCENARIO` shows them all."
+            raise BadInput(f"there is no setting {place}{name}.{way_out}")
+    for name, (field, _) in declared.items():
+        if name not in values and field.default is MISSING and field.default_factory is MISSING:
+            raise BadInput(f"{place}{name} has no default, so it must be set.")
+    return {name: _entry(kind, name, value, place + name, folders) for name, value in values.items()}
+
+
+def _entry(kind: type[Section], name: str, value: Any, key: str, folders: Folders) -> Any:
+    field, hint = _declared(kind)[name]
+    default, (first, *_) = _default(field), options_of(hint)
+    is_unset = value is None or (isinstance(value, str) and value.lower() == UNSET)
+    if is_unset and (default is None or NoneType in get_args(hint)):
+        return None
+    if _is_section(first):
+        inherited = {} if default is None else {inner: getattr(default, inner) for inner in _declared(first)}
+        return first(**inherited | _checked(first, value, f"{key}.", folders))
+    if get_origin(first) is list and _is_section(item := get_args(first)[0]):
+        if not isinstance(value, list | tuple):
+            raise BadInput(f"{key} must be a list of tables. In a file, head each one [[{key}]].")
+        tables = [nested(each) if isinstance(each, Mapping) else each for each in value]
+        return [item(**_checked(item, table, f"{key}[{n}].", folders)) for n, table in enumerate(tables)]
+    if kind is Event and name == "radio":  # changes, which make a whole section only with the run's radio
+        return _checked(RadioSettings, value, f"{key}.", folders)
+    return checked_value(key, value, hint, field.metadata, folders)

@@ -1,0 +1,219 @@
+"""A study as someone wrote it, in a file or a call, checked and turned into cells."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from itertools import product
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from hubbub import scenarios
+from hubbub.base.bad_input import BadInput, nearest
+from hubbub.broker.code.folders import Folders, real
+from hubbub.broker.code.inputs import watching
+from hubbub.broker.code.modules import Modules
+from hubbub.settings.catalogue import find_world, shipped
+from hubbub.settings.plan import Plan, Scenario, check_seed, make_plan
+from hubbub.settings.sections import flattened
+from hubbub.settings.toml_text import parse_value, read_toml, split_assignments
+from hubbub.studies.define.design import VARIANT, CellDesign, Design, Paper, check_size, place, shown
+from hubbub.studies.define.prepared import Prepared, values_of
+
+
+@dataclass
+class Definition:
+    """The keys of a study file. Any other key there is a fixed setting."""
+
+    scenario: Any
+    title: str | None = None
+    runs: int | None = None
+    seed: int = 0
+    baseline: str | None = None
+    show: list[str] = field(default_factory=list)
+    grid: dict[str, Any] = field(default_factory=dict)
+    variants: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+def prepare(
+    source: Scenario, settings: Mapping[str, Any], grid: Mapping[str, Any], slow: bool, **options: Any
+) -> Prepared:
+    """Check every cell of a scenario or a study file, with these settings, grid and other keys on top."""
+    file = _study_file(source)
+    scenario = str(source) if isinstance(source, PathLike) else source
+    values = read_toml(file) if file else {"scenario": scenario}
+    try:
+        values |= {key: value for key, value in options.items() if value is not None}
+        definition, fixed = _split(values)
+        overrides, grid = flattened(settings), flattened(grid)
+        own_grid = {key: each for key, each in flattened(definition.grid).items() if key not in overrides}
+        if both := overrides.keys() & grid.keys():
+            raise BadInput(f"{min(both)} is both fixed and in the grid. Give it once.")
+        definition = replace(definition, grid=own_grid | grid)
+        with Modules().in_use(), watching() as inputs:
+            design, plans = _designed(definition, fixed | overrides, set(overrides), set(grid), file, slow)
+        name = file.stem if file else design.scenario.rpartition(":")[2]
+        return Prepared(name, design, plans, inputs.read())
+    except BadInput as error:
+        raise BadInput(f"{file}: {error}" if file else str(error)) from None
+
+
+def shipped_studies(pattern: str) -> list[Path]:
+    """The files that match under any scenario's `studies` folder."""
+    return sorted(Path(scenarios.__path__[0]).glob(f"*/studies/{pattern}.toml"))
+
+
+def _study_file(source: Scenario) -> Path | None:
+    name = str(source)
+    if isinstance(source, type) or name.endswith(".py") or ":" in name:
+        return None
+    if name.lower().endswith(".toml"):
+        return Path(name)
+    scenario, slash, _ = name.partition("/")
+    if not (slash and scenario in shipped()):
+        return None
+    known = {}
+    for path in shipped_studies("**/*"):
+        folder, _, *rest = path.relative_to(scenarios.__path__[0]).with_suffix("").parts
+        known["/".join([folder.replace("_", "-"), *rest])] = path
+    if name not in known:
+        own = ", ".join(each for each in known if each.startswith(f"{scenario}/")) or "none"
+        raise BadInput(f"there is no study {name}. {scenario} has {own}.")
+    return known[name]
+
+
+def _split(values: dict[str, Any]) -> tuple[Definition, dict[str, Any]]:
+    own = {each.name: values.pop(each.name) for each in fields(Definition) if each.name in values}
+    scenario = own.get("scenario")
+    if not isinstance(scenario, str | type) or str(scenario).lower().endswith(".toml"):
+        raise BadInput('a study must name its scenario, as in scenario = "chatter", above any [table].')
+    own["seed"] = check_seed(own.get("seed", 0))
+    if hasattr(own.get("runs"), "item"):  # numpy's
+        own["runs"] = own["runs"].item()
+    try:
+        return msgspec.convert(own, Definition), flattened(values)
+    except msgspec.ValidationError as error:
+        raise BadInput(f"{_plainly(error)}. docs/studies.md lists a study's keys.") from None
+
+
+def _designed(
+    definition: Definition,
+    fixed: dict[str, Any],
+    overridden: set[str],
+    typed: set[str],
+    file: Path | None,
+    slow: bool,
+) -> tuple[Design, list[Plan]]:
+    runs = definition.runs
+    folders = Folders(of_file=(real(file.parent),) if file else (), typed=overridden | typed)
+    if runs is None or runs < 1:
+        said = "not set" if runs is None else runs
+        raise BadInput(f"runs is {said}, but must be at least 1. Say how many a cell gets, as in --runs 20.")
+    check_seed(definition.seed + runs - 1)
+    grid = {key: _listed(key, values) for key, values in definition.grid.items()}
+    count = math.prod(map(len, grid.values())) * (len(definition.variants) or 1)
+    check_size(count, count * runs)
+    scenario, world = find_world(definition.scenario, folders)
+
+    variants = [_variant(name, each, overridden | grid.keys()) for name, each in definition.variants.items()]
+    points = [flattened(dict(zip(grid, values))) for values in product(*grid.values())]
+    cells = [
+        msgspec.structs.replace(cell, settings=cell.settings | point, runs=runs * (slow or not cell.slow))
+        for cell in variants or [CellDesign({}, 0)]
+        for point in points
+    ]
+    plans = [replace(_plan(world, fixed, cell, folders), scenario=scenario) for cell in cells]
+    keys = list(dict.fromkeys(key for cell in cells for key in cell.settings))
+    if taken := {VARIANT, "outcome", "error", "digest"}.intersection(keys):
+        raise BadInput(f"a study cannot vary {min(taken)}, as runs.csv has a column of that name. Rename it.")
+    for cell, plan in zip(cells, plans):
+        cell.settings = values_of(plan, keys)
+    design = Design(
+        title=definition.title or (file.stem if file else scenario),
+        scenario=scenario,
+        seed=definition.seed,
+        settings=values_of(plans[0], [key for key in fixed if key not in keys]),
+        keys=keys,
+        axes=[VARIANT] * bool(variants) + list(dict.fromkeys(key for point in points for key in point)),
+        baseline={},
+        censored=list(world.censored),
+        show=definition.show,
+        code={},
+        cells=cells,
+    )
+    _check_distinct(design)
+    if definition.baseline:
+        design.baseline = _baseline(definition.baseline, design)
+    return design, plans
+
+
+def _listed(key: str, values: Any) -> list[Any]:
+    if isinstance(values, str | Mapping) or not hasattr(values, "__len__") or not len(values):
+        raise BadInput(f"the grid's {key} must be a list of at least one value.")
+    if isinstance(values, set | frozenset):
+        raise BadInput(f"the grid's {key} is a set, which has no order. Give a list.")
+    check_size(len(values), 0)
+    return list(values)
+
+
+def _variant(name: str, values: dict[str, Any], set_elsewhere: set[str]) -> CellDesign:
+    if not name or not name.isprintable() or name != name.strip() or len(name) > 200:
+        raise BadInput(f"{name[:60]!r} cannot name a variant. Use one short line, with no space at its ends.")
+    settings = flattened(values)
+    slow, paper = settings.pop("slow", False), dict[str, dict[str, Any]]()
+    for key in [key for key in settings if key.startswith("paper.")]:
+        metric, _, figure = key.removeprefix("paper.").rpartition(".")
+        paper.setdefault(metric, {})[figure] = settings.pop(key)
+    if both := set_elsewhere & settings.keys():
+        raise BadInput(f"variant {name} sets {min(both)}, so the grid or the command cannot. Give it once.")
+    if not isinstance(slow, bool):
+        raise BadInput(f"variant {name}: slow must be true or false.")
+    try:
+        return CellDesign(settings, 0, name, msgspec.convert(paper, dict[str, Paper]), slow)
+    except msgspec.ValidationError:
+        raise BadInput(
+            f"variant {name}: each paper.METRIC must be a table, with any of the numbers mean, min, max and "
+            "unconverged, and the text claim."
+        ) from None
+
+
+def _plan(world: Any, fixed: dict[str, Any], cell: CellDesign, folders: Folders) -> Plan:
+    try:
+        return make_plan(world, fixed | cell.settings, folders)
+    except BadInput as error:
+        words = [f"{key}={value}"[:60] for key, value in cell.settings.items()]
+        where = cell.variant or " ".join(words)
+        raise BadInput(f"in the cell {where}, {error}" if where else str(error)) from None
+
+
+def _check_distinct(design: Design) -> None:
+    seen = set()
+    for cell in design.cells:
+        if (spot := place(cell.coordinates, design.axes)) in seen:
+            raise BadInput(f"the cell {design.label(cell)} is there twice. List each value once.")
+        seen.add(spot)
+
+
+def _baseline(text: str, design: Design) -> dict[str, Any]:
+    names = [cell.variant for cell in design.cells if cell.variant]
+    if text in names:
+        return {VARIANT: text}
+    if "=" in text:
+        wanted = {key: parse_value(value) for key, value in split_assignments(text.split()).items()}
+        keys = list(wanted)
+        if set(keys) <= set(design.axes) and any(
+            place(cell.coordinates, keys) == place(wanted, keys) for cell in design.cells
+        ):
+            return wanted
+    key = design.axes[0] if design.axes else None
+    example = names[0] if names else key and f"{key}={shown(design.cells[0].settings.get(key))}"
+    way_out = f" Give a variant's name or values of the grid, as in {example}." if example else ""
+    raise BadInput(f"baseline is {text}, but no cell is.{nearest(text, names) or way_out}")
+
+
+def _plainly(error: msgspec.ValidationError) -> str:
+    what, _, where = str(error).partition(" - at ")
+    what = what.replace("`object`", "a table").replace("`array`", "a list").replace(" | null", "")
+    return f"{where.strip('`$.').removesuffix('[...]')}: {what[0].lower()}{what[1:]}".replace("`", "")

@@ -1,0 +1,109 @@
+"""study.json: which runs a study's folder is for."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from hubbub.base.bad_input import BadInput, read_text
+from hubbub.runs.folder import write_whole
+from hubbub.settings.toml_text import format_value
+
+STUDY_FILE = "study.json"
+VARIANT = "variant"
+MAX_CELLS = 10_000
+MAX_RUNS = 2_000_000
+STUDY_VERSION = 2
+_MAX_BYTES = 64 * 2**20
+
+
+class Paper(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """What a paper gives for one metric in one cell: figures, a claim in words, or both."""
+
+    mean: int | float | None = None
+    min: int | float | None = None
+    max: int | float | None = None
+    unconverged: int | float | None = None
+    claim: str | None = None
+
+
+class CellDesign(Struct, omit_defaults=True):
+    """One combination of settings."""
+
+    settings: dict[str, Any]  # the varied keys only
+    runs: Annotated[int, Meta(ge=0)]  # asked for; 0 for a slow cell that was left out
+    variant: str | None = None
+    paper: dict[str, Paper] = {}
+    slow: bool = False
+
+    @property
+    def coordinates(self) -> dict[str, Any]:
+        return ({} if self.variant is None else {VARIANT: self.variant}) | self.settings
+
+
+class Design(Struct, kw_only=True):
+    version: int = STUDY_VERSION
+    title: str
+    scenario: str
+    seed: int  # of each cell's first run
+    settings: dict[str, Any]  # fixed, by dotted key
+    keys: list[str]  # varied, by the grid or by variants
+    axes: list[str]  # what tells cells apart: "variant" if they have names, then the grid's keys
+    once_fixed: dict[str, Any] = {}  # keys that the study came to vary later, with their values until then
+    baseline: dict[str, Any]  # what a cell's baseline has in place of its own; if empty, it is the first cell
+    censored: list[str]
+    show: list[str]  # the metrics to print; none means all
+    code: dict[str, str]  # a hash of each piece of code that the runs depend on
+    inputs: dict[str, str] = {}  # and of each file, variable and option that they have read
+    working_folder: str = "."  # that files are named from, as the way there from the study's folder
+    cells: Annotated[list[CellDesign], Meta(min_length=1, max_length=MAX_CELLS)]
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns of runs.csv that say which cell a row is of."""
+        return [VARIANT] * (VARIANT in self.axes) + self.keys
+
+    def label(self, cell: CellDesign) -> str:
+        words = [f"{key}={shown(cell.settings.get(key))}" for key in self.axes if key != VARIANT]
+        return " ".join([cell.variant, *words] if cell.variant else words) or self.scenario
+
+
+class _Versioned(Struct):
+    version: int
+
+
+def shown(value: Any) -> str:
+    """A setting's value as it would be typed. Values that mean the same, as 0 and 0.0 do, read the same."""
+    return format_value(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def place(coordinates: dict[str, Any], columns: list[str]) -> tuple[str, ...]:
+    """Where a cell lies along these columns, as a key for a dict."""
+    return tuple(shown(coordinates[column]) if column in coordinates else "" for column in columns)
+
+
+def read_design(folder: Path) -> Design:
+    path = folder / STUDY_FILE
+    text = read_text(path, _MAX_BYTES)
+    try:
+        version = msgspec.json.decode(text, type=_Versioned).version
+        if version > STUDY_VERSION:
+            raise BadInput(
+                f"{path} has format version {version}, but this hubbub reads up to {STUDY_VERSION}."
+            )
+        design = msgspec.json.decode(text, type=Design)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise BadInput(f"{path} is damaged: {error}. Restore it, or choose another folder.") from None
+    check_size(len(design.cells), sum(cell.runs for cell in design.cells))
+    return design
+
+
+def write_design(folder: Path, design: Design) -> None:
+    write_whole(folder / STUDY_FILE, msgspec.json.format(msgspec.json.encode(design), indent=1) + b"\n")
+
+
+def check_size(cells: int, runs: int) -> None:
+    for count, what, limit in (cells, "cells", MAX_CELLS), (runs, "runs", MAX_RUNS):
+        if count > limit:
+            raise BadInput(f"the study has {count:,} {what}, but the limit is {limit:,}. Split it.")

@@ -1,0 +1,1 @@
+"""Doing a study's runs, and storing each as it ends."""

@@ -1,0 +1,103 @@
+"""This machine's worker processes: each is fed by a thread, and replaced when it dies.
+
+`ProcessPoolExecutor` would break as a whole when one died, and would rerun a script that has no `__main__`
+guard.
+"""
+
+import os
+import signal
+import subprocess
+import threading
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from hubbub.base.bad_input import BadInput
+from hubbub.broker.transport.children import death, start_module
+from hubbub.studies.execute import worker
+
+_WAKE_EVERY_S = 1.0
+_decode = msgspec.msgpack.Decoder(worker.Answer | str).decode
+
+Process = subprocess.Popen[bytes]
+
+
+class KilledWorker(Exception):
+    """A worker died with a task in hand. Dask's exception has the same name."""
+
+
+class LocalWorkers:
+    def __init__(self) -> None:
+        self._by_thread: dict[int, tuple[Process, Connection]] = {}
+        self._lock = threading.Lock()
+        self._killed = threading.Event()
+        threading.Thread(target=self._keep_awake, daemon=True).start()
+
+    def run(self, task: worker.Task, *batch: Any) -> Any:
+        """`worker.run_batch`, in the worker that belongs to the calling thread."""
+        # The code may be large, so it goes only to a worker that lacks it.
+        return self._ask(replace(task, code=b""), *batch) or self._ask(task, *batch)
+
+    def kill(self) -> None:
+        with self._lock:
+            self._killed.set()
+            for process, _ in self._by_thread.values():
+                _signal(process, signal.SIGKILL)
+
+    def reap(self) -> None:
+        for process, pipe in self._by_thread.values():
+            process.wait()
+            pipe.close()
+
+    def _ask(self, *batch: Any) -> Any:
+        process, pipe = self._by_thread.get(threading.get_ident()) or self._start()
+        try:
+            pipe.send_bytes(msgspec.msgpack.encode(batch))
+            answer = _decode(pipe.recv_bytes())
+        except (EOFError, ConnectionError):
+            raise KilledWorker(self._bury(process, pipe)) from None
+        if isinstance(answer, str):
+            raise BadInput(answer)
+        return answer
+
+    def _keep_awake(self) -> None:
+        """A run has no deadline, so a worker that something had stopped would hold the sweep up for ever."""
+        while not self._killed.wait(_WAKE_EVERY_S):
+            with self._lock:
+                for process, _ in self._by_thread.values():
+                    _signal(process, signal.SIGCONT)
+
+    def _start(self) -> tuple[Process, Connection]:
+        pipe, far_end = Pipe()
+        with self._lock, far_end:
+            if self._killed.is_set():
+                raise KilledWorker
+            process = start_module(worker.__name__, [far_end.fileno()])
+            self._by_thread[threading.get_ident()] = process, pipe
+        try:
+            pipe.recv_bytes()
+        except EOFError:
+            how = self._bury(process, pipe)
+            if process.returncode < 0:
+                raise KilledWorker(how) from None
+            raise OSError(f"a worker could not start: it {how}.") from None
+        return process, pipe
+
+    def _bury(self, process: Process, pipe: Connection) -> str:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(5)
+        with self._lock:
+            del self._by_thread[threading.get_ident()]
+            _signal(process, signal.SIGKILL)
+        pipe.close()
+        return death(process.wait())
+
+
+def _signal(process: Process, number: int) -> None:
+    """It reaches whatever the worker started, too."""
+    if process.returncode is None:  # once it is reaped, its id may be another's
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, number)

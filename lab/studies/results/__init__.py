@@ -1,0 +1,1 @@
+"""Reading a study's runs back, and what they show."""

@@ -1,0 +1,80 @@
+"""The words around a study's tables."""
+
+import shlex
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from hubbub.studies.define.design import VARIANT, shown
+from hubbub.studies.results.rows import RUNS_FILE
+from hubbub.studies.results.stored import Results
+
+_TEXT_WIDTH = 100
+_MOST_TWINS = 3
+
+
+def heading(study: Results) -> str:
+    runs = max(cell.planned for cell in study.cells)
+    seeds = f"seed {study.seed}" if runs == 1 else f"seeds {study.seed} to {study.seed + runs - 1}"
+    fixed = [
+        textwrap.shorten(f"{key}={shown(value)}", 60, placeholder=f"{key}=...")
+        for key, value in study.settings.items()
+    ]
+    setup = " ".join([study.scenario, *fixed]) + f", {seeds}" * bool(runs)
+    setup = textwrap.fill(setup, _TEXT_WIDTH, break_on_hyphens=False, break_long_words=False)
+    return setup if study.title == study.scenario else f"{study.title}\n{setup}"
+
+
+def legend(study: Results) -> str:
+    baseline = [
+        value if key == VARIANT else f"{key}={shown(value)}" for key, value in study.design.baseline.items()
+    ]
+    name = " ".join(baseline) or study.cells[0].label
+    alike = ", with the other settings alike" * (0 < len(baseline) < len(study.axes))
+    paired = f" Differences are seed by seed, from {name}{alike}." * (len(study.cells) > 1)
+    return f"Brackets hold 95% intervals.{paired}"
+
+
+def remarks(study: Results, left_out: Mapping[str, int]) -> list[str]:
+    """`left_out` is how many cells each metric's table leaves out."""
+    return [*_gaps(study, left_out), *_twins(study), *_runs_remarks(study), *_first_failure(study)]
+
+
+def _gaps(study: Results, left_out: Mapping[str, int]) -> Iterator[str]:
+    if lacking := [f"{count:,} for {metric}" for metric, count in left_out.items() if count]:
+        yield f"Cells left out, as none of their runs gave the metric: {', '.join(lacking)}."
+    if slow := sum(not cell.planned for cell in study.cells):
+        yield f"Not run, as they are slow: {slow:,} of {len(study.cells):,} cells. --all runs them."
+    if unknown := [metric for metric in study.design.show if study.metrics and metric not in study.metrics]:
+        yield f"No run gave {', '.join(unknown)}. The metrics are {', '.join(study.metrics)}."
+    if study.other_runs:
+        yield f"{RUNS_FILE} also holds {study.other_runs:,} runs of other cells or seeds."
+
+
+def _twins(study: Results) -> Iterator[str]:
+    """Equal figures could be taken for a finding, when a setting is simply not in play."""
+    alike = defaultdict(list)
+    for cell in study.cells:
+        if cell.runs and not cell.first_failure:
+            alike[cell.checksum].append(cell.label)
+    if twins := [f"{labels[0]} and {label}" for labels in alike.values() for label in labels[1:]]:
+        more = f"; and {len(twins) - _MOST_TWINS:,} more" * (len(twins) > _MOST_TWINS)
+        named = "; ".join(twins[:_MOST_TWINS])
+        yield f"What tells these cells apart had no effect on any run, digest included: {named}{more}."
+
+
+def _runs_remarks(study: Results) -> Iterator[str]:
+    if lines := study.remark_tally.lines([cell.label for cell in study.cells if cell.runs]):
+        yield "The runs' remarks:"
+        yield from (f"  {line}" for line in lines)
+
+
+def _first_failure(study: Results) -> Iterator[str]:
+    for cell in study.cells:
+        if row := cell.first_failure:
+            words = [f"{key}={shown(value)}" for key, value in (study.settings | cell.settings).items()]
+            command = ["hubbub", "run", study.scenario, *words, "--seed", str(row.seed)]
+            failed = f"{study.outcomes['failed']:,} of {sum(study.outcomes.values()):,} runs failed"
+            yield f"{failed}, and are in no estimate. The first: {row.error}"
+            yield f"To repeat it: {shlex.join(command)}"
+            return

@@ -1,0 +1,149 @@
+"""A study's results as tables and remarks, for a terminal, a notebook or a report."""
+
+from collections.abc import Iterable, Sequence
+
+from hubbub.broker.record.picture import Table
+from hubbub.studies.define.design import Paper
+from hubbub.studies.results import prose
+from hubbub.studies.results.printing import Part, bracketed, figure, interval
+from hubbub.studies.results.stored import Cell, Results, Summary
+
+_CLAIM = "paper's claim"
+
+
+def parts(study: Results, brief: bool = False) -> list[Part]:
+    """A heading, then a table for each metric, so that none grows wide.
+
+    `brief` is for replications: it keeps to what the paper speaks of and what the study asks to show.
+    """
+    design, outcomes = study.design, study.outcomes
+    papers = [(metric, paper) for cell in study.cells for metric, paper in cell.paper.items()]
+    spoken_of = dict.fromkeys(metric for metric, _ in papers)
+    with_figures = dict.fromkeys(metric for metric, paper in papers if not paper.claim)
+    metrics = list(spoken_of | dict.fromkeys(design.show or ([] if brief and papers else study.metrics)))
+    if brief and not design.baseline:
+        metrics = [metric for metric in metrics if metric not in with_figures]
+    constant = {} if design.show else _constant(study, [each for each in metrics if each not in spoken_of])
+
+    found: list[Part] = [prose.heading(study)]
+    if not brief or outcomes["failed"] or (outcomes["timed_out"] and not with_figures):
+        found.append(outcome_table(study))
+    found += [paper_table(study, metric) for metric in with_figures]
+    tabled = [each for each in metrics if each in study.metrics and each not in constant]
+    left_out = {each: len(study.cells) - len(_cells_with(study, each)) for each in tabled}
+    found += [metric_table(study, each) for each in tabled if left_out[each] < len(study.cells)]
+    notes = [f"In every run: {', '.join(map(' = '.join, constant.items()))}."] * bool(constant)
+    notes += [prose.legend(study)] * bool(metrics) + prose.remarks(study, left_out)
+    return found + ["\n".join(notes)] * bool(notes)
+
+
+def outcome_table(study: Results) -> Table:
+    rows = [
+        {"cell": cell.label}
+        | {outcome.replace("_", " "): f"{count:,}" for outcome, count in cell.outcomes.items()}
+        | {"not run": f"{cell.planned - cell.runs or ''}" if cell.planned else "slow"}
+        for cell in study.cells
+    ]
+    return _table("outcomes", rows)
+
+
+def metric_table(study: Results, metric: str) -> Table:
+    is_rate, partial, rows = study.metrics[metric] == "rate", study.is_cut_off(metric), []
+    mean = study.average_name(metric)
+    for cell in _cells_with(study, metric):
+        summary = cell.summary(metric)
+        median = bracketed(*_median(cell, metric, summary)) + _fewer_runs(cell, summary)
+        row = {
+            mean: interval(summary.mean, is_rate),
+            "median of all runs\n(Kaplan–Meier)": median * partial,
+            "minus baseline" + ",\nwhere both finished" * partial: _gap(cell, metric, summary, is_rate),
+        }
+        rows.append(
+            {"cell": cell.label, "runs": _counted(summary.mean.n, cell)}
+            | (row if cell.runs else dict.fromkeys(row, ""))
+            | {_CLAIM: cell.paper.get(metric, Paper()).claim or ""}
+        )
+    return _table(metric, rows)
+
+
+def paper_table(study: Results, metric: str) -> Table:
+    is_rate, is_time = study.metrics.get(metric) == "rate", metric in study.design.censored
+    partial, name, rows = study.is_cut_off(metric), f"our {study.average_name(metric)}", []
+    for cell in study.cells:
+        paper, summary = cell.paper.get(metric, Paper()), cell.summary(metric)
+        mean, cut_off = summary.mean.value, cell.outcomes["timed_out"] * is_time
+        ours = {
+            name: interval(summary.mean, is_rate),
+            "min": "" if is_rate else figure(summary.min),
+            "max": "" if is_rate else figure(summary.max),
+            "never\nconverged": f"{cut_off:,}" * is_time,
+            "median of\nall runs": (_median(cell, metric, summary)[0] + _fewer_runs(cell, summary)) * partial,
+        }
+        theirs = {
+            f"paper's\n{'rate' if is_rate else 'mean'}": _if_given(paper.mean, is_rate),
+            "paper's\nmin": _if_given(paper.min),
+            "paper's\nmax": _if_given(paper.max),
+            "paper's never\nconverged": _if_given(paper.unconverged),
+            "ours /\npaper's": f"{mean / paper.mean:.2f}" if mean is not None and paper.mean else "",
+        }
+        # A claim's figure is a bound or a round number, which a ratio would take too seriously.
+        rows.append(
+            {"cell": cell.label, "runs": _counted(min(cell.runs, summary.mean.n + cut_off), cell)}
+            | (ours if cell.runs else dict.fromkeys(ours, ""))
+            | (dict.fromkeys(theirs, "") if paper.claim else theirs)
+            | {_CLAIM: paper.claim or ""}
+        )
+    return _table(f"{metric}, beside the paper", rows)
+
+
+def _table(title: str, rows: Sequence[dict[str, str]]) -> Table:
+    """Without the columns that are empty."""
+    columns = [column for column in rows[0] if any(row[column] for row in rows)]
+    return Table(title, columns, [[row[column] for column in columns] for row in rows])
+
+
+def _constant(study: Results, metrics: Iterable[str]) -> dict[str, str]:
+    """The metrics that every one of several runs had one value for."""
+    runs, found = sum(study.outcomes.values()), {}
+    for metric in metrics:
+        cells = [values for cell in study.cells if len(values := cell.values(metric))]
+        ends = {float(end) for values in cells for end in (values.min(), values.max())}
+        if len(ends) == 1 and sum(map(len, cells)) == runs > 1 and study.metrics[metric] == "number":
+            found[metric] = figure(ends.pop())
+    return found
+
+
+def _cells_with(study: Results, metric: str) -> list[Cell]:
+    return [cell for cell in study.cells if metric in cell.paper or not cell.lacks(metric)]
+
+
+def _counted(used: int, cell: Cell) -> str:
+    if not cell.runs:
+        return "not run"
+    return f"{used:,}" if used == cell.runs else f"{used:,} of {cell.runs:,}"
+
+
+def _if_given(value: float | None, is_rate: bool = False) -> str:
+    return "" if value is None else figure(value, is_rate)
+
+
+def _median(cell: Cell, metric: str, summary: Summary) -> list[str]:
+    """With its interval's ends. What the curve never falls far enough for lies beyond its last time."""
+    if not (summary.median and summary.median.n):
+        return [figure(None)] * 3
+    ends = summary.median[:3]
+    return [f">{figure(cell.survival(metric).times[-1])}" if end is None else figure(end) for end in ends]
+
+
+def _fewer_runs(cell: Cell, summary: Summary) -> str:
+    """A run that failed or gave no time is not in the median, either."""
+    runs = summary.median.n if summary.median else cell.runs
+    return f" ({runs:,} run{'s' * (runs != 1)})" * (runs < cell.runs)
+
+
+def _gap(cell: Cell, metric: str, summary: Summary, is_rate: bool) -> str:
+    if not (summary.difference and cell.baseline) or cell.baseline.lacks(metric):
+        return ""
+    pairs = summary.difference.n
+    fewer = f" ({pairs:,} pair{'s' * (pairs != 1)})" * (pairs != summary.mean.n)
+    return interval(summary.difference, is_rate, signed=True) + fewer

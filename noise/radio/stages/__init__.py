@@ -1,0 +1,1 @@
+"""What a frame passes between leaving the air and arriving."""
