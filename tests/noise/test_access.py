@@ -9,7 +9,7 @@ from real_processes import inline_digest
 
 from hubbub.base.time import to_ns
 from hubbub.noise.chance import Chance
-from hubbub.noise.radio.access.channel import Turns
+from hubbub.noise.radio.access.channel import TurnTaking
 from hubbub.noise.radio.radio import Radio
 from hubbub.noise.radio.settings import RadioSettings
 
@@ -56,8 +56,8 @@ def test_setting_senders_aside_gives_the_turns_that_looking_at_all_of_them_would
     radio = {"airtime_s": 0.06, "acks": True, "jitter_s": 0.2, "loss": 0.2}
     timeline = [{"at_s": 1.3, "until_s": 2.1, "mute": 0}, {"at_s": 2.5, "radio": {"range_m": 0.8}}]
     run = partial(inline_digest, robots=robots, steps=5, speed_mps=0.5, radio=radio, timeline=timeline)
-    digest, grant = run(), Turns.grant
-    monkeypatch.setattr(Turns, "grant", lambda turns, now_ns: (turns.reconsider(), grant(turns, now_ns)))
+    digest, grant = run(), TurnTaking.grant
+    monkeypatch.setattr(TurnTaking, "grant", lambda turns, now_ns: (turns.reconsider(), grant(turns, now_ns)))
     assert run() == digest
 
 

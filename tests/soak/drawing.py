@@ -29,7 +29,7 @@ def warm_up():
     """Load once what every case would."""
     for scenario in shipped():
         hubbub.run(scenario, seed=0, transport="inline", **SIZES[scenario])
-    for module in "broker.processes", "reports.writing", "studies.sweeping":
+    for module in "broker.transport.processes", "reports.writing", "studies.sweeping":
         import_module(f"hubbub.{module}")
 
 

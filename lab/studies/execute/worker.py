@@ -30,6 +30,7 @@ from hubbub.studies.execute.afresh import CannotLoad, Runner
 _MAX_ERROR_CHARACTERS = 500
 _WATCH_S = 0.2
 _MOST_RUNNERS = 16
+_COLLECTING_SHARE = 0.05
 
 
 class Task(Struct, array_like=True):
@@ -55,6 +56,7 @@ Answer = tuple[list[Ending], float] | None
 
 _runners: dict[str, Runner] = {}
 _one_at_a_time = threading.Lock()  # users' code takes over this process's modules and random streams
+_collect_at_s = 0.0
 _hubbub_as_started = cache(hubbub_hash)
 
 
@@ -75,8 +77,11 @@ def run_guest_batch(hubbub: str, task: Task, seeds: Sequence[int], patience_s: f
     if hubbub != _hubbub_as_started():
         raise BadInput("a worker has another version of hubbub. Install this one there, and restart it.")
     answer = run_batch(task, seeds, patience_s)
-    if task.key:
-        gc.collect()  # robots that have a reference cycle
+    # For robots that have a reference cycle. Such a process may hold so much that each search is slow.
+    global _collect_at_s
+    if task.key and (began_s := time.monotonic()) >= _collect_at_s:
+        gc.collect()
+        _collect_at_s = began_s + (time.monotonic() - began_s) / _COLLECTING_SHARE
     return answer
 
 

@@ -17,7 +17,7 @@ def project(tmp_path, monkeypatch):
     write("tally.py", WORLD)
     yield
     for name, module in list(sys.modules.items()):
-        if str(tmp_path) in repr(module):
+        if str(tmp_path) in str(getattr(module, "__spec__", "")):
             del sys.modules[name]
 
 
