@@ -143,7 +143,7 @@ class Probing(Fingerprinter):
         return super().parts(value)
 
     def parts_of_unpicklable(self, value: Any) -> list[Any]:
-        return gc.get_referents(value)
+        return [repr(value), *gc.get_referents(value)]  # only the former shows where a counter stands
 
 
 def _are_scalars(values: Any) -> bool:

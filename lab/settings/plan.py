@@ -82,7 +82,8 @@ class Plan:
     def command(self, seed: int, transport: str = "process") -> str:
         """The shell command that repeats a run."""
         flat = flattened(self.values)
-        keys = [key for key in flat if any(f"{key}.".startswith(f"{given}.") for given in self.given)]
+        given = tuple(f"{key}." for key in self.given)
+        keys = [key for key in flat if f"{key}.".startswith(given)]
         # KEY=VALUE cannot spell every key, but a table can.
         whole = {key.partition(".")[0] for key in keys if "=" in key or key != key.strip()}
         words = [f"{key}={format_value(flat[key])}" for key in keys if key.partition(".")[0] not in whole]

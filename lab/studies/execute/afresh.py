@@ -14,10 +14,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from hubbub.broker.code.capture import Capture, Copy, capture
-from hubbub.broker.code.fingerprint import Probing
 from hubbub.broker.code.inputs import note, watching
 from hubbub.broker.code.modules import Modules
-from hubbub.broker.code.state import state_of
+from hubbub.broker.code.snapshot import Snapshot
 from hubbub.broker.code.streams import Streams
 from hubbub.broker.jobs import Batch, Recipe, Transport
 from hubbub.broker.transport.inline import CalledOff, inline_robots
@@ -73,8 +72,8 @@ class Runner:
     def _run_apart(self, packed: bytes, seed: int, transport: str) -> Result:
         def build(copier: _Copier, recipe: Recipe) -> Any:
             room, streams = Room(), Streams(recipe.seed, self._streams_apart)
-            own, modules = room.call(copier.copied, recipe)
-            room.contexts = modules.in_use, lambda: streams
+            own, copy = room.call(copier.copied, recipe)
+            room.contexts = copy.modules.in_use, lambda: streams
             return room.house(own.build)
 
         def launch(recipes: Sequence[Recipe], deadline_s: float) -> Any:
@@ -94,18 +93,34 @@ def _opened(captured: Capture) -> Copy:
         ) from None
 
 
+def _with_classes(recipe: Recipe, copy: Copy) -> Recipe:
+    kind, *parts = copy.classes
+    return replace(recipe, kind=kind, parts=dict(zip(recipe.parts, parts)))
+
+
 class _Copier:
     """Makes a copy of each robot's classes, as they are when the run starts."""
 
     def __init__(self, recipes: Sequence[Recipe]) -> None:
         self._modules, self._captures = Modules.current(), dict[tuple[type, ...], Capture]()
+        self._kept: dict[tuple[int, tuple[type, ...]], tuple[Copy, Snapshot]] = {}
         for recipe in recipes:
             self._captured(recipe)
 
-    def copied(self, recipe: Recipe) -> tuple[Recipe, Modules]:
+    def knows(self, recipes: Sequence[Recipe]) -> bool:
+        return all(recipe.classes in self._captures for recipe in recipes)
+
+    def copied(self, recipe: Recipe) -> tuple[Recipe, Copy]:
         copy = self._captured(recipe).open()
-        kind, *parts = copy.classes
-        return replace(recipe, kind=kind, parts=dict(zip(recipe.parts, parts))), copy.modules
+        return _with_classes(recipe, copy), copy
+
+    def unused(self, recipe: Recipe) -> Recipe:
+        """With the copy that this id had before, if that is still as it was."""
+        key = recipe.robot, recipe.classes
+        if key not in self._kept or self._kept[key][1].has_changed():
+            copy = self._captured(recipe).open()
+            self._kept[key] = copy, Snapshot(copy)
+        return _with_classes(recipe, self._kept[key][0])
 
     def _captured(self, recipe: Recipe) -> Capture:
         if recipe.classes not in self._captures:
@@ -126,30 +141,27 @@ class _Quick:
             began_s = time.process_time()
             captured.open()  # the first also imported and compiled
             self._copy_s = time.process_time() - began_s
-        self._state = self._fingerprint()
+        self._snapshot = Snapshot(self.copy)
 
     def look(self, folder: str, at_state: bool = True) -> None:
-        if os.getcwd() != folder or (at_state and self._fingerprint() != self._state):
+        if os.getcwd() != folder or (at_state and self._snapshot.has_changed()):
             raise CalledOff
 
     @contextmanager
     def launch(self, folder: str, recipes: Sequence[Recipe], deadline_s: float) -> Iterator[Transport]:
         def build(recipe: Recipe) -> Any:
             if self._copier and is_cheap and not recipe.is_stock:
-                recipe, _ = self._copier.copied(recipe)
+                recipe = self._copier.unused(recipe)
             robot = recipe.build()
             self.look(folder, at_state=False)
             return robot
 
-        if is_cheap := self._copy_s * len(recipes) <= _COPIES_S:
-            self._copier = self._copier or _Copier(recipes)
+        is_cheap = self._copy_s * len(recipes) <= _COPIES_S
+        if is_cheap and not (self._copier and self._copier.knows(recipes)):
+            self._copier = _Copier(recipes)
         with inline_robots(recipes, deadline_s, build) as robots:
             yield _Looking(robots, partial(self.look, folder))
             self.look(folder)
-
-    def _fingerprint(self) -> str:
-        with (modules := self.copy.modules).in_use():
-            return Probing(modules)([list(state_of(modules.loaded.values()).values()), self.copy.classes])
 
 
 class _Looking:

@@ -154,15 +154,17 @@ def _serve(parent_pid: int, pipe: Connection, is_restarted: bool) -> None:
         if not is_restarted:
             pipe.send_bytes(b"ready")
         while True:
-            gc.collect()  # robots that have a reference cycle
-            if len(sys.modules) > modules:  # libraries stay for good, so collections need not search them
-                gc.freeze()
-                modules = len(sys.modules)
+            task, seeds, patience_s = decode(pipe.recv_bytes())
             try:
-                answer: Answer | str = run_batch(*decode(pipe.recv_bytes()))
+                answer: Answer | str = run_batch(task, seeds, patience_s)
             except BadInput as error:
                 answer = str(error)
             pipe.send_bytes(msgspec.msgpack.encode(answer))
+            if task.key:
+                gc.collect()  # users' robots may have reference cycles
+                if len(sys.modules) > modules:  # libraries stay, so later collections need not search them
+                    gc.freeze()
+                    modules = len(sys.modules)
             # A library may start its threads once. Those that runs keep leaving end only with the process.
             if answer and threading.active_count() > (threads := threads or threading.active_count()):
                 os.set_inheritable(pipe.fileno(), True)

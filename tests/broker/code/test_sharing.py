@@ -19,6 +19,8 @@ COUNTING = {
     },
     "global": {"top": "N = 0", "first": "global N; N += 1", "does": "N"},
     "default": {"top": "def add(to=[]):\n    to.append(1)\n    return len(to)", "does": "add()"},
+    "object": {"top": "class Box:\n    n = 0\nBOX = Box()", "first": "BOX.n += 1", "does": "BOX.n"},
+    "bound": {"top": "import itertools\nnext_n = itertools.count(1).__next__", "does": "next_n()"},
     "generator": {"top": "COUNT = (n for n in range(1, 99))", "does": "next(COUNT)"},
     "array": {"top": "import numpy\nA = numpy.zeros(1, int)", "first": "A[0] += 1", "does": "A[0]"},
     "cache": {
