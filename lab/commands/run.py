@@ -12,7 +12,7 @@ from hubbub.runs.folder import summary_json
 from hubbub.runs.result import RunFailed
 from hubbub.runs.running import run_plan
 from hubbub.settings.plan import Plan, make_plan
-from hubbub.settings.toml_text import parse_value, split_assignments
+from hubbub.settings.toml_text import parse_setting, split_assignments
 
 
 def add_scenario_arguments(parser: ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def plan_from(arguments: Namespace) -> Plan:
     for option in "seed", "transport", "out", "listen":
         if option in texts and option in arguments:
             raise BadInput(f"{option} is not a setting. Write --{option} {texts[option][:60]}.")
-    values = {key: parse_value(text) for key, text in texts.items()}
+    values = {key: parse_setting(key, text) for key, text in texts.items()}
     try:
         return make_plan(arguments.scenario, values)
     except BadInput as error:

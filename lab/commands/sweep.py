@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from hubbub.base.bad_input import BadInput
-from hubbub.settings.toml_text import parse_value, split_assignments
+from hubbub.settings.toml_text import parse_setting, split_assignments
 from hubbub.studies.define.definition import prepare
 from hubbub.studies.execute.pools import choose_pool
 from hubbub.studies.results.rows import RUNS_FILE
@@ -83,7 +83,4 @@ def split_values(key: str, text: str) -> list[object]:
         print(
             f"hubbub: {key}={text} is the values {values}. For one number, write {joined}.", file=sys.stderr
         )
-    try:
-        return list(map(parse_value, texts))
-    except BadInput as error:
-        raise BadInput(f"{key}: {error}") from None
+    return [parse_setting(key, each) for each in texts]

@@ -36,6 +36,13 @@ def read_toml(path: Path) -> dict[str, Any]:
     return values
 
 
+def parse_setting(key: str, text: str) -> Any:
+    try:
+        return parse_value(text)
+    except BadInput as error:
+        raise BadInput(f"{key}: {error}") from None
+
+
 def parse_value(text: str) -> Any:
     """A TOML value or a bare word."""
     if text.lower() in ("true", "false"):

@@ -4,6 +4,7 @@ import pytest
 
 import hubbub
 from hubbub.base.bad_input import BadInput
+from hubbub.cli import main
 from hubbub.commands.sweep import split_values
 from hubbub.reports.stored_run import open_trace, read_summary
 from hubbub.settings.toml_text import format_value, parse_value, read_toml
@@ -114,3 +115,9 @@ def test_a_run_with_80000_positions_reads_back(tmp_path):
 class Mute(hubbub.Robot):
     def on_turn(self, turn):
         return hubbub.Act()
+
+
+@pytest.mark.parametrize("command", ["run", "sweep"])
+def test_a_value_that_cannot_be_read_is_refused_with_its_key(command, capsys):
+    assert main([command, "chatter", "steps=2", "radio.loss=20%"]) == 2
+    assert capsys.readouterr().err.startswith("hubbub: radio.loss: 20% is a percentage")
