@@ -62,6 +62,10 @@ class World:
         """What the robots' tables mean nothing without. It is saved with them, at any time in a run."""
         return {}
 
+    def spaces(self) -> dict[str, Any] | None:
+        """What agents that learn outside hubbub can sense, do and say. docs/pettingzoo.md has the keys."""
+        return None
+
     def misread(self, senses: Any, rng: Random) -> Any:
         """A wrong reading in place of this one, for `sense_noise.flipped`."""
         return flip(senses)

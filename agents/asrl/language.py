@@ -36,6 +36,18 @@ class Language(Struct, frozen=True):
         return range(NONE, 0 if self.watch == "none" else phrases(self.actions))
 
 
+class Rules(Struct, frozen=True):
+    """The settings that a stock robot is briefed with."""
+
+    thrift: float
+    generalise: bool
+    silence: Literal["wait", "input"]
+    broadcast_context: bool
+    eligibility: list[float]
+    trace_decay: float
+    talkativeness: float
+
+
 def phrases(slots: Slots) -> int:
     """How many phrases these slots make. Any slot may be blank, but not all."""
     return prod(words + 1 for words in slots) - 1

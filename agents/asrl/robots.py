@@ -10,7 +10,7 @@ import msgspec
 from hubbub.agents.asrl.attention import Selective
 from hubbub.agents.asrl.coin import ByCoin, Coin
 from hubbub.agents.asrl.credit import EligibilityTrace, pay_at_once
-from hubbub.agents.asrl.language import BLIND, NONE, Language, Slots, phrases
+from hubbub.agents.asrl.language import BLIND, NONE, Language, Rules, Slots, phrases
 from hubbub.agents.asrl.skills import AnySkill, Choice, Held, Lesson, Situation, Skill, Thrifty, WordByWord
 from hubbub.agents.learners import IntervalEstimation, Learner
 from hubbub.agents.robot import Act, Robot, Turn
@@ -25,6 +25,7 @@ class Speaker(Robot):
 
     def __init__(self) -> None:
         brief = self.brief
+        self.rules = rules = msgspec.convert(brief, Rules)
         self.language = language = msgspec.convert(brief["language"], Language)
         slots = len(language.orders)
         saying = obeying = hearing = brief["learner"]
@@ -34,18 +35,16 @@ class Speaker(Robot):
             # Which signal goes with which action differs from run to run, and with it the dialect.
             saying = partial(ByCoin, self.coin, self.rng.random() < 0.5)
             obeying = partial(ByCoin, self.coin, False)
-        self.says = self._skill(saying, language.orders, language.signals, slots, brief["thrift"])
+        self.says = self._skill(saying, language.orders, language.signals, slots, rules.thrift)
         self.obeys = self._skill(obeying, language.orders, language.actions, 0)
         self.hears = self._skill(hearing, language.signals, language.actions, 0)
         self.has_steps = language.steps > 1
-        waits = self.has_steps or len(brief["eligibility"]) > 1
-        self.pay = (
-            EligibilityTrace(slots, brief["eligibility"], brief["trace_decay"]) if waits else pay_at_once
-        )
+        waits = self.has_steps or len(rules.eligibility) > 1
+        self.pay = EligibilityTrace(slots, rules.eligibility, rules.trace_decay) if waits else pay_at_once
 
-        self.alone, self.silence = brief["alone"], NONE if brief["silence"] == "input" else None
+        self.alone, self.silence = brief["alone"], NONE if rules.silence == "input" else None
         # A body is the signal or, with the context sent along, signal + signals × context.
-        self.signals, self.broadcasts = phrases(language.signals), brief["broadcast_context"]
+        self.signals, self.broadcasts = phrases(language.signals), rules.broadcast_context
         self.bodies = self.signals * (language.contexts if self.broadcasts else 1)
 
         self.choices: list[Choice] = []
@@ -129,7 +128,7 @@ class Speaker(Robot):
         def new_learner() -> Learner:
             return Thrifty(plain(), thrift, vocabulary) if thrift else plain()
 
-        if self.brief["generalise"]:
+        if self.rules.generalise:
             return Selective(new_learner, part, self.language.sensors)
         return Skill(new_learner, part)
 
@@ -141,5 +140,8 @@ def _lessons(entry: Entry) -> list[Lesson]:
 class Bystander(Robot):
     """Has no part in the task, but talks on the same channel. What it says is no signal."""
 
+    def __init__(self) -> None:
+        self.rules = msgspec.convert(self.brief, Rules)
+
     def on_turn(self, turn: Turn) -> Act:
-        return Act(say=[NONE] if self.rng.random() < self.brief["talkativeness"] else ())
+        return Act(say=[NONE] if self.rng.random() < self.rules.talkativeness else ())

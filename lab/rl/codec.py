@@ -1,9 +1,7 @@
 """Turns a robot's senses and messages into a vector, and two integers into its act."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from importlib import import_module
-from importlib.util import find_spec
 from numbers import Integral, Real
 from typing import Any
 
@@ -34,10 +32,8 @@ class Spaces:
 
 def spaces_of(world: World) -> Spaces:
     name = type(world).__name__
-    declare = getattr(type(world), "spaces", None) or _declared_beside(type(world))
-    if declare is None:
+    if (declared := world.spaces()) is None:
         raise BadInput(f"{name} declares no spaces. Give it a method spaces(self); see docs/pettingzoo.md.")
-    declared = declare(world)
     try:
         spaces = Spaces(**declared)
         if not len(spaces.does) or len(spaces.says) > MAX_STEP_NUMBERS:
@@ -66,15 +62,6 @@ def _check_choices(key: str, values: Any) -> None:
             f"`{key}` is {values}, which reads as (least, most), but only senses can be continuous. "
             f"List each value, as in {list(values)} or numpy.linspace({values[0]}, {values[1]}, 9)"
         )
-
-
-def _declared_beside(kind: type[World]) -> Callable[[World], Any] | None:
-    """The function in spaces.py, next to the world.py of this world or of one that it extends."""
-    for parent in kind.__mro__:
-        package, _, module = parent.__module__.rpartition(".")
-        if package and module == "world" and find_spec(f"{package}.spaces"):
-            return getattr(import_module(f"{package}.spaces"), "spaces", None)
-    return None
 
 
 class Codec:

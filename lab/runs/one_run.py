@@ -17,7 +17,7 @@ from hubbub.runs.checkpoints import Checkpoints
 from hubbub.runs.failure import explain
 from hubbub.runs.folder import store
 from hubbub.runs.plain_findings import as_plain_data, leave_out_unstorable
-from hubbub.runs.remarks import idle_radio_settings, unplayed_events
+from hubbub.runs.remarks import idle_settings, unplayed_events
 from hubbub.runs.result import Result
 from hubbub.runs.stopping import Interrupted, SecondCtrlC, Stop
 from hubbub.settings.plan import Plan
@@ -38,6 +38,7 @@ class Run:
         engine, settings = self.engine, self.plan.settings
         saved = settings.saved  # a scenario with its own `load` may have put anything there
         try:
+            idle = list(idle_settings([settings]))
             recipes = list(map(engine.recipe, engine.swarm.robots))
             with self.stop.impatient(), launch(recipes, settings.turn_deadline_s) as robots:
                 self.keeper.load(robots, saved.robots if isinstance(saved, Learned) else ())
@@ -46,7 +47,7 @@ class Run:
                 self.ended = time.perf_counter()
             engine.timeline.catch_up(engine.swarm.now_ns)
             engine.inboxes.abandon(engine.swarm.now_ns)
-            unused = unplayed_events(settings, engine.swarm.now_s) + idle_radio_settings(settings)
+            unused = unplayed_events(settings, engine.swarm.now_s) + idle
             self.findings = as_plain_data(engine.findings)
             self.findings.remarks = [
                 *self.findings.remarks,

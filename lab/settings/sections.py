@@ -109,6 +109,9 @@ def _is_section(hint: Any) -> bool:
 def _check_defaults(kind: type[Section], like: Section | None = None, place: str = "") -> None:
     for name, (field, hint) in _declared(kind).items():
         default = _default(field) if like is None else getattr(like, name)
+        needs = field.metadata.get("needs") or {}
+        if not (isinstance(needs, dict) and all(map(callable, needs.values()))):
+            raise BadInput(f'the needs of {place}{name} must be like {{"wind": lambda s: s.wind_mps > 0}}.')
         if isinstance(default, Section):
             _check_defaults(type(default), default, f"{place}{name}.")
         elif _is_section(hint) and isinstance(default, dict):

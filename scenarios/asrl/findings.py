@@ -64,7 +64,7 @@ def findings(
         metrics["success_rate"] = _share(successes, record.tasks - record.learning_tasks)
     metrics["spoiled"] = _share(record.spoiled, record.tasks)
     measured = _measures(settings, tasks, record, dialect)
-    remarks = settings.remarks()
+    remarks = []
     if not record.converged:
         remarks.append(" ".join(_obstacles(settings, record)))
     if dead := ", ".join(str(robot) for robot in sorted(crashed) if robot < settings.team):

@@ -4,10 +4,10 @@ from inspect import signature
 from math import prod
 from typing import Any, Literal
 
-from hubbub.agents.asrl.language import Language, phrases
+from hubbub.agents.asrl.language import Language, Rules, phrases
 from hubbub.agents.learners import Learner, learner_class
 from hubbub.base.bad_input import BadInput
-from hubbub.base.section import MAX_TIME_S, duration, setting, share
+from hubbub.base.section import MAX_TIME_S, Needs, duration, setting, share
 from hubbub.broker.settings import Settings
 from hubbub.noise.radio.settings import RadioSettings
 from hubbub.scenarios.asrl.dialect import (
@@ -19,7 +19,6 @@ from hubbub.scenarios.asrl.dialect import (
     load_dialect,
     table_size,
 )
-from hubbub.scenarios.idle import ignored
 from hubbub.scenarios.stock_robots import check_loaded, refuse_overrides
 
 _LEARNER_OPTIONS = ("window", "discount", "z", "patience", "explore", "learning_rate")
@@ -27,16 +26,12 @@ _DEFAULT_CONCEPTS = 4
 _MAX_CELLS = 20_000_000
 _MAX_LATENESS = 100
 
-# The settings that a robot is briefed with as they are.
-BRIEFED = (
-    "thrift",
-    "generalise",
-    "silence",
-    "broadcast_context",
-    "eligibility",
-    "trace_decay",
-    "talkativeness",
-)
+_STEPS: Needs = {"steps above 1": lambda settings: settings.steps > 1}
+_PHRASES: Needs = {"slots with two numbers or more": lambda settings: len(settings.language.orders) > 1}
+_SENSORS: Needs = {"sensors": lambda settings: settings.sensors}
+_BYSTANDERS: Needs = {"bystanders": lambda settings: settings.bystanders}
+_DRIFT: Needs = {"drift_m": lambda settings: settings.drift_m}
+_FOLLOWERS: Needs = {"a second robot": lambda settings: settings.team > 1}
 
 
 class AsrlSettings(Settings):
@@ -52,11 +47,15 @@ class AsrlSettings(Settings):
     concepts: int = setting(
         None, f"Things to do: {_DEFAULT_CONCEPTS}, or what the slots make", least=1, most=MAX_INPUTS
     )
-    signals: int | None = setting(None, "Signals in each slot; unset, just enough", least=1, most=MAX_INPUTS)
+    signals: int | None = setting(
+        None, "Signals in each slot; unset, just enough", least=1, most=MAX_INPUTS, needs=_FOLLOWERS
+    )
     sensors: list[int] = setting([], "Values of each sensor that makes the context", least=1, most=MAX_INPUTS)
     irrelevant_sensors: int = setting(0, "How many of the sensors, the last ones, change no meaning", least=0)
     slots: list[int] | None = setting(None, "Words in each slot of a phrase", least=1, most=MAX_INPUTS)
-    compositional: bool = setting(True, "With slots, learn word by word rather than each phrase as a whole")
+    compositional: bool = setting(
+        True, "With slots, learn word by word rather than each phrase as a whole", needs=_PHRASES
+    )
     held_out: float = share(0.0, "Share of the phrases of several words that are never trained")
     steps: int = setting(1, "Actions in a task, one after another", least=1, most=MAX_STEPS)
     until_s: float = duration(0.0, "After converging, keep working and learning until this time")
@@ -67,8 +66,12 @@ class AsrlSettings(Settings):
     reinforcement: Literal["task", "individual", "phrase", "word"] = setting(
         "task", "What a verdict is about"
     )
-    reinforce_at: Literal["step", "end"] = setting("step", "When a task of several steps is judged")
-    trace_decay: float = share(0.5, "λ of the temporal-difference credit for steps with no verdict")
+    reinforce_at: Literal["step", "end"] = setting(
+        "step", "When a task of several steps is judged", needs=_STEPS
+    )
+    trace_decay: float = share(
+        0.5, "λ of the temporal-difference credit for steps with no verdict", needs=_STEPS
+    )
     eligibility: list[float] = setting(
         [1.0], "A verdict's weight for the last turn, the one before, and so on", least=0, most=1
     )
@@ -86,22 +89,34 @@ class AsrlSettings(Settings):
     patience: int | None = setting(None, "win-stay: failures running that end a habit (4)", least=1)
     explore: float | None = setting(None, "win-stay, q: share of free guesses (0.05)", least=0, most=1)
     learning_rate: float | None = setting(None, "q: step towards each reward (0.1)", above=0, most=1)
-    silence: Literal["wait", "input"] = setting("wait", "What hearing nothing is to a follower")
+    silence: Literal["wait", "input"] = setting(
+        "wait", "What hearing nothing is to a follower", needs=_FOLLOWERS
+    )
     thrift: float = share(0.0, "Bias toward signals that already serve in other contexts")
     generalise: bool = setting(False, "Ignore each sensor until rewards show that it matters")
 
-    leader: Literal["fixed", "rotating"] = setting("fixed", "Robot 0 leads, or each in turn")
-    enrol: bool = setting(False, "Start with two robots, and add the rest singly while the others hold still")
+    leader: Literal["fixed", "rotating"] = setting(
+        "fixed", "Robot 0 leads, or each in turn", needs=_FOLLOWERS
+    )
+    enrol: bool = setting(
+        False, "Start with two robots, and add the rest singly while the others hold still", needs=_FOLLOWERS
+    )
     bystanders: int = setting(0, "How many of the robots, the last ones, only talk on the channel", least=0)
-    talkativeness: float = share(0.5, "Chance that a bystander talks when the leader does")
+    talkativeness: float = share(0.5, "Chance that a bystander talks when the leader does", needs=_BYSTANDERS)
     watch: Literal["none", "current", "previous"] = setting(
         "none", "Which action of its neighbour a robot sees"
     )
     watch_error: float = share(0.0, "Share of sightings that show a random action")
-    context_mismatch: float = share(0.0, "Chance that a follower is in a random context of its own")
-    broadcast_context: bool = setting(False, "The leader sends its context along, and followers go by that")
+    context_mismatch: float = share(
+        0.0, "Chance that a follower is in a random context of its own", needs=_SENSORS
+    )
+    broadcast_context: bool = setting(
+        False, "The leader sends its context along, and followers go by that", needs=_SENSORS
+    )
     drift_m: float = setting(0.0, "How far the ring's robots drift outwards from 1 m", least=0, most=1e6)
-    drift_s: float = setting(100.0, "Mean time to drift out and back", least=1e-3, most=MAX_TIME_S)
+    drift_s: float = setting(
+        100.0, "Mean time to drift out and back", least=1e-3, most=MAX_TIME_S, needs=_DRIFT
+    )
 
     compare_with: str | None = setting(
         None, "A run's folder or learned.json, to measure cross-play with", path=True
@@ -117,7 +132,7 @@ class AsrlSettings(Settings):
         self._check_combinations()
         self.learner_class = learner_class(self.learner)
         self.learner_options = self._learner_options()
-        refuse_overrides(self, [*BRIEFED, "learner"])
+        refuse_overrides(self, [*Rules.__struct_fields__, "learner"])
         if saved := self.saved:
             about = check_saved(saved, self.load, self.language)
             del saved.robots[min(self.team, about.team) :]  # the rest are bystanders
@@ -125,17 +140,6 @@ class AsrlSettings(Settings):
         self.compared = load_dialect(self.compare_with, self.language) if self.compare_with else None
         if self.compared and min(self.team, len(self.compared.robots)) < 2:
             raise BadInput("compare_with needs followers in both dialects, but one is a single robot's.")
-
-    def remarks(self) -> list[str]:
-        return ignored(
-            self,
-            ("reinforce_at trace_decay", self.steps > 1, "steps above 1"),
-            ("compositional", len(self.language.orders) > 1, "slots with two numbers or more"),
-            ("context_mismatch broadcast_context", self.sensors, "sensors"),
-            ("talkativeness", self.bystanders, "bystanders"),
-            ("drift_s", self.drift_m, "drift_m"),
-            ("signals silence leader enrol", self.team > 1, "a second robot"),
-        )
 
     def _language(self) -> Language:
         for key, sizes in (("slots", self.slots), ("sensors", self.sensors or None)):

@@ -1,6 +1,7 @@
 """The rules of `asrl`."""
 
 from itertools import cycle, product
+from math import ceil
 from random import Random
 from typing import Any
 
@@ -8,6 +9,7 @@ import msgspec
 from simpy.events import ProcessGenerator
 
 from hubbub.agents import Robot
+from hubbub.agents.asrl.language import Rules, phrases
 from hubbub.agents.asrl.robots import Bystander, Speaker
 from hubbub.broker.record.picture import Circle, Shape
 from hubbub.broker.swarm import Swarm
@@ -17,10 +19,12 @@ from hubbub.scenarios.asrl.dialect import About, Dialect, Tables
 from hubbub.scenarios.asrl.findings import Record, findings
 from hubbub.scenarios.asrl.lexicon import lexicon
 from hubbub.scenarios.asrl.perception import Perception, misread
-from hubbub.scenarios.asrl.settings import BRIEFED, AsrlSettings
+from hubbub.scenarios.asrl.settings import AsrlSettings
 from hubbub.scenarios.asrl.tasks import Task, TaskSource
 from hubbub.scenarios.asrl.team import RING_M, Cast, Formation, casts
-from hubbub.scenarios.stock_robots import readable
+from hubbub.scenarios.stock_robots import briefed, readable
+
+_EPISODE_ITERATIONS = 100  # for agents that learn outside hubbub
 
 
 class Asrl(World):
@@ -171,7 +175,7 @@ class Asrl(World):
 
     def brief(self, robot: int) -> dict[str, Any]:
         settings = self.settings
-        return {key: getattr(settings, key) for key in BRIEFED} | {
+        return briefed(settings, Rules) | {
             "language": msgspec.to_builtins(settings.language),
             "alone": settings.team == 1,
             "learner": settings.learner_class,
@@ -181,6 +185,24 @@ class Asrl(World):
     def about_tables(self) -> dict[str, Any]:
         settings, new_meanings = self.settings, self.tasks.new_meanings if self.casts else ()
         return About(settings.language, settings.team, len(self.casts) or 1, new_meanings).as_saved()
+
+    def spaces(self) -> dict[str, Any]:
+        settings, language = self.settings, self.settings.language
+        until_s = settings.until_s or _EPISODE_ITERATIONS * settings.listen_s
+        iterations = ceil(round(until_s / settings.listen_s, 6))
+        return {
+            "senses": {
+                "order": range(phrases(language.orders)),
+                "step": range(language.steps),
+                "context": range(language.contexts),
+                "seen": range(language.sights.stop),
+            },
+            "does": range(phrases(language.actions)),
+            "says": range(phrases(language.signals)),
+            # If converging ended an episode, and so its rewards, it would pay to fail just before.
+            # An exam would withhold rewards from a team just because it does well.
+            "defaults": {"until_s": until_s, "max_iterations": iterations, "exam": False},
+        }
 
     def misread(self, senses: Any, rng: Random) -> Any:
         return misread(senses, self.settings, rng)

@@ -8,15 +8,18 @@ from hubbub.agents.box_pushing.tables import read_tables
 from hubbub.agents.box_pushing.terms import Control, Rules, Source, Symmetry
 from hubbub.agents.learners import Learner
 from hubbub.base.bad_input import BadInput
-from hubbub.base.section import setting, share
+from hubbub.base.section import Needs, setting, share
 from hubbub.broker.record.learned import Learned
 from hubbub.broker.settings import Settings
 from hubbub.noise.radio.settings import RadioSettings
-from hubbub.scenarios.idle import ignored
 from hubbub.scenarios.stock_robots import briefed, check_loaded, refuse_overrides, stock_ids
 
 ROBOT_RADIUS_M = 0.15
 _DEFAULT_STEPS = 500
+
+
+def _learning_with(name: str) -> Needs:
+    return {f"a pair that learns with learner={name}": lambda pair: pair.learns and pair.learner == name}
 
 
 class BoxSettings(Settings):
@@ -27,16 +30,22 @@ class BoxSettings(Settings):
         "table",
         "The paper's table, our model of the reward, a learner of asrl's, or yours as file.py:Class",
         plugin=Learner,
+        needs={"a pair that learns": lambda pair: pair.learns},
     )
-    explore: float = share(0.25, "Share of the table learner's choices that are random")
+    explore: float = share(
+        0.25, "Share of the table learner's choices that are random", needs=_learning_with("table")
+    )
     assume: list[Symmetry] = setting(
-        ["mirror", "slant"], "Symmetries that the model learner takes for granted"
+        ["mirror", "slant"],
+        "Symmetries that the model learner takes for granted",
+        needs=_learning_with("model"),
     )
     steps: int = setting(
         None,
         f"Steps of training, 11 s each: {_DEFAULT_STEPS}, or none for a scripted or loaded pair",
         least=0,
         most=10**7,
+        needs={"policy=learn": lambda pair: pair.learns or not pair.steps},
     )
     test_poses: int = setting(
         30, "New places of the light on which the frozen pair is judged", least=1, most=10**5
@@ -69,6 +78,7 @@ class BoxSettings(Settings):
             raise BadInput("load gives tables in place of the script, so leave out policy.")
         if self.steps is None:
             self.steps = 0 if self.load or self.policy == "scripted" else _DEFAULT_STEPS
+        self.learns = self.policy == "learn" and (self.steps > 0 or not self.load)
         self.listen_s = round(self.listen_s, 6)  # so that a step's three waits add up exactly
         super().__post_init__()
         refuse_overrides(self, [*Rules.__struct_fields__, "learner"])
@@ -94,13 +104,3 @@ class BoxSettings(Settings):
                 f"learner={self.learner} cannot go on from them. Set `learner` and `assume` as they were "
                 "or, to judge them as they are, leave out steps"
             )
-
-    def remarks(self) -> list[str]:
-        learns = self.policy == "learn" and (self.steps or not self.load)
-        return ignored(
-            self,
-            ("steps", learns or not self.steps, "policy=learn"),
-            ("learner", learns, "a pair that learns"),
-            ("explore", learns and self.learner == "table", "a pair that learns with learner=table"),
-            ("assume", learns and self.learner == "model", "a pair that learns with learner=model"),
-        )

@@ -121,12 +121,28 @@ class BoxPushing(World):
                 "handed": handed if hands else None,  # a user's own robots need have no tables
             },
             tables=self.shown(favourites),
-            remarks=remarks + unjudged + self.settings.remarks(),
+            remarks=remarks + unjudged,
         )
 
     def shown(self, favourites: dict[int, Favourites]) -> list[Table]:
         commands_partner = self.settings.control != "none"
         return [tables.shown(robot, table, commands_partner) for robot, table in favourites.items()]
+
+    def spaces(self) -> dict[str, Any]:
+        return {
+            "senses": {
+                "phase": range(3),
+                "bearing_deg": (-90, 90),
+                "distance_m": (0, 5),
+                "touching": range(1, 2),
+                "just_placed": range(1, 2),
+            },
+            "does": range(len(BEHAVIOURS)),
+            # Enough to name a light sensor in a report, and a behaviour in a command.
+            "says": range(len(BEHAVIOURS)),
+            "goal": "delivered",
+            "defaults": {"steps": 0, "test_poses": 1},  # one attempt at a delivery
+        }
 
     def misread(self, senses: Any, rng: Random) -> Any:
         """A glare from anywhere in front is taken for the light."""

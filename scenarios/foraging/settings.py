@@ -6,16 +6,19 @@ from typing import Literal
 
 from hubbub.agents.foraging.terms import Reward, Rules, read_values
 from hubbub.base.bad_input import BadInput
-from hubbub.base.section import setting, share
+from hubbub.base.section import Needs, setting, share
 from hubbub.broker.settings import Settings
 from hubbub.noise.radio.settings import RadioSettings
-from hubbub.scenarios.idle import ignored
 from hubbub.scenarios.stock_robots import check_loaded, refuse_overrides
 
 RADIUS_M = 0.15
 BERTH_M = 0.5  # the side of the square of floor that a robot starts in
 ZONE_M = 5.0  # the side of the floor that has one home, one patch of pucks and, by default, four robots
 _PUCKS_A_ROBOT = 6
+
+_LEARNING: Needs = {"policy=learn": lambda settings: settings.policy == "learn"}
+_REPORTS: Needs = {"shared or vicarious reward": lambda settings: settings.reward != "individual"}
+_PUCKS: Needs = {"pucks to collect": lambda settings: settings.pucks}
 
 
 class ForagingSettings(Settings):
@@ -24,20 +27,32 @@ class ForagingSettings(Settings):
     policy: Literal["learn", "greedy", "social", "yielding", "sharing"] = setting(
         "learn", "Learn, or keep to no social rule, to both, or to one"
     )
-    minutes: int = setting(25, "Time to learn in, before the timed test", least=0, most=10_000)
+    minutes: int = setting(
+        25, "Time to learn in, before the timed test", least=0, most=10_000, needs=_LEARNING
+    )
     reward: Reward = setting(
-        "shared", "Whose payoffs a robot learns from; shared means both shared and vicarious reward"
+        "shared",
+        "Whose payoffs a robot learns from; shared means both shared and vicarious reward",
+        needs=_LEARNING,
     )
-    explore: float = share(0.1, "Share of choices made at random")
-    follow: float = share(0.3, "Share of choices that follow the latest message: go there, or do as it did")
+    explore: float = share(0.1, "Share of choices made at random", needs=_LEARNING)
+    follow: float = share(
+        0.3, "Share of choices that follow the latest message: go there, or do as it did", needs=_LEARNING
+    )
     imitation_payoff: float = setting(
-        0.0, "What a robot pays itself for doing as it last heard", least=0, most=10
+        0.0,
+        "What a robot pays itself for doing as it last heard",
+        least=0,
+        most=10,
+        needs=_LEARNING | _REPORTS,
     )
-    first_tries: int = setting(4, "Tries of each behaviour before its value is trusted", least=0, most=1000)
+    first_tries: int = setting(
+        4, "Tries of each behaviour before its value is trusted", least=0, most=1000, needs=_LEARNING
+    )
     pucks: int = setting(
         None, f"Pucks to collect in the timed test; unset, {_PUCKS_A_ROBOT} a robot", least=0, most=10**6
     )
-    test_minutes: float = setting(120.0, "When the timed test is cut off", above=0, most=10_000)
+    test_minutes: float = setting(120.0, "When the timed test is cut off", above=0, most=10_000, needs=_PUCKS)
     arena_m: float = setting(
         None, "Side of the square; unset, 5 m for 4 robots, and as dense for more", least=3, most=160
     )
@@ -71,12 +86,3 @@ class ForagingSettings(Settings):
                 own.get(robot, spare) for robot, spare in zip(range(self.robots), cycle(own.values()))
             ]
             check_loaded(self, read_values)
-
-    def remarks(self) -> list[str]:
-        learns = self.policy == "learn"
-        return ignored(
-            self,
-            ("minutes reward explore follow imitation_payoff first_tries", learns, "policy=learn"),
-            ("imitation_payoff", not learns or self.reward != "individual", "shared or vicarious reward"),
-            ("test_minutes", self.pucks, "pucks to collect"),
-        )

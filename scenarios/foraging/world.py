@@ -1,6 +1,7 @@
 """The rules of `foraging`."""
 
 from collections.abc import Iterable
+from itertools import product
 from random import Random
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,7 @@ PUCK_PAYOFF = 3.0
 PAYOFF_A_SECOND_LOST = -0.15
 
 _TYPICAL_TEST_MIN = 12
+_GRID_DM = 5  # where outside agents can go: every patch of pucks covers a point of this grid
 
 
 class Foraging(World):
@@ -56,7 +58,7 @@ class Foraging(World):
             metrics | verdict(values) | {"learned_min": learned_min},
             timed_out=test is not None and test.delivered < settings.pucks,
             tables=[policy_table(values)] if values else [],
-            remarks=self.unjudged + settings.remarks(),
+            remarks=self.unjudged,
         )
 
     def train(self, swarm: Swarm) -> ProcessGenerator:
@@ -128,6 +130,24 @@ class Foraging(World):
                         f"did {do!r:.60}, but a forager does 0 (proceed), 1 (stop), 2 (send) "
                         "or (3, x_dm, y_dm) (follow)",
                     )
+
+    def spaces(self) -> dict[str, Any]:
+        side_dm = round(10 * self.settings.arena_m)
+        places = list(product(range(_GRID_DM, side_dm, _GRID_DM), repeat=2))
+        senses: dict[str, Any] = {
+            name: (-1, side_dm) if name.endswith("_dm") else range(1, 2) for name in Senses._fields
+        }
+        return {
+            "senses": senses | {"cue": range(len(Cue))},
+            "does": [
+                *map(int, (Behaviour.PROCEED, Behaviour.STOP, Behaviour.SEND)),
+                *((int(Behaviour.FOLLOW), *place) for place in places),
+            ],
+            "says": places,
+            "goal": "collection_s",
+            # The timed test alone, with more pucks than time, so that a faster team earns more.
+            "defaults": {"policy": "greedy", "pucks": 10**6, "test_minutes": 10},
+        }
 
     def misread(self, senses: Any, rng: Random) -> Any:
         """One predicate is wrong."""

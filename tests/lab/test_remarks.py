@@ -36,3 +36,35 @@ def test_a_radio_setting_is_said_to_have_no_effect_just_when_it_has_none(key, va
     used = run(radio={key: value}, timeline=later)
     assert used.digest != run(timeline=later).digest
     assert used.remarks == []
+
+
+class Weather(hubbub.Settings):
+    wind_mps: float = hubbub.setting(0.0, "Wind")
+    gust_s: float = hubbub.setting(1.0, "Gusts", needs={"wind": lambda settings: settings.wind_mps > 0})
+
+
+class Windy(hubbub.World):
+    settings: Weather
+
+    def run(self, swarm):
+        yield swarm.wait(1)
+        return hubbub.Findings()
+
+
+@pytest.mark.parametrize(
+    ("given", "remarks"),
+    [({}, []), ({"gust_s": 2}, ["gust_s has no effect without wind."]), ({"gust_s": 2, "wind_mps": 3}, [])],
+)
+def test_a_users_setting_can_declare_what_it_needs(given, remarks):
+    assert hubbub.run(Windy, transport="inline", **given).remarks == remarks
+
+
+def test_a_need_with_no_test_is_refused():
+    class Vague(hubbub.Settings):
+        gust_s: float = hubbub.setting(1.0, "Gusts", needs="wind")
+
+    class Calm(Windy):
+        settings: Vague
+
+    with pytest.raises(hubbub.BadInput, match="the needs of gust_s must be like"):
+        hubbub.run(Calm, transport="inline")
