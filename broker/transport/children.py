@@ -1,10 +1,12 @@
-"""Starts hubbub's own helper processes: the supervisor, and a sweep's workers."""
+"""The handle on a child process: the supervisor, a sweep's worker, or the fresh interpreter of `check`."""
 
 import os
 import signal
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
 
 _STDERR = 2
 _ENDINGS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
@@ -15,23 +17,37 @@ _ONE_THREAD = {
 }
 
 
-def start_module(name: str, pipes: Sequence[int], *words: str) -> "subprocess.Popen[bytes]":
-    """Run `python -m name PARENT_PID PIPES... WORDS...`. The module must call `die_when_told`."""
-    # The child inherits the mask, so these wait until it is ready for them.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDINGS)
-    try:
-        return subprocess.Popen(
-            [sys.executable, "-P", "-u", "-m", name, *map(str, (os.getpid(), *pipes)), *words],
-            pass_fds=pipes,
-            stdin=subprocess.DEVNULL,
-            stdout=_STDERR,  # what users' code prints is not a result
-            env=_ONE_THREAD | dict(os.environ),
+class Child(subprocess.Popen[bytes]):
+    """Runs `python -m module PARENT_PID PIPES... WORDS...`. The module must call `die_when_told`."""
+
+    def __init__(self, module: str, pipes: Sequence[int], *words: str, **options: Any) -> None:
+        """`options` are Popen's."""
+        usual: dict[str, Any] = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": _STDERR,  # what users' code prints is not a result
+            "env": _ONE_THREAD | dict(os.environ),
+        }
+        command = [sys.executable, "-P", "-u", "-m", module, *map(str, (os.getpid(), *pipes)), *words]
+        # The child inherits the mask, so these wait until it is ready for them.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDINGS)
+        try:
             # Ctrl-C is for the parent, which then ends its children. A new session would do that too, but
             # Linux schedules each session as one group, which cost a sixth of the turns a second.
-            process_group=0,
-        )
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            super().__init__(command, pass_fds=pipes, process_group=0, **usual | options)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def signal_all(self, number: int) -> None:
+        """Signal the child, and whatever it started."""
+        with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for zombies
+            os.killpg(self.pid, number)
+
+    def end(self, grace_s: float) -> str:
+        """Give it so long to end by itself, kill all that is left, and say how it ended."""
+        with suppress(subprocess.TimeoutExpired):
+            self.wait(grace_s)
+        self.signal_all(signal.SIGKILL)
+        return death(self.wait())
 
 
 def die_when_told(clean_up: Callable[[], None] | None = None) -> None:

@@ -12,7 +12,6 @@ import resource
 import select
 import shutil
 import signal
-import subprocess
 import sys
 import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -29,7 +28,7 @@ from hubbub.broker.code import inputs
 from hubbub.broker.jobs import RobotFault
 from hubbub.broker.remote.listening import MAX_PROCESSES
 from hubbub.broker.transport import linux
-from hubbub.broker.transport.children import death, die_when_told, start_module
+from hubbub.broker.transport.children import Child, death, die_when_told
 from hubbub.broker.transport.host import Host, serve
 from hubbub.broker.transport.preloading import first_message, load, preload, robot_code
 from hubbub.broker.transport.wire import Endpoints
@@ -40,7 +39,7 @@ _forever = ExitStack()
 
 
 class Supervisor:
-    def __init__(self, process: subprocess.Popen[bytes], orders: Connection, news: Connection) -> None:
+    def __init__(self, process: Child, orders: Connection, news: Connection) -> None:
         self.process, self.orders, self.news = process, orders, news
         self.living: set[int] = set()
         self.ends: dict[int, tuple[str, str | None]] = {}  # each robot's last job and its reason
@@ -93,18 +92,14 @@ def supervised(
     (their_orders, orders), (news, their_news) = Pipe(duplex=False), Pipe(duplex=False)
     with orders, news:
         with their_orders, their_news:
-            process = start_module(__name__, (their_orders.fileno(), their_news.fileno()), *leftovers)
+            process = Child(__name__, (their_orders.fileno(), their_news.fileno()), *leftovers)
         try:
             with suppress(BrokenPipeError):
                 orders.send_bytes(code)
             yield Supervisor(process, orders, news)
         finally:
             orders.close()
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(0.5)
-            with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for zombies
-                os.killpg(process.pid, signal.SIGKILL)  # also whatever the robots started
-            process.wait()
+            process.end(grace_s=0.5)
 
 
 def _tend(owner_pid: int, orders: Connection, news: Connection, pids: dict[int, int]) -> None:

@@ -3,13 +3,13 @@
 import json
 import os
 import pickle
-import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
@@ -17,6 +17,8 @@ import msgpack
 
 from hubbub.base.payload import pack
 from hubbub.broker.jobs import Batch, Recipe, Transport, sendable
+from hubbub.broker.transport.children import Child, die_when_told
+from hubbub.broker.transport.linux import die_with_parent
 from hubbub.runs.result import Result, RunFailed
 from hubbub.runs.running import execute, launcher
 from hubbub.settings.plan import Plan, Scenario, make_plan
@@ -139,15 +141,15 @@ def _record(plan: Plan, seed: int, folder: Path, transport: str = "inline", trac
 def _record_afresh(code: bytes, folder: Path) -> str | None:
     """Gives the reason, if the interpreter could not finish."""
     hash_seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
-    child = subprocess.run(
-        [sys.executable, "-P", "-m", __name__, folder],
-        input=code,
-        capture_output=True,
-        env=os.environ | {"PYTHONHASHSEED": hash_seed},
-    )
+    env = os.environ | {"PYTHONHASHSEED": hash_seed}
+    with Child(__name__, (), str(folder), stdin=PIPE, stdout=DEVNULL, stderr=PIPE, env=env) as child:
+        try:
+            _, printed = child.communicate(code)
+        finally:
+            how = child.end(grace_s=0)
     if (folder / _ENDING_FILE).exists():
         return None
-    return f"That interpreter ended with status {child.returncode}:\n{child.stderr.decode(errors='replace')}"
+    return f"That interpreter {how}:\n{printed.decode(errors='replace')}"
 
 
 def _difference(first: Path, second: Path, rule: Rule) -> str | None:
@@ -189,13 +191,15 @@ def _both(heading: str, one: str, other: str, rule: Rule) -> str:
     alike = next((place for place, pair in enumerate(zip(one, other)) if pair[0] != pair[1]), len(one))
     start = max(0, min(alike, len(other)) - _SHOWN_CHARACTERS // 2)
     end = start + _SHOWN_CHARACTERS
-    lines = [
-        f"  {label:{len(rule.how)}}  {'...' * bool(start)}{text[start:end]}{'...' * (len(text) > end)}"
-        for label, text in (("at first", one), (rule.how, other))
-    ]
-    return "\n".join([heading, *lines])
+    lines = [heading]
+    for label, text in ("at first", one), (rule.how, other):
+        before, after = "..." if start else "", "..." if len(text) > end else ""
+        lines.append(f"  {label:{len(rule.how)}}  {before}{text[start:end]}{after}")
+    return "\n".join(lines)
 
 
 if __name__ == "__main__":
+    die_when_told()
+    die_with_parent(int(sys.argv[1]))
     _plan, _seed = pickle.loads(sys.stdin.buffer.read())
-    _record(_plan, _seed, Path(sys.argv[1]))
+    _record(_plan, _seed, Path(sys.argv[2]))

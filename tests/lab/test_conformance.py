@@ -1,11 +1,14 @@
+import os
 import random
 import re
+import signal
 import subprocess
 import sys
 import time
 from textwrap import dedent
 
 import pytest
+from real_processes import HUBBUB, is_gone, started, wait_for
 
 import hubbub
 from hubbub import Act, CheckFailed, Findings, Robot, Stage, World
@@ -188,3 +191,24 @@ def test_a_scenario_that_cannot_run_is_reported_as_a_failed_run(tmp_path, capsys
 def test_more_robots_than_processes_are_refused_before_any_run():
     with pytest.raises(hubbub.BadInput, match="limit"):
         hubbub.check("chatter", robots=50_000, steps=10**9)
+
+
+STUCK_AFRESH = """
+class Stuck(Robot):
+    def on_turn(self, turn):
+        if os.environ["PYTHONHASHSEED"] != "0":
+            open(f"pid-{os.getpid()}", "w").close()
+            time.sleep(100)
+        return Act()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux kills a child with its parent")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_the_fresh_interpreter_ends_with_the_check(tmp_path, number):
+    words = "check", "chatter", "robots=1", "steps=1", f"robot={robot_file(tmp_path, STUCK_AFRESH)}"
+    env = os.environ | {"PYTHONHASHSEED": "0", "TMPDIR": str(tmp_path)}
+    with started(*HUBBUB, *words, cwd=tmp_path, env=env) as check:
+        (mark,) = wait_for(lambda: list(tmp_path.glob("pid-*")))
+        check.send_signal(number)
+        assert wait_for(lambda: is_gone(int(mark.name.removeprefix("pid-"))))

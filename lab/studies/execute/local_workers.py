@@ -1,14 +1,12 @@
 """This machine's worker processes: each is fed by a thread, and replaced when it dies.
 
-`ProcessPoolExecutor` would break as a whole when one died, and would rerun a script that has no `__main__`
-guard.
+A library's pool would not do. When one worker dies, `ProcessPoolExecutor` and loky both fail every task and
+kill the other workers, and neither continues a worker that was stopped. `ProcessPoolExecutor` also reruns a
+script that has no `__main__` guard.
 """
 
-import os
 import signal
-import subprocess
 import threading
-from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
@@ -16,13 +14,11 @@ import msgspec
 from msgspec.structs import replace
 
 from hubbub.base.bad_input import BadInput
-from hubbub.broker.transport.children import death, start_module
+from hubbub.broker.transport.children import Child
 from hubbub.studies.execute import worker
 
 _WAKE_EVERY_S = 1.0
 _decode = msgspec.msgpack.Decoder(worker.Answer | str).decode
-
-Process = subprocess.Popen[bytes]
 
 
 class KilledWorker(Exception):
@@ -31,7 +27,7 @@ class KilledWorker(Exception):
 
 class LocalWorkers:
     def __init__(self) -> None:
-        self._by_thread: dict[int, tuple[Process, Connection]] = {}
+        self._by_thread: dict[int, tuple[Child, Connection]] = {}
         self._lock = threading.Lock()
         self._killed = threading.Event()
         threading.Thread(target=self._keep_awake, daemon=True).start()
@@ -42,10 +38,8 @@ class LocalWorkers:
         return self._ask(replace(task, code=b""), *batch) or self._ask(task, *batch)
 
     def kill(self) -> None:
-        with self._lock:
-            self._killed.set()
-            for process, _ in self._by_thread.values():
-                _signal(process, signal.SIGKILL)
+        self._killed.set()
+        self._signal(signal.SIGKILL)
 
     def reap(self) -> None:
         for process, pipe in self._by_thread.values():
@@ -66,16 +60,20 @@ class LocalWorkers:
     def _keep_awake(self) -> None:
         """A run has no deadline, so a worker that something had stopped would hold the sweep up for ever."""
         while not self._killed.wait(_WAKE_EVERY_S):
-            with self._lock:
-                for process, _ in self._by_thread.values():
-                    _signal(process, signal.SIGCONT)
+            self._signal(signal.SIGCONT)
 
-    def _start(self) -> tuple[Process, Connection]:
+    def _signal(self, number: int) -> None:
+        with self._lock:
+            for process, _ in self._by_thread.values():
+                if process.returncode is None:  # once it is reaped, its id may be another's
+                    process.signal_all(number)
+
+    def _start(self) -> tuple[Child, Connection]:
         pipe, far_end = Pipe()
         with self._lock, far_end:
             if self._killed.is_set():
                 raise KilledWorker
-            process = start_module(worker.__name__, [far_end.fileno()])
+            process = Child(worker.__name__, [far_end.fileno()])
             self._by_thread[threading.get_ident()] = process, pipe
         try:
             pipe.recv_bytes()
@@ -86,18 +84,9 @@ class LocalWorkers:
             raise OSError(f"a worker could not start: it {how}.") from None
         return process, pipe
 
-    def _bury(self, process: Process, pipe: Connection) -> str:
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(5)
+    def _bury(self, process: Child, pipe: Connection) -> str:
+        how = process.end(grace_s=5)
         with self._lock:
             del self._by_thread[threading.get_ident()]
-            _signal(process, signal.SIGKILL)
         pipe.close()
-        return death(process.wait())
-
-
-def _signal(process: Process, number: int) -> None:
-    """It reaches whatever the worker started, too."""
-    if process.returncode is None:  # once it is reaped, its id may be another's
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, number)
+        return how
