@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from hubbub.base.bad_input import BadInput
+from hubbub.base.files import check_version
 from hubbub.broker.events import Event
 from hubbub.broker.record.trace import TRACE_FORMAT, TRACE_VERSION, Trace
 from hubbub.broker.settings import MAX_ROBOTS
@@ -196,11 +197,8 @@ class TraceReader:
             fields = None
         if not isinstance(fields, dict) or fields.get("format") != TRACE_FORMAT:
             raise BadInput(f"{path} does not begin as a hubbub trace does. Run again with --out.")
-        if type(version := fields.get("version")) is int and version > TRACE_VERSION:
-            raise BadInput(
-                f"{path} has format version {version}, but this hubbub reads up to {TRACE_VERSION}. "
-                "Upgrade hubbub."
-            )
+        if type(version := fields.get("version")) is int:
+            check_version(path, version, TRACE_VERSION)
         try:
             self.header = msgspec.convert(fields, Header)
             settings = msgspec.convert(self.header.settings, _Settings)

@@ -8,6 +8,7 @@ import msgspec
 
 from hubbub.base.bad_input import BadInput, read_text
 from hubbub.base.exact_json import Unstorable, tagged, untagged
+from hubbub.base.files import check_version
 
 LEARNED_FILE = "learned.json"
 _FORMAT = "hubbub-learned"
@@ -49,10 +50,7 @@ def read_learned(path: str | PathLike[str]) -> Learned:
         header = msgspec.json.decode(text, type=_Header)
         if header.format != _FORMAT:
             raise BadInput(f"{file} is not a {LEARNED_FILE} of hubbub's.")
-        if not 1 <= header.version <= _VERSION:
-            raise BadInput(
-                f"{file} has format version {header.version}, but this hubbub reads up to {_VERSION}."
-            )
+        check_version(file, header.version, _VERSION)
         fields = msgspec.json.decode(text)
         if header.version == 1:
             return _with_robots(msgspec.convert(fields, Learned))

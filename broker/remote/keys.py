@@ -12,6 +12,7 @@ import zmq
 from zmq.utils import z85
 
 from hubbub.base.bad_input import BadInput, read_text
+from hubbub.base.files import check_version
 from hubbub.broker.remote.listening import MAX_PROCESSES
 from hubbub.broker.transport.wire import PROTOCOL_VERSION, Context, Endpoints
 
@@ -90,14 +91,10 @@ class Keys:
 def read_key_file(path: Path) -> KeyFile:
     text = read_text(path, 2**20)
     try:
-        if (version := msgspec.json.decode(text, type=_Header).version) == PROTOCOL_VERSION:
-            return msgspec.json.decode(text, type=KeyFile)
+        check_version(path, msgspec.json.decode(text, type=_Header).version, PROTOCOL_VERSION)
+        return msgspec.json.decode(text, type=KeyFile)
     except (msgspec.DecodeError, RecursionError) as error:
         raise BadInput(f"{path} is not a key file from `hubbub run --listen` ({error}).") from None
-    raise BadInput(
-        f"{path} is for protocol version {version}, but this hubbub speaks {PROTOCOL_VERSION}. "
-        "Install the same version on both machines."
-    )
 
 
 def _curve(broker_key: str, public_key: str, secret_key: str) -> dict[str, bytes]:

@@ -2,10 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from tabulate import tabulate
-
 from hubbub.base.bad_input import BadInput
 from hubbub.broker.world import World
+from hubbub.printing import tabulated
 from hubbub.settings.catalogue import find_world, installed, settings_class
 from hubbub.settings.sections import described
 from hubbub.settings.toml_text import format_value
@@ -17,14 +16,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     if not arguments.scenario:
-        print(tabulate([(name, _about(name)) for name in sorted(installed())], tablefmt="plain"))
+        print(tabulated([(name, _about(name)) for name in sorted(installed())]))
         return 0
     name, world = find_world(arguments.scenario)
     settings = described(settings_class(world))
     rows = [(key, format_value(default), meaning) for key, default, meaning in settings]
     rows.sort(key=lambda row: "." in row[0])
     print(f"{name}: {_headline(world)}\n")
-    print(tabulate(rows, ["setting", "default", "meaning"], disable_numparse=True))
+    print(tabulated(rows, ["setting", "default", "meaning"]))
     return 0
 
 

@@ -8,6 +8,7 @@ import msgspec
 
 from hubbub.base.bad_input import BadInput, read_text
 from hubbub.base.exact_json import untagged
+from hubbub.base.files import check_version
 from hubbub.base.time import NS_PER_S
 from hubbub.broker.record.trace import TRACE_FILE
 from hubbub.broker.trace_reader import TraceReader
@@ -54,19 +55,18 @@ def read_summary(folder: Path) -> Result | None:
     text = read_text(path, path.stat().st_size)  # a world's tables may be of any size
     try:
         fields = msgspec.json.decode(text, type=dict)
-        if (version := fields["version"]) <= SUMMARY_VERSION:
-            fields = untagged(fields) if version > 1 else fields
-            # In version 1, nothing checked a world's tables and remarks. The trace has the tables too.
-            remarks = list(map(str, fields["remarks"]))
-            result = msgspec.convert(fields | {"learned": None, "tables": [], "remarks": remarks}, Result)
-            result.overview()  # fails on a missing figure
-            return result
+        check_version(path, fields["version"], SUMMARY_VERSION)
+        fields = untagged(fields) if fields["version"] > 1 else fields
+        # In version 1, nothing checked a world's tables and remarks. The trace has the tables too.
+        remarks = list(map(str, fields["remarks"]))
+        result = msgspec.convert(fields | {"learned": None, "tables": [], "remarks": remarks}, Result)
+        result.overview()  # fails on a missing figure
+        return result
+    except BadInput:
+        raise
     except (msgspec.DecodeError, ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         why = f"{error} is missing" if isinstance(error, KeyError) else error
         raise BadInput(f"{path} is damaged: {why}. Delete it to use the trace alone.") from None
-    raise BadInput(
-        f"{path} has format version {version}, but this hubbub reads up to {SUMMARY_VERSION}. Upgrade hubbub."
-    )
 
 
 def check_digest(trace: TraceReader, result: Result | None) -> None:

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from hubbub.base.files import write_whole
 from hubbub.broker.record.picture import Table
 from hubbub.reports.charts.convergence import convergence_charts
 from hubbub.reports.charts.papers import agreement_charts, paper_chart
 from hubbub.reports.charts.plotting import Chart, house_style, saved
 from hubbub.reports.charts.sweeps import sweep_charts
 from hubbub.reports.pages import render
-from hubbub.runs.folder import write_whole
 from hubbub.studies.define.design import VARIANT
 from hubbub.studies.results import table
 from hubbub.studies.results.rows import OUTCOMES

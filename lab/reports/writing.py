@@ -5,11 +5,11 @@ from os import PathLike
 from pathlib import Path
 
 from hubbub.base.bad_input import BadInput
+from hubbub.base.files import write_whole
 from hubbub.broker.record.trace import TRACE_FILE
 from hubbub.reports.charts.backend import load_matplotlib
 from hubbub.reports.replay.page import replay_page
 from hubbub.reports.stored_run import Window, what_is_there
-from hubbub.runs.folder import write_whole
 from hubbub.studies.define.design import STUDY_FILE
 from hubbub.studies.results.study import is_study, study_folders
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from hubbub.base.exact_json import Unstorable
+from hubbub.base.files import write_whole
 from hubbub.broker.record.keeper import Keeper
 from hubbub.broker.record.learned import LEARNED_FILE, Learned
-from hubbub.runs.folder import write_whole
 from hubbub.runs.stopping import Interrupted, Overdue, Stop
 
 _SHORTEST_GAP_S, _LONGEST_GAP_S = 1.0, 60.0

@@ -3,8 +3,6 @@
 import errno
 import io
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,6 +10,7 @@ import msgspec
 
 from hubbub.base.bad_input import BadInput
 from hubbub.base.exact_json import Unstorable, tagged
+from hubbub.base.files import naming, write_whole
 from hubbub.broker.record.learned import LEARNED_FILE, Learned
 from hubbub.broker.record.trace import TRACE_FILE
 from hubbub.runs.result import Result
@@ -86,33 +85,13 @@ def _write_at_any_cost(path: Path, data: bytes, result: Result) -> None:
         write_whole(path, data)
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """Write so that the file is never seen half done."""
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        with _naming(path):
-            draft.write_bytes(data)
-            draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def _naming(path: Path | str) -> Iterator[None]:
-    """The system's error for a full disk names no file."""
-    try:
-        yield
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-
-
 class _NamedFile(io.FileIO):
     """After one write has failed, all do: the trace would otherwise have a hole."""
 
     failure: OSError | None = None
 
     def write(self, data: Any) -> int:
-        with _naming(self.name):
+        with naming(self.name):
             try:
                 if self.failure:
                     raise self.failure

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from html import escape
 from typing import Any, Literal
 
 import msgspec
 
 from hubbub.broker.record.picture import Table
+from hubbub.printing import Part, as_html, as_text
 
 SUMMARY_VERSION = 2
 
@@ -62,17 +62,16 @@ class Result:
         ]
 
     def __str__(self) -> str:
-        parts = [_tabulated(self.overview(), (), "plain")]
-        parts += [
-            f"{table.title}\n{_tabulated(table.rows, table.columns, 'simple')}" for table in self.tables
-        ]
-        return "\n\n".join([*parts, *self.remarks])
+        return as_text(self._parts())
 
     def _repr_html_(self) -> str:
-        parts = [_tabulated(self.overview(), (), "html")]
+        return as_html(self._parts())
+
+    def _parts(self) -> list[Part]:
+        parts: list[Part] = [Table("", (), self.overview())]
         for table in self.tables:
-            parts += [f"<h4>{escape(table.title)}</h4>", _tabulated(table.rows, table.columns, "html")]
-        return "\n".join([*parts, *(f"<p>{escape(remark)}</p>" for remark in self.remarks)])
+            parts.append(Table(table.title, table.columns, [list(map(_figure, row)) for row in table.rows]))
+        return [*parts, *self.remarks]
 
 
 class RunFailed(RuntimeError):
@@ -84,12 +83,6 @@ class RunFailed(RuntimeError):
 
     def __str__(self) -> str:
         return f"{self.result.error}\nTo repeat it: {self.result.command}"
-
-
-def _tabulated(rows: Sequence[Sequence[Any]], columns: Sequence[str], style: str) -> str:
-    from tabulate import tabulate
-
-    return str(tabulate([list(map(_figure, row)) for row in rows], columns, style, disable_numparse=True))
 
 
 def _figure(value: Any) -> str:

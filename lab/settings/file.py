@@ -9,7 +9,8 @@ from typing import Any
 
 import tomli_w
 
-from hubbub.base.bad_input import BadInput, read_text
+from hubbub.base.bad_input import read_text
+from hubbub.base.files import check_version
 from hubbub.base.section import Section
 from hubbub.broker.code.folders import Folders, real
 from hubbub.broker.record.learned import LEARNED_FILE
@@ -40,11 +41,8 @@ def read_settings(path: Path, typed: Collection[str] = ()) -> SettingsFile:
     text, beside = read_text(path, MAX_FILE_BYTES), real(path.parent)
     heading = re.match(re.escape(_HEADING) + r"([0-9]{1,9})", text)
     version = int(heading[1]) if heading else None
-    if version and version > SETTINGS_VERSION:
-        raise BadInput(
-            f"{path} has format version {version}, but this hubbub reads up to {SETTINGS_VERSION}. "
-            "Upgrade hubbub."
-        )
+    if version is not None:
+        check_version(path, version, SETTINGS_VERSION)
     values = read_toml(path)
     ran_in = real(beside / str(values.pop(_WORKING_FOLDER, os.getcwd())))
     if version is None and ran_in == Path.cwd():

@@ -7,11 +7,12 @@ from os import PathLike
 from pathlib import Path
 
 from hubbub.base.bad_input import BadInput, nearest
+from hubbub.printing import Part, as_html, as_text
 from hubbub.runs.folder import SETTINGS_FILE
 from hubbub.studies.define.definition import prepare, shipped_studies
 from hubbub.studies.define.prepared import Prepared
 from hubbub.studies.execute.pools import choose_pool
-from hubbub.studies.results import printing, table
+from hubbub.studies.results import formatting, table
 from hubbub.studies.results.study import Study, in_reading_order, is_study
 from hubbub.studies.sweeping import run_studies
 
@@ -24,13 +25,13 @@ class Replication:
     studies: dict[str, Study]
 
     def __repr__(self) -> str:
-        return printing.as_text(self._parts())
+        return as_text(self._parts(), formatting.narrow)
 
     def _repr_html_(self) -> str:
-        return printing.as_html(self._parts())
+        return as_html(self._parts())
 
-    def _parts(self) -> list[printing.Part]:
-        found: list[printing.Part] = []
+    def _parts(self) -> list[Part]:
+        found: list[Part] = []
         for name, study in self.studies.items():
             heading, *rest = table.parts(study, brief=True)
             found += [f"== {name}: {heading}", *rest]

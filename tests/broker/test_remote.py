@@ -231,7 +231,7 @@ def test_tcp_listens_only_on_loopback_unless_asked():
         ("run chatter --remote 1", "go only with --listen"),
         ("join missing", "missing cannot be read"),
         ("join taken", "taken is not a key file"),
-        ("join newer", "newer is for protocol version 2"),
+        ("join newer", "newer has format version 2"),
     ],
 )
 def test_bad_input_is_refused_before_anything_starts(words, message, tmp_path, monkeypatch, capsys):

@@ -25,7 +25,7 @@ from hubbub.reports.charts.plotting import (
 )
 from hubbub.reports.palette import SERIES
 from hubbub.studies.define.design import VARIANT, shown
-from hubbub.studies.results.printing import figure as as_figure
+from hubbub.studies.results.formatting import figure as as_figure
 from hubbub.studies.results.stored import Cell
 from hubbub.studies.results.study import Study
 

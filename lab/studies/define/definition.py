@@ -18,7 +18,7 @@ from hubbub.broker.code.modules import Modules
 from hubbub.settings.catalogue import find_world, shipped
 from hubbub.settings.plan import Plan, Scenario, check_seed, make_plan
 from hubbub.settings.sections import flattened
-from hubbub.settings.toml_text import parse_value, read_toml, split_assignments
+from hubbub.settings.toml_text import parse_setting, read_toml, split_assignments
 from hubbub.studies.define.design import VARIANT, CellDesign, Design, Paper, check_size, place, shown
 from hubbub.studies.define.prepared import Prepared, values_of
 
@@ -201,7 +201,7 @@ def _baseline(text: str, design: Design) -> dict[str, Any]:
     if text in names:
         return {VARIANT: text}
     if "=" in text:
-        wanted = {key: parse_value(value) for key, value in split_assignments(text.split()).items()}
+        wanted = {key: parse_setting(key, value) for key, value in split_assignments(text.split()).items()}
         keys = list(wanted)
         if set(keys) <= set(design.axes) and any(
             place(cell.coordinates, keys) == place(wanted, keys) for cell in design.cells

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from hubbub.base.bad_input import BadInput, read_text
-from hubbub.runs.folder import write_whole
+from hubbub.base.files import check_version, write_whole
 from hubbub.settings.toml_text import format_value
 
 STUDY_FILE = "study.json"
@@ -62,7 +62,7 @@ class Design(Struct, kw_only=True):
     @property
     def columns(self) -> list[str]:
         """The columns of runs.csv that say which cell a row is of."""
-        return [VARIANT] * (VARIANT in self.axes) + self.keys
+        return [VARIANT, *self.keys] if VARIANT in self.axes else list(self.keys)
 
     def label(self, cell: CellDesign) -> str:
         words = [f"{key}={shown(cell.settings.get(key))}" for key in self.axes if key != VARIANT]
@@ -87,11 +87,7 @@ def read_design(folder: Path) -> Design:
     path = folder / STUDY_FILE
     text = read_text(path, _MAX_BYTES)
     try:
-        version = msgspec.json.decode(text, type=_Versioned).version
-        if version > STUDY_VERSION:
-            raise BadInput(
-                f"{path} has format version {version}, but this hubbub reads up to {STUDY_VERSION}."
-            )
+        check_version(path, msgspec.json.decode(text, type=_Versioned).version, STUDY_VERSION)
         design = msgspec.json.decode(text, type=Design)
     except (msgspec.DecodeError, RecursionError) as error:
         raise BadInput(f"{path} is damaged: {error}. Restore it, or choose another folder.") from None

@@ -1,6 +1,5 @@
 """runs.csv while a sweep fills it: every line whole, and each run once."""
 
-import os
 import tempfile
 from array import array
 from collections.abc import Collection, Iterable, Iterator
@@ -10,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from hubbub.base.bad_input import BadInput
+from hubbub.base.files import replacing
 from hubbub.studies.define.design import Design, place
 from hubbub.studies.results.rows import MAX_METRICS, RUNS_FILE, Layout, Reader, Row, metric_column
 
@@ -63,24 +63,18 @@ class RunsWriter:
                 f"the runs give the metric {min(both)}, but that column of {self._path} holds words or does "
                 "not stand between outcome and error. Restore it or, if it is your own, rename it."
             )
-        draft, order, offsets = self.folder / f".{RUNS_FILE}.draft", array("q"), array("q", [0])
+        order, offsets = array("q"), array("q", [0])
         with self._writing(), tempfile.TemporaryFile(dir=self.folder) as spool:
             for row in reader:
                 number = row.seed - self.design.seed
                 self._done[row.cell][number] = True
                 order.append(number * len(self._done) + row.cell)
                 offsets.append(offsets[-1] + spool.write(layout.line(row)))
-            try:
-                with draft.open("wb") as file:
-                    file.write(layout.header)
-                    for index in np.argsort(order):
-                        spool.seek(offsets[index])
-                        file.write(spool.read(offsets[index + 1] - offsets[index]))
-                    file.flush()
-                    os.fsync(file.fileno())  # or a power cut could leave an empty file in place of a full one
-                draft.replace(self._path)
-            finally:
-                draft.unlink(missing_ok=True)
+            with replacing(self._path) as file:
+                file.write(layout.header)
+                for index in np.argsort(order):
+                    spool.seek(offsets[index])
+                    file.write(spool.read(offsets[index + 1] - offsets[index]))
         self._layout, self._is_tidy = layout, True
 
     @contextmanager

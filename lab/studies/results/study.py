@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
+from hubbub.printing import as_html, as_text
 from hubbub.studies.define.design import STUDY_FILE, read_design
-from hubbub.studies.results import printing, table
+from hubbub.studies.results import formatting, table
 from hubbub.studies.results.stored import Results
 
 
@@ -14,10 +15,10 @@ class Study(Results):
     """It prints as its tables."""
 
     def __repr__(self) -> str:
-        return printing.as_text(table.parts(self))
+        return as_text(table.parts(self), formatting.narrow)
 
     def _repr_html_(self) -> str:
-        return printing.as_html(table.parts(self))
+        return as_html(table.parts(self))
 
 
 def is_study(folder: Path) -> bool:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from hubbub.broker.record.picture import Table
+from hubbub.printing import Part
 from hubbub.studies.define.design import Paper
 from hubbub.studies.results import prose
-from hubbub.studies.results.printing import Part, bracketed, figure, interval
+from hubbub.studies.results.formatting import bracketed, figure, interval
 from hubbub.studies.results.stored import Cell, Results, Summary
 
 _CLAIM = "paper's claim"

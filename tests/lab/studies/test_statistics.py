@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from hubbub.studies.results.printing import figure
+from hubbub.studies.results.formatting import figure
 from hubbub.studies.results.statistics import mean, median, rate, rate_difference, survival
 
 
