@@ -62,7 +62,10 @@ class _Row:
         if bound > self.highest:
             self.highest, self.tied, self.first = bound, 1, output
             return
-        self.tied += (bound == self.highest) - (before == self.highest)
+        if bound == self.highest:
+            self.tied += 1
+        if before == self.highest:
+            self.tied -= 1
         if not self.tied:
             self.highest = max(bounds)
             self.tied = bounds.count(self.highest)

@@ -49,7 +49,7 @@ def main(words: list[str] | None = None) -> int:
         return 128 + signal.SIGPIPE
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        way_out = " Raise `ulimit -n`." * (error.errno == errno.EMFILE)
+        way_out = " Raise `ulimit -n`." if error.errno == errno.EMFILE else ""
         return _complain(f"{place}{error.strerror}.{way_out}" if error.strerror else error, 1)
     finally:
         # Nothing is left to catch Ctrl-C, which would show a traceback of Python's own tidying up.
@@ -64,7 +64,7 @@ def main(words: list[str] | None = None) -> int:
 def _parsed(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
     arguments, unknown = parser.parse_known_intermixed_args(words)
     if unknown:
-        way_out = " A setting is written with no dashes, as in robots=3." * ("settings" in arguments)
+        way_out = " A setting is written with no dashes, as in robots=3." if "settings" in arguments else ""
         raise BadInput(f"`{parser.prog}` does not take {unknown[0][:60]}; see its --help.{way_out}")
     return arguments
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import repeat
 from random import Random
 from typing import Any
 
@@ -55,10 +54,12 @@ class _Noise:
         for robot in robots:
             self.turns[robot] += 1
             turns.append(self.turns[robot])
-        mishaps = [
-            map(float(share).__gt__, self.chance.draw_each(robots, turns, kind)) if share else repeat(False)
-            for kind, share in enumerate((settings.lost, settings.flipped, settings.late))
-        ]
+        mishaps = []
+        for kind, rate in enumerate((settings.lost, settings.flipped, settings.late)):
+            if rate:
+                mishaps.append([drawn < rate for drawn in self.chance.draw_each(robots, turns, kind)])
+            else:
+                mishaps.append([False] * len(robots))
         return list(map(self.spoil, robots, turns, values, *mishaps))
 
     def spoil(self, robot: int, turn: int, value: Any, lost: bool, flipped: bool, late: bool) -> Any:
@@ -95,11 +96,15 @@ class RewardNoise(_Noise):
     def spoil(self, robot: int, turn: int, reward: Any, lost: bool, flipped: bool, late: bool) -> Any:
         if type(reward) is np.ndarray:
             reward = reward.tolist()
-        reward = 0.0 if lost else flip(reward) if flipped and reward else reward
+        if lost:
+            reward = 0.0
+        elif flipped and reward:
+            reward = flip(reward)
         if late and reward:
             self.owed[robot, turn + self.settings.late_turns], reward = reward, 0.0
-        owed = self.owed.pop((robot, turn), None)
-        return reward if owed is None else add_rewards(reward, owed) if reward else owed
+        if (owed := self.owed.pop((robot, turn), None)) is None:
+            return reward
+        return add_rewards(reward, owed) if reward else owed
 
     def forget(self, robot: int) -> None:
         """A fresh robot is owed nothing."""

@@ -1,14 +1,12 @@
 """A program that follows a release's manual keeps working, but for the changelog's upgrade steps."""
 
 import json
-import shutil
-import subprocess
 import warnings
 from importlib import import_module
 
 import pytest
 from manual import ROOT, read_manual, run_sample, samples_of
-from real_processes import ended, inline_digest, listening, started
+from real_processes import inline_digest, listening
 from releases import RELEASED, RELEASES, STEPS, upgraded_manual
 
 import hubbub
@@ -79,24 +77,3 @@ def test_a_key_file_as_a_release_wrote_it_joins_a_run(release, tmp_path):
         (copy := tmp_path / "copy.json").write_text(json.dumps(stored | of_this_run))
         hubbub.join(copy)
     assert run.result().digest == inline_digest(robots=3, steps=5)
-
-
-def outdated_node_robots():
-    """Those that broker/test_node.py does not run already."""
-    today = (ROOT / "examples/node/gossip.mjs").read_bytes()
-    return [release for release in RELEASES if (release / "examples/node/gossip.mjs").read_bytes() != today]
-
-
-@pytest.mark.parametrize("release", outdated_node_robots(), ids=lambda path: path.name)
-def test_a_robot_written_from_a_releases_protocol_joins(release, tmp_path):
-    folder = shutil.copytree(release / "examples/node", tmp_path / "node")
-    install = "npm install --no-package-lock --no-audit --no-fund --ignore-scripts"
-    subprocess.run(install.split(), cwd=folder, check=True, timeout=300)
-    settings = {"robots": 4, "steps": 30, "robot": str(ROOT / "examples/gossip.py"), "radio": {"loss": 0.3}}
-    settings["timeline"] = [{"at_s": 10, "crash": 1, "until_s": 15}]
-    with (
-        listening(tmp_path, [1], **settings) as (run, key_file),
-        started("node", folder / "gossip.mjs", key_file, 1) as robot,
-    ):
-        assert ended(robot) == (0, "", "")
-    assert run.result().digest == inline_digest(**settings)

@@ -62,6 +62,6 @@ def _reward(verdicts: list[tuple[float, Any]], part: int, otherwise: float | Non
     good = total = 0.0
     for weight, verdict in verdicts:
         if mark := verdict[part] if type(verdict) is tuple else verdict:
-            good += weight * (mark > 0)
+            good += weight if mark > 0 else 0.0
             total += weight
     return good / total if total else otherwise

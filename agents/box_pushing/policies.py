@@ -107,7 +107,7 @@ class RewardModel(Policy):
         super().__init__(rules, rng)
         cells = range(2 * 2 * len(BEHAVIOURS))
         self.weights = [0.0 for _ in cells]
-        self.covariance = [[self.prior_variance * (row == column) for column in cells] for row in cells]
+        self.covariance = [[self.prior_variance if i == j else 0.0 for j in cells] for i in cells]
         self.terms = {state: [self._terms(state, command) for command in self.commands] for state in STATES}
 
     def _terms(self, state: Pair, command: Pair) -> list[tuple[int, float]]:

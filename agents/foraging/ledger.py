@@ -32,17 +32,17 @@ class Ledger:
         for chooser, choice in episode.items():
             if chooser == self.owner or self.vicarious:
                 revision = self._return(choice, episode) - before.get(chooser, 0.0)
-                self.credit(choice, revision, tries=chooser == robot)
+                self.credit(choice, revision, tries=int(chooser == robot))
         if len(self.episodes) > _EPISODES_KEPT:
             del self.episodes[next(iter(self.episodes))]
 
     def credit(self, choice: Report, amount: float, tries: int = 0) -> None:
-        option = choice.behaviour != Behaviour.PROCEED
+        option = _column(choice.behaviour)
         self.counts[choice.situation][option] += tries
         self.totals[choice.situation][option] += amount
 
     def tries(self, situation: int, behaviour: int) -> int:
-        return self.counts[situation][behaviour != Behaviour.PROCEED]
+        return self.counts[situation][_column(behaviour)]
 
     def row(self, situation: int) -> Row:
         counts, totals = self.counts[situation], self.totals[situation]
@@ -57,6 +57,11 @@ class Ledger:
             followers = [each for each in episode.values() if each.behaviour == Behaviour.FOLLOW]
             return choice.payoff + sum(each.payoff for each in followers)
         return choice.payoff
+
+
+def _column(behaviour: int) -> int:
+    """A situation's row has proceeding first, then the alternative."""
+    return 0 if behaviour == Behaviour.PROCEED else 1
 
 
 def best(situation: int, row: Row) -> Behaviour:

@@ -66,8 +66,11 @@ def split_values(key: str, text: str) -> list[object]:
     """The values between commas. Commas inside brackets or quotes belong to a value."""
     depth, start, texts = 0, 0, []
     for mark in _MARK.finditer(text):
-        depth += (mark[0] in ("[", "{")) - (mark[0] in ("]", "}"))
-        if mark[0] == "," and not depth:
+        if mark[0] in ("[", "{"):
+            depth += 1
+        elif mark[0] in ("]", "}"):
+            depth -= 1
+        elif mark[0] == "," and not depth:
             texts.append(text[start : mark.start()].strip())
             start = mark.end()
     texts.append(text[start:].strip())

@@ -90,7 +90,9 @@ def _store(charts: Iterable[Chart], folder: Path, root: Path, stems: set[str]) -
     for chart in charts:
         # A metric's name may hold anything, and some file systems ignore case.
         wanted = re.sub(r"[^a-z0-9_]+", "-", chart.name.lower()).strip("-")[:100] or "figure"
-        stem = next(each for n in count(1) if (each := wanted + f"-{n}" * (n > 1)) not in stems)
+        stem, numbers = wanted, count(2)
+        while stem in stems:
+            stem = f"{wanted}-{next(numbers)}"
         stems.add(stem)
         path, files = folder / FIGURES_FOLDER / stem, saved(chart.figure)
         path.parent.mkdir(exist_ok=True)

@@ -66,7 +66,7 @@ class Lines:
     def _frames(self, frames: list[Frame]) -> Iterator[Line]:
         for frame in frames:
             if "turn" in self.kinds and not frame.is_ack:
-                for listener in frame.listeners * (1 + frame.doubled):
+                for listener in frame.listeners * (2 if frame.doubled else 1):
                     if self.robot in (None, listener):
                         body = (frame.garbled or {}).get(listener, frame.body)
                         self._inboxes[listener].append({"sender": frame.sender, "body": body})

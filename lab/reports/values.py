@@ -13,8 +13,7 @@ _MAX_JSON_DEPTH = MAX_DEPTH + 3  # a line, what it heard and a message hold a bo
 
 def as_text(value: Any) -> str:
     """One line of at most `MAX_TEXT` characters."""
-    text = _text(value, 3)
-    return text if len(text) <= MAX_TEXT else text[: MAX_TEXT - 1] + "…"
+    return as_label(_text(value, 3))
 
 
 def as_label(value: Any) -> str:
@@ -32,12 +31,16 @@ def _text(value: Any, depth: int) -> str:
         return f"{value:.4g}"
     if kind is list or kind is tuple:
         parts = [_text(part, depth - 1) for part in value[:_MAX_PARTS]] if depth else []
-        return f"({', '.join(parts + ['…'] * (len(parts) < len(value)))})"
+        return f"({_joined(parts, len(value))})"
     if kind is dict:
         pairs = islice(value.items(), _MAX_PARTS if depth else 0)
         parts = [f"{_text(key, depth - 1)}: {_text(part, depth - 1)}" for key, part in pairs]
-        return f"{{{', '.join(parts + ['…'] * (len(parts) < len(value)))}}}"
+        return "{" + _joined(parts, len(value)) + "}"
     return repr(value[:MAX_TEXT] if kind is str or kind is bytes else value)
+
+
+def _joined(parts: list[str], whole_length: int) -> str:
+    return ", ".join([*parts, "…"] if len(parts) < whole_length else parts)
 
 
 def as_json(value: Any, depth: int = _MAX_JSON_DEPTH) -> Any:

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from tqdm import tqdm
 
 from hubbub.base.bad_input import BadInput
+from hubbub.printing import counted
 from hubbub.runs.running import launcher
 from hubbub.settings.plan import Scenario
 from hubbub.studies.define.definition import prepare
@@ -136,8 +137,8 @@ def _fill(
             seeds, task = writer.seeds_left(number, cell.runs), replace(task, transport=transport)
             work.append(Work(task, seeds, partial(record, claim, writer, number)))
             total, left = total + cell.runs, left + writer.runs_left(number, cell.runs)
-    done = f", {total - left:,} of them done already" * (left < total)
-    print(f"{out}: {total:,} run{'s' * (total != 1)}{done}", file=sys.stderr)
+    done = f", {total - left:,} of them done already" if left < total else ""
+    print(f"{out}: {counted(total, 'run')}{done}", file=sys.stderr)
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
     with tqdm(
         total=total, initial=total - left, unit="run", smoothing=0, leave=False, disable=not watched

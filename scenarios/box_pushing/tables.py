@@ -4,7 +4,16 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from hubbub.agents.box_pushing.tables import Favourites
-from hubbub.agents.box_pushing.terms import BEHAVIOURS, FIND_BOX, FORWARD, SECTORS, STATES, STOP, rightness
+from hubbub.agents.box_pushing.terms import (
+    BEHAVIOURS,
+    FIND_BOX,
+    FORWARD,
+    SECTORS,
+    STATES,
+    STOP,
+    Pair,
+    rightness,
+)
 from hubbub.broker.record.picture import Table
 
 SIDES = ("left", "right")
@@ -34,10 +43,14 @@ def shown(robot: int, favourites: Favourites, commands_partner: bool) -> Table:
         names = [BEHAVIOURS[behaviour] for behaviour in sorted(set(behaviours))]
         return "/".join(names) if len(names) <= 2 else "?"
 
-    cells = [", ".join(map(either, list(zip(*commands))[: 1 + commands_partner])) for commands in favourites]
+    def spelled(commands: Sequence[Pair]) -> str:
+        mine, yours = map(either, zip(*commands))
+        return f"{mine}, {yours}" if commands_partner else mine
+
+    cells = list(map(spelled, favourites))
     width = len(SECTORS)
     return Table(
-        f"Robot {robot}, on the {SIDES[robot]}: what I do{', what you do' * commands_partner}",
+        f"Robot {robot}, on the {SIDES[robot]}: what I do{', what you do' if commands_partner else ''}",
         ["I see \\ you see", *SECTORS],
         [[name, *cells[row * width : (row + 1) * width]] for row, name in enumerate(SECTORS)],
     )

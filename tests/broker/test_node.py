@@ -1,4 +1,4 @@
-"""The JavaScript robot of examples/node joins a run."""
+"""The JavaScript robot of examples/node joins a run, as does that of each release."""
 
 import shutil
 import subprocess
@@ -6,24 +6,27 @@ from hashlib import sha256
 
 import pytest
 from real_processes import GOSSIP, ROOT, ended, inline_digest, listening, started
+from releases import RELEASES
 
-EXAMPLE = ROOT / "examples/node"
+EXAMPLES = [folder / "examples/node" for folder in (*RELEASES, ROOT)]
+DIFFERENT_EXAMPLES = list({(example / "gossip.mjs").read_bytes(): example for example in EXAMPLES}.values())
 
 
-@pytest.fixture
+@pytest.fixture(params=DIFFERENT_EXAMPLES, ids=lambda example: str(example.relative_to(ROOT)))
 def script(request):
     """A copy beside its packages, which pytest's cache keeps between sessions."""
     if not (shutil.which("node") and shutil.which("npm")):
         pytest.skip("Node.js and npm are not installed")
+    example = request.param
     folder = request.config.cache.mkdir(
-        f"node-{sha256((EXAMPLE / 'package.json').read_bytes()).hexdigest()[:12]}"
+        f"node-{sha256((example / 'package.json').read_bytes()).hexdigest()[:12]}"
     )
     if not (folder / "installed").exists():
-        shutil.copy(EXAMPLE / "package.json", folder)
+        shutil.copy(example / "package.json", folder)
         install = "npm install --no-package-lock --no-audit --no-fund --ignore-scripts"
         subprocess.run(install.split(), cwd=folder, check=True, timeout=300)
         (folder / "installed").touch()
-    return shutil.copy(EXAMPLE / "gossip.mjs", folder)
+    return shutil.copy(example / "gossip.mjs", folder)
 
 
 def test_a_javascript_robot_gives_the_digest_of_its_python_twin(script, tmp_path):

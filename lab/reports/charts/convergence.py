@@ -47,10 +47,12 @@ def convergence_charts(study: Study, metric: str) -> Iterator[Chart]:
         name_axes([axes], with_unit(metric), "runs that have finished")
         figure.legend(lines, [_label(cell, metric, varied) for cell in batch], loc="outside right upper")
         caption = f"Runs finished, against {metric}: Kaplan–Meier curves with 95% bands."
-        caption += " A × marks where runs were cut off." * any(cell.outcomes["timed_out"] for cell in batch)
+        if any(cell.outcomes["timed_out"] for cell in batch):
+            caption += " A × marks where runs were cut off."
         if len(drawn) < len(batches):
             caption += f" These charts show {sum(map(len, drawn)):,} of {len(cells):,} cells."
-        yield Chart(f"{metric}-convergence" + f"-{number}" * (len(drawn) > 1), caption, figure)
+        suffix = f"-{number}" if len(drawn) > 1 else ""
+        yield Chart(f"{metric}-convergence{suffix}", caption, figure)
 
 
 def _label(cell: Cell, metric: str, axes: list[str]) -> str:

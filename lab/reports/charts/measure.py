@@ -70,5 +70,8 @@ class Measure:
     @property
     def legend(self) -> str:
         words = "Bars are 95% intervals."
-        words += " An arrowhead means that the runs give no upper limit." * bool(self.open_ended)
-        return words + " A hollow point is a lower bound." * bool(self.beyond)
+        if self.open_ended:
+            words += " An arrowhead means that the runs give no upper limit."
+        if self.beyond:
+            words += " A hollow point is a lower bound."
+        return words

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from hubbub.reports.charts.measure import average_label
-from hubbub.reports.charts.plotting import Chart, fitted, panels, scale, with_unit
+from hubbub.reports.charts.plotting import Chart, fitted, left_out, panels, scale, with_unit
 from hubbub.reports.charts.sweeps import MAX_ROWS, rows_of
 from hubbub.reports.palette import BLUE, GREY, VERMILION
 from hubbub.studies.define.design import Paper
@@ -35,8 +35,9 @@ def paper_chart(study: Study, metric: str) -> Chart:
             if value is not None:
                 axes.plot(value, row + shift, **style)
         values += [summary.mean.value, *ends, paper.mean, paper.min, paper.max]
-        cut_off = cell.outcomes["timed_out"] * (kind == "time")
-        ours = f"{cut_off:,} of {cell.runs:,} cut off" * bool(cut_off) if cell.runs else "not run"
+        ours = "" if cell.runs else "not run"
+        if kind == "time" and (cut_off := cell.outcomes["timed_out"]):
+            ours = f"{cut_off:,} of {cell.runs:,} cut off"
         theirs = fitted(f"paper: {paper.claim}", 24) if paper.claim else ""
         remarks.append(f"{ours}\n{theirs}".strip())
     if any(remarks):
@@ -49,9 +50,9 @@ def paper_chart(study: Study, metric: str) -> Chart:
     keys = [Line2D([], [], linestyle="", **style) for style in (_OURS, _THEIRS)]
     figure.legend(keys, ["hubbub", "the paper"], loc="outside upper right", ncols=2)
     caption = f"{metric}, beside the paper. Thick bars are our 95% intervals."
-    caption += " Thin lines run from the least to the most." * has_ranges
-    caption += f" Shows {len(cells)} of {len(study.cells):,} cells." * (len(cells) < len(study.cells))
-    return Chart(f"{metric}-beside-paper", caption, figure)
+    if has_ranges:
+        caption += " Thin lines run from the least to the most."
+    return Chart(f"{metric}-beside-paper", caption + left_out(len(cells), len(study.cells)), figure)
 
 
 def _span(axes: Axes, row: float, low: float | None, high: float | None, colour: str, width: float) -> None:

@@ -122,6 +122,11 @@ def _tick(value: float, abbreviate: bool) -> str:
     return f"{value + 0.0:,.7g}"
 
 
+def left_out(drawn: int, cells: int) -> str:
+    """For the end of a caption."""
+    return f" Shows {drawn:,} of {cells:,} cells." if drawn < cells else ""
+
+
 def spaced(items: Sequence[T], most: int) -> list[T]:
     """At most so many, evenly spread from the first to the last."""
     if len(items) <= most:

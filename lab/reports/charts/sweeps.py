@@ -1,6 +1,7 @@
 """A metric against the settings that a study varies."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from math import ceil
 from types import NoneType
 
 import numpy as np
@@ -15,6 +16,7 @@ from hubbub.reports.charts.plotting import (
     MAX_PANELS,
     Chart,
     fitted,
+    left_out,
     name_axes,
     needs_log,
     panels,
@@ -68,16 +70,14 @@ def _value(cell: Cell, axis: str) -> str:
 
 
 def assignments(cell: Cell, axes: Sequence[str]) -> str:
-    return " ".join(f"{axis}=" * (axis != VARIANT) + _value(cell, axis) for axis in axes)
+    return " ".join(
+        _value(cell, axis) if axis == VARIANT else f"{axis}={_value(cell, axis)}" for axis in axes
+    )
 
 
 def _by_panel(measure: Measure, axes: Sequence[str]) -> dict[str, list[Cell]]:
     groups = spaced(list(grouped(list(measure.estimates), axes).values()), MAX_PANELS)
     return {assignments(cells[0], axes): cells for cells in groups}
-
-
-def _left_out(drawn: int, measure: Measure) -> str:
-    return f" Shows {drawn:,} of {len(measure.estimates):,} cells." * (drawn < len(measure.estimates))
 
 
 def _lines(measure: Measure, across: str, others: Sequence[str]) -> Chart:
@@ -98,7 +98,7 @@ def _lines(measure: Measure, across: str, others: Sequence[str]) -> Chart:
     for axes, panel in zip(grid, by_panel.values()):
         for name, cells in grouped(panel, others[:1]).items():
             if name in names:
-                along = {cell: place_of[cell] for cell in sorted(cells, key=place_of.__getitem__)}
+                along = {cell: place_of[cell] for cell in sorted(cells, key=lambda cell: place_of[cell])}
                 index, earlier = names.index(name), len(axes.lines)
                 lines[name] = measure.draw(axes, along, upright=True, **series_style(index))
                 aside_in = (index - (len(names) - 1) / 2) * apart_in
@@ -118,7 +118,9 @@ def _lines(measure: Measure, across: str, others: Sequence[str]) -> Chart:
         title = None if others[0] == VARIANT else with_unit(others[0])
         labels = [fitted(name, 24) for name in lines]
         figure.legend(lines.values(), labels, loc="outside right upper", title=title)
-    caption = f"{measure.caption}, against {across}. {measure.legend}{_left_out(drawn, measure)}"
+    caption = (
+        f"{measure.caption}, against {across}. {measure.legend}{left_out(drawn, len(measure.estimates))}"
+    )
     return Chart(f"{measure.metric}-by-{across}", caption, figure)
 
 
@@ -140,7 +142,7 @@ def _dots(measure: Measure) -> Chart:
     measure.draw(axes, rows, upright=False, linestyle="", **series_style(0))
     scale(axes.xaxis, measure.values, measure.is_rate)
     axes.set_xlabel(measure.label)
-    caption = f"{measure.caption}. {measure.legend}{_left_out(len(cells), measure)}"
+    caption = f"{measure.caption}. {measure.legend}{left_out(len(cells), len(measure.estimates))}"
     return Chart(measure.metric, caption, figure)
 
 
@@ -164,7 +166,7 @@ def _heat_map(measure: Measure, up: str, across: str, rest: Sequence[str]) -> Ch
             row, column = rows.index(_value(cell, up)), columns.index(_value(cell, across))
             tiles[row, column] = value = measure.estimates[cell].value or 0.0
             if has_room:
-                text = ">" * (cell in measure.beyond) + as_figure(value, measure.is_rate)
+                text = (">" if cell in measure.beyond else "") + as_figure(value, measure.is_rate)
                 colour = "black" if high > low and norm(value) > 0.55 else "white"
                 axes.text(column, row, text, ha="center", va="center", size=8, color=colour)
             elif cell in measure.beyond:
@@ -174,7 +176,7 @@ def _heat_map(measure: Measure, up: str, across: str, rest: Sequence[str]) -> Ch
         axes.spines[:].set_visible(False)
         axes.tick_params(length=0)
     for axis, steps, most, width in (grid[0].xaxis, columns, 7, 12), (grid[0].yaxis, rows, _MAX_TICKS, 24):
-        ticked = range(0, len(steps), -(-len(steps) // most))
+        ticked = range(0, len(steps), ceil(len(steps) / most))
         axis.set_ticks(ticked, [fitted(steps[place], width) for place in ticked])
     if not _is_numeric(measure.estimates, up):
         grid[0].invert_yaxis()  # names read from the top
@@ -184,7 +186,8 @@ def _heat_map(measure: Measure, up: str, across: str, rest: Sequence[str]) -> Ch
     scale(bar.ax.yaxis, [], measure.is_rate)
     bar.ax.yaxis.set_minor_locator(NullLocator())
     bar.ax.set_ylim(norm.vmin, norm.vmax)
-    marked = " Marked cells are lower bounds: over half their runs were cut off." * bool(measure.beyond)
-    caption = f"{measure.caption}, by {up} and {across}.{marked}"
-    caption += _left_out(sum(map(len, by_panel.values())), measure)
+    caption = f"{measure.caption}, by {up} and {across}."
+    if measure.beyond:
+        caption += " Marked cells are lower bounds: over half their runs were cut off."
+    caption += left_out(sum(map(len, by_panel.values())), len(measure.estimates))
     return Chart(f"{measure.metric}-heat-map", caption, figure)

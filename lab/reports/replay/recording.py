@@ -182,7 +182,7 @@ class Recording:
 
 
 def _is_full(size_bytes: int, moments: int, begins_moment: bool) -> bool:
-    """A clip should hold several instants, and end between two. The larger it is, the less that counts."""
+    """A clip ends between two instants, and later if it has few. Only a huge one ends within an instant."""
     if begins_moment:
         return size_bytes > (2**17 if moments >= 8 else 2**20)
     return size_bytes > 2**24

@@ -120,7 +120,9 @@ def _designed(
     variants = [_variant(name, each, overridden | grid.keys()) for name, each in definition.variants.items()]
     points = [flattened(dict(zip(grid, values))) for values in product(*grid.values())]
     cells = [
-        msgspec.structs.replace(cell, settings=cell.settings | point, runs=runs * (slow or not cell.slow))
+        msgspec.structs.replace(
+            cell, settings=cell.settings | point, runs=0 if cell.slow and not slow else runs
+        )
         for cell in variants or [CellDesign({}, 0)]
         for point in points
     ]
@@ -130,13 +132,14 @@ def _designed(
         raise BadInput(f"a study cannot vary {min(taken)}, as runs.csv has a column of that name. Rename it.")
     for cell, plan in zip(cells, plans):
         cell.settings = values_of(plan, keys)
+    axes = list(dict.fromkeys(key for point in points for key in point))
     design = Design(
         title=definition.title or (file.stem if file else scenario),
         scenario=scenario,
         seed=definition.seed,
         settings=values_of(plans[0], [key for key in fixed if key not in keys]),
         keys=keys,
-        axes=[VARIANT] * bool(variants) + list(dict.fromkeys(key for point in points for key in point)),
+        axes=[VARIANT, *axes] if variants else axes,
         baseline={},
         censored=list(world.censored),
         show=definition.show,

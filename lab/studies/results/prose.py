@@ -20,7 +20,9 @@ def heading(study: Results) -> str:
         textwrap.shorten(f"{key}={shown(value)}", 60, placeholder=f"{key}=...")
         for key, value in study.settings.items()
     ]
-    setup = " ".join([study.scenario, *fixed]) + f", {seeds}" * bool(runs)
+    setup = " ".join([study.scenario, *fixed])
+    if runs:
+        setup += f", {seeds}"
     setup = textwrap.fill(setup, _TEXT_WIDTH, break_on_hyphens=False, break_long_words=False)
     return setup if study.title == study.scenario else f"{study.title}\n{setup}"
 
@@ -30,8 +32,8 @@ def legend(study: Results) -> str:
         value if key == VARIANT else f"{key}={shown(value)}" for key, value in study.design.baseline.items()
     ]
     name = " ".join(baseline) or study.cells[0].label
-    alike = ", with the other settings alike" * (0 < len(baseline) < len(study.axes))
-    paired = f" Differences are seed by seed, from {name}{alike}." * (len(study.cells) > 1)
+    alike = ", with the other settings alike" if 0 < len(baseline) < len(study.axes) else ""
+    paired = f" Differences are seed by seed, from {name}{alike}." if len(study.cells) > 1 else ""
     return f"Brackets hold 95% intervals.{paired}"
 
 
@@ -58,7 +60,7 @@ def _twins(study: Results) -> Iterator[str]:
         if cell.runs and not cell.first_failure:
             alike[cell.checksum].append(cell.label)
     if twins := [f"{labels[0]} and {label}" for labels in alike.values() for label in labels[1:]]:
-        more = f"; and {len(twins) - _MOST_TWINS:,} more" * (len(twins) > _MOST_TWINS)
+        more = f"; and {len(twins) - _MOST_TWINS:,} more" if len(twins) > _MOST_TWINS else ""
         named = "; ".join(twins[:_MOST_TWINS])
         yield f"What tells these cells apart had no effect on any run, digest included: {named}{more}."
 

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from hubbub.printing import counted
+
 _FIGURE = re.compile(r"\d+([.,]\d+)*(e[-+]?\d+)?")
 _MOST_KINDS = 1000
 _MOST_WORDINGS = 3
@@ -59,7 +61,7 @@ class RemarkTally:
         entries.sort(key=lambda entry: (-entry[0].runs, entry[1]))
         lines, left_out = [], self.total
         for count, remark, remarks in entries[:_MOST_LINES]:
-            lines.append(f"{count.runs:,} run{'s' * (count.runs != 1)}{_where(count.cells, cells)}: {remark}")
+            lines.append(f"{counted(count.runs, 'run')}{_where(count.cells, cells)}: {remark}")
             left_out -= remarks
         if left_out:
             lines.append(f"{left_out:,} more, which runs.csv has.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from hubbub.broker.record.picture import Table
-from hubbub.printing import Part
+from hubbub.printing import Part, counted
 from hubbub.studies.define.design import Paper
 from hubbub.studies.results import prose
 from hubbub.studies.results.formatting import bracketed, figure, interval
@@ -33,9 +33,13 @@ def parts(study: Results, brief: bool = False) -> list[Part]:
     tabled = [each for each in metrics if each in study.metrics and each not in constant]
     left_out = {each: len(study.cells) - len(_cells_with(study, each)) for each in tabled}
     found += [metric_table(study, each) for each in tabled if left_out[each] < len(study.cells)]
-    notes = [f"In every run: {', '.join(map(' = '.join, constant.items()))}."] * bool(constant)
-    notes += [prose.legend(study)] * bool(metrics) + prose.remarks(study, left_out)
-    return found + ["\n".join(notes)] * bool(notes)
+    notes = []
+    if constant:
+        notes.append(f"In every run: {', '.join(f'{name} = {text}' for name, text in constant.items())}.")
+    if metrics:
+        notes.append(prose.legend(study))
+    notes += prose.remarks(study, left_out)
+    return [*found, "\n".join(notes)] if notes else found
 
 
 def outcome_table(study: Results) -> Table:
@@ -51,16 +55,17 @@ def outcome_table(study: Results) -> Table:
 def metric_table(study: Results, metric: str) -> Table:
     is_rate, partial, rows = study.metrics[metric] == "rate", study.is_cut_off(metric), []
     mean = study.average_name(metric)
+    gap = "minus baseline,\nwhere both finished" if partial else "minus baseline"
     for cell in _cells_with(study, metric):
         summary = cell.summary(metric)
         median = bracketed(*_median(cell, metric, summary)) + _fewer_runs(cell, summary)
         row = {
             mean: interval(summary.mean, is_rate),
-            "median of all runs\n(Kaplan–Meier)": median * partial,
-            "minus baseline" + ",\nwhere both finished" * partial: _gap(cell, metric, summary, is_rate),
+            "median of all runs\n(Kaplan–Meier)": median if partial else "",
+            gap: _gap(cell, metric, summary, is_rate),
         }
         rows.append(
-            {"cell": cell.label, "runs": _counted(summary.mean.n, cell)}
+            {"cell": cell.label, "runs": _runs_used(summary.mean.n, cell)}
             | (row if cell.runs else dict.fromkeys(row, ""))
             | {_CLAIM: cell.paper.get(metric, Paper()).claim or ""}
         )
@@ -72,13 +77,14 @@ def paper_table(study: Results, metric: str) -> Table:
     partial, name, rows = study.is_cut_off(metric), f"our {study.average_name(metric)}", []
     for cell in study.cells:
         paper, summary = cell.paper.get(metric, Paper()), cell.summary(metric)
-        mean, cut_off = summary.mean.value, cell.outcomes["timed_out"] * is_time
+        mean, cut_off = summary.mean.value, cell.outcomes["timed_out"] if is_time else 0
+        median = _median(cell, metric, summary)[0] + _fewer_runs(cell, summary)
         ours = {
             name: interval(summary.mean, is_rate),
             "min": "" if is_rate else figure(summary.min),
             "max": "" if is_rate else figure(summary.max),
-            "never\nconverged": f"{cut_off:,}" * is_time,
-            "median of\nall runs": (_median(cell, metric, summary)[0] + _fewer_runs(cell, summary)) * partial,
+            "never\nconverged": f"{cut_off:,}" if is_time else "",
+            "median of\nall runs": median if partial else "",
         }
         theirs = {
             f"paper's\n{'rate' if is_rate else 'mean'}": _if_given(paper.mean, is_rate),
@@ -89,7 +95,7 @@ def paper_table(study: Results, metric: str) -> Table:
         }
         # A claim's figure is a bound or a round number, which a ratio would take too seriously.
         rows.append(
-            {"cell": cell.label, "runs": _counted(min(cell.runs, summary.mean.n + cut_off), cell)}
+            {"cell": cell.label, "runs": _runs_used(min(cell.runs, summary.mean.n + cut_off), cell)}
             | (ours if cell.runs else dict.fromkeys(ours, ""))
             | (dict.fromkeys(theirs, "") if paper.claim else theirs)
             | {_CLAIM: paper.claim or ""}
@@ -118,7 +124,7 @@ def _cells_with(study: Results, metric: str) -> list[Cell]:
     return [cell for cell in study.cells if metric in cell.paper or not cell.lacks(metric)]
 
 
-def _counted(used: int, cell: Cell) -> str:
+def _runs_used(used: int, cell: Cell) -> str:
     if not cell.runs:
         return "not run"
     return f"{used:,}" if used == cell.runs else f"{used:,} of {cell.runs:,}"
@@ -139,12 +145,12 @@ def _median(cell: Cell, metric: str, summary: Summary) -> list[str]:
 def _fewer_runs(cell: Cell, summary: Summary) -> str:
     """A run that failed or gave no time is not in the median, either."""
     runs = summary.median.n if summary.median else cell.runs
-    return f" ({runs:,} run{'s' * (runs != 1)})" * (runs < cell.runs)
+    return f" ({counted(runs, 'run')})" if runs < cell.runs else ""
 
 
 def _gap(cell: Cell, metric: str, summary: Summary, is_rate: bool) -> str:
     if not (summary.difference and cell.baseline) or cell.baseline.lacks(metric):
         return ""
     pairs = summary.difference.n
-    fewer = f" ({pairs:,} pair{'s' * (pairs != 1)})" * (pairs != summary.mean.n)
+    fewer = f" ({counted(pairs, 'pair')})" if pairs != summary.mean.n else ""
     return interval(summary.difference, is_rate, signed=True) + fewer
