@@ -6,6 +6,7 @@ If the user's program has imported and changed it, its variables are then set to
 
 import ast
 import pickle
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -16,7 +17,8 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from hubbub.base.bad_input import BadInput
-from hubbub.broker.code.fingerprint import Fingerprinter, Skimming, WithoutOptions
+from hubbub.broker.code.fingerprint import OptionHashes, Skimming, WithoutOptions
+from hubbub.broker.code.inputs import Arguments
 from hubbub.broker.code.libraries import comes_with_hubbub
 from hubbub.broker.code.modules import Modules, compiled
 from hubbub.broker.code.pickling import Pickler, imports, member
@@ -42,10 +44,12 @@ class Capture:
     """Its pickle is only ever sent to a process that this one starts work on."""
 
     search_path: list[str]
+    arguments: list[str]
     sources: defaultdict[str, dict[str, Source]] = field(default_factory=lambda: defaultdict(dict))
     libraries: set[str] = field(default_factory=set)  # that it imports
     imported: dict[str, str] = field(default_factory=dict)  # by the user's program: each one's name and path
     hashes: dict[Variable, str] = field(default_factory=dict)  # of their variables
+    options: OptionHashes = field(default_factory=dict)  # which those hashes leave out
     unsendable: set[Variable] = field(default_factory=set)
     state: bytes = b""  # the other variables
     classes: bytes = b""
@@ -53,30 +57,32 @@ class Capture:
     def open(self) -> Copy:
         modules = Modules()
         modules.search_path += [folder for folder in self.search_path if folder not in modules.search_path]
-        modules.restored = list(self.imported)
+        modules.restored, modules.arguments = list(self.imported), list(self.arguments)
         for folder, sources in self.sources.items():
             modules.sources.known[folder] |= sources
             modules.shown |= dict.fromkeys(sources)
-        with modules.in_use():
+        with modules.alone():
             loaded = {name: modules.load(name) for name in self.imported}
             self._restore(modules, loaded)
+            # What those modules made of the arguments is in their state. From here on, reading them counts.
+            sys.argv = modules.arguments = Arguments(self.arguments)
             classes = _loads(self.classes, lambda key: vars(member(loaded[key[0]], key[1]))[key[2]])
         return Copy(modules, classes)
 
     def _restore(self, modules: Modules, loaded: dict[str, ModuleType]) -> None:
-        found = _hashes(state_of(loaded.values()), self.unsendable, modules)
-        if found == self.hashes:
+        found = _hashes(state_of(loaded.values()), self.unsendable, modules, {})
+        if found == self.hashes and not self.options:
             return
         assign(loaded, pickle.loads(self.state), found.keys() - self.hashes.keys())
-        found = _hashes(state_of(loaded.values()), self.unsendable, modules) if self.unsendable else {}
+        found = _hashes(state_of(loaded.values()), self.unsendable, modules, {}) if self.unsendable else {}
         changed = [key for key in self.unsendable if found.get(key) != self.hashes[key]]
         assign(loaded, {key: Unavailable(key) for key in changed}, ())
 
 
 def capture(classes: Sequence[Any], modules: Modules) -> Capture:
     """Capture these classes or functions, with all of the user's that they can reach."""
-    captured, imported, state = Capture(modules.search_path), dict[str, ModuleType](), dict[Variable, Any]()
-    with modules.in_use():
+    captured, state = Capture(modules.search_path, list(modules.arguments)), dict[Variable, Any]()
+    with modules.alone():
         for kind in classes:
             modules.sources.adopt(_packages_built_on_hubbub(kind))
         # Each module's variables may lead to further modules, so this goes on until none is new.
@@ -85,15 +91,14 @@ def capture(classes: Sequence[Any], modules: Modules) -> Capture:
             met.update(new)
             for name, folder in new:
                 if module := _add_source(captured, modules, name, folder, needs):
-                    imported[name], own = module, state_of([module])
-                    state |= own
+                    state |= (own := state_of([module]))
                     for key, value in own.items():
                         try:
                             needs |= _needs(value, modules, None)
                         except Exception:
                             captured.unsendable.add(key)
         state = dict(sorted(state.items(), key=lambda pair: pair[0]))
-        captured.hashes = _hashes(state, captured.unsendable, modules)
+        captured.hashes = _hashes(state, captured.unsendable, modules, captured.options)
         captured.state = Pickler(modules).dumps(
             {k: v for k, v in state.items() if k not in captured.unsendable}
         )
@@ -107,39 +112,50 @@ def capture(classes: Sequence[Any], modules: Modules) -> Capture:
 
 
 def pack(value: Any, modules: Modules) -> tuple[tuple[Any, ...], bytes]:
-    """The classes and functions in a value that are not hubbub's, to be captured, and the rest of it."""
+    """The classes and functions in a value that are not hubbub's, each time it is met, and the rest of it."""
     pickler = _WithoutClasses(modules)
     try:
         packed = pickler.dumps(value)
     except Exception as error:
         raise BadInput(f"the settings cannot be sent to another process ({error}).") from None
-    return tuple(pickler.places), packed
+    return tuple(pickler.met), packed
 
 
-def identity(captured: Capture, classes: Sequence[Any], modules: Modules) -> tuple[dict[str, str], Any]:
-    """A hash of each file, by its path, and of each class; and the hashes of a script's options, by name."""
+def file_hashes(captured: Capture) -> dict[str, str]:
+    """Of each file's code and state, by its path."""
     files = {source.path: source for sources in captured.sources.values() for source in sources.values()}
     parts = {path: [_without_comments(source.text)] for path, source in files.items() if path}
     for key, digest in captured.hashes.items():
         parts.setdefault(captured.imported[key.module], []).append(f"{key} {digest}")
-    with modules.in_use():
+    return {path: hash_of(each) for path, each in parts.items()}
+
+
+def class_hashes(captured: Capture, classes: Sequence[Any], modules: Modules) -> dict[Any, str]:
+    """Of those that no file's hash covers. The options that they hold are added to the capture's."""
+    with modules.alone():
         state = state_of(map(modules.load, captured.imported))
-        fingerprint = WithoutOptions(modules, identities(state))
-        for kind in classes:
-            if kind.__module__ == "__main__" or not _is_found_by_name(kind, modules):
-                parts.setdefault(kind.__qualname__, []).append(fingerprint(kind))
-    hashes = {name: sha256(" ".join(sorted(each)).encode()).hexdigest()[:16] for name, each in parts.items()}
-    return hashes, fingerprint.options
+        fingerprint = WithoutOptions(modules, identities(state), captured.options)
+        return {
+            kind: fingerprint(kind)
+            for kind in classes
+            if kind.__module__ == "__main__" or not _is_found_by_name(kind, modules)
+        }
+
+
+def hash_of(texts: Sequence[Any]) -> str:
+    return sha256(ascii(texts).encode()).hexdigest()[:16]
 
 
 class _WithoutClasses(Pickler):
     def __init__(self, modules: Modules) -> None:
         super().__init__(modules)
-        self.places: dict[Any, int] = {}
+        self.met: list[Any] = []
+        self._places: dict[Any, int] = {}
 
     def persistent_id(self, value: Any) -> int | None:
         if isinstance(value, type | FunctionType) and not comes_with_hubbub(value.__module__ or ""):
-            return self.places.setdefault(value, len(self.places))
+            self.met.append(value)
+            return self._places.setdefault(value, len(self._places))
         return None
 
 
@@ -181,9 +197,11 @@ def _add_source(
     return module
 
 
-def _hashes(state: dict[Variable, Any], unsendable: set[Variable], modules: Modules) -> dict[Variable, str]:
+def _hashes(
+    state: dict[Variable, Any], unsendable: set[Variable], modules: Modules, options: OptionHashes
+) -> dict[Variable, str]:
     firsts = identities(state)
-    whole, skimmed = Fingerprinter(modules, firsts), Skimming(modules)
+    whole, skimmed = WithoutOptions(modules, firsts, options), Skimming(modules)
     return {
         key: skimmed(value) if key in unsendable else whole(value) + ".".join(firsts.get(id(value), ()))
         for key, value in state.items()

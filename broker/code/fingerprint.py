@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from hubbub.broker.code.modules import Modules
 from hubbub.broker.code.pickling import CachedFunction, Pickler, options_in
 
+OptionHashes = dict[str, set[str]]  # by the option's name
 SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes})
 _CODE_PARTS = (
     *("co_code", "co_consts", "co_names", "co_varnames", "co_freevars", "co_exceptiontable"),
@@ -107,15 +108,15 @@ class Fingerprinter:
 class WithoutOptions(Fingerprinter):
     """Keeps a script's parsed options apart, as only those that runs read count."""
 
-    def __init__(self, modules: Modules, references: Mapping[int, Any]) -> None:
+    def __init__(self, modules: Modules, references: Mapping[int, Any], options: OptionHashes) -> None:
         super().__init__(modules, references)
-        self.options: dict[str, list[str]] = {}
+        self._options = options
 
     def parts(self, value: Any) -> list[Any]:
         if type(value) is not Namespace:
             return super().parts(value)
         for name, option in options_in(value).items():
-            self.options.setdefault(name, []).append(Fingerprinter(self._modules)(option))
+            self._options.setdefault(name, set()).add(Fingerprinter(self._modules)(option))
         return []
 
 
@@ -137,7 +138,7 @@ class Probing(Fingerprinter):
     def parts(self, value: Any) -> list[Any]:
         if type(value) is CachedFunction and self._pickler.is_users(value.__module__):
             return [value.__wrapped__, value.cache_info().currsize]
-        if isinstance(value, IOBase):
+        if issubclass(type(value), IOBase):
             with suppress(OSError, ValueError):
                 return [value.tell()] if value.readable() else []
         return super().parts(value)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from hashlib import file_digest, sha256
+from types import FrameType
 from typing import Any
 from weakref import WeakSet
 
@@ -17,6 +18,7 @@ from hubbub.broker.code.libraries import comes_with_hubbub, is_installed
 
 # An input is named by its path, which starts with ./ if it was opened so, or by one of these and a word.
 VARIABLE, OPTION = "the variable ", "the option "
+ARGUMENTS = OPTION + "sys.argv"
 ABSENT, WRITTEN, UPDATED = "absent", "written", "open for update"
 _SYSTEM = "/dev/", "/proc/", "/sys/", "/etc/", "/usr/share/"
 _CACHES = ".pyc", ".nbi", ".nbc"
@@ -114,7 +116,7 @@ def hash_now(name: str) -> str:
         return ABSENT if value is None else sha256(value).hexdigest()[:16]
     try:
         if name.endswith("/"):
-            listing = sorted(set(os.listdir(name)) - {"__pycache__"})
+            listing = sorted(each for each in os.listdir(name) if not _is_made_by_sweeps(name, each))
             return sha256(os.fsencode("/".join(listing))).hexdigest()[:16]
         if not stat.S_ISREG((status := os.stat(name)).st_mode):
             return ABSENT  # reading a pipe would take what is meant for the robot
@@ -133,6 +135,41 @@ class Options(Namespace):
             for each in super().__getattribute__("__dict__") if name.startswith("_") else [name]:
                 note(OPTION + each, "")
         return super().__getattribute__(name)
+
+
+class Arguments(list[str]):
+    """A copy's `sys.argv`, which counts if users' code reads or parses it."""
+
+    def __getitem__(self, place: Any) -> Any:
+        if place != 0:
+            self._note_reading()
+        return super().__getitem__(place)
+
+    def __iter__(self) -> Iterator[str]:
+        self._note_reading()
+        return super().__iter__()
+
+    def __contains__(self, word: object) -> bool:
+        self._note_reading()
+        return super().__contains__(word)
+
+    def __len__(self) -> int:
+        self._note_reading()
+        return super().__len__()
+
+    def _note_reading(self) -> None:
+        frame = sys._getframe(2)
+        if _is_users(frame) or frame.f_globals.get("__name__") in ("argparse", "optparse"):
+            note(ARGUMENTS, "")
+
+
+def _is_users(frame: FrameType) -> bool:
+    module = frame.f_globals.get("__name__", "")
+    return not comes_with_hubbub(module) and not is_installed(frame.f_code.co_filename)
+
+
+def _is_made_by_sweeps(folder: str, name: str) -> bool:
+    return name in ("__pycache__", "results") or os.path.exists(os.path.join(folder, name, "study.json"))
 
 
 @lru_cache(maxsize=4096)
@@ -156,8 +193,7 @@ class _Environ(type(os.environ)):  # type: ignore[misc]
         frame: Any = sys._getframe(1)
         while _watchers and frame.f_back and frame.f_globals.get("__name__") in ("os", "collections.abc"):
             frame = frame.f_back
-        is_users = not comes_with_hubbub(frame.f_globals.get("__name__", ""))
-        if _watchers and is_users and not is_installed(frame.f_code.co_filename):
+        if _watchers and _is_users(frame):
             note(VARIABLE + name, hash_now(VARIABLE + name))
         return super().__getitem__(name)
 

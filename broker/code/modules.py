@@ -13,12 +13,14 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache, partial
 from importlib import import_module
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
 from hubbub.broker.code import inputs
 from hubbub.broker.code.libraries import comes_with_hubbub
+from hubbub.broker.code.log_handlers import replacing_handlers
 from hubbub.broker.code.sources import ANYWHERE, Source, Sources, is_from
 from hubbub.broker.code.streams import Streams
 
@@ -33,7 +35,7 @@ loading: ContextVar[str | None] = ContextVar("loading", default=None)  # the fil
 class Modules:
     def __init__(self) -> None:
         self.sources = Sources(self._usual_spec)
-        self.search_path = list(sys.path)
+        self.search_path, self.arguments = list(sys.path), sys.argv
         self.loaded: dict[tuple[str, str], ModuleType] = {}  # by name and path
         self.shown: dict[str, ModuleType | None] = {}  # in `sys.modules`; None keeps a name out of it
         self.restored: list[str] | None = None  # in the copy of a capture, the modules that came with state
@@ -46,15 +48,25 @@ class Modules:
     @contextmanager
     def in_use(self, folder: str = ANYWHERE) -> Iterator["Modules"]:
         token = _in_use.set((self, folder))
-        _interpreter.show(self)
+        _interpreter.users.append(self)
         try:
+            _interpreter.show(self)
             yield self
         finally:
             _in_use.reset(token)
-            _interpreter.show(outer[0] if (outer := _in_use.get()) else None)
+            _interpreter.users.remove(self)
+            # With none of its own left, a thread leaves in view those of another.
+            others = _interpreter.users[-1:] or [None]
+            _interpreter.show(outer[0] if (outer := _in_use.get()) else others[0])
+
+    @contextmanager
+    def alone(self, folder: str = ANYWHERE) -> Iterator[None]:
+        """In use, while other threads wait with theirs."""
+        with _interpreter.lock, self.in_use(folder):
+            yield
 
     def load(self, name: str, folder: str = ANYWHERE) -> ModuleType:
-        with self.in_use(folder):
+        with self.alone(folder):
             self._make_way(name.partition(".")[0], folder)
             return import_module(name)
 
@@ -107,18 +119,21 @@ class _Finder:
             return None  # part of a package of the user's program, which keeps it
         if modules.restored is not None and source.path and not was_captured:
             inputs.note_path(source.path)
-        spec = ModuleSpec(name, _Loader(modules, folder, source), origin=source.path)  # type: ignore[arg-type]
+        spec = ModuleSpec(name, _Loader(name, modules, folder, source), origin=source.path)
         spec.has_location = bool(source.path)
         spec.submodule_search_locations = None if source.folders is None else list(source.folders)
         return spec
 
 
-class _Loader:
-    def __init__(self, modules: Modules, folder: str, source: Source) -> None:
+class _Loader(SourceFileLoader):
+    """Its base lets `importlib.resources` and `pkgutil` find a package's data."""
+
+    def __init__(self, name: str, modules: Modules, folder: str, source: Source) -> None:
+        super().__init__(name, source.path or os.path.join(source.place, "__init__.py"))
         self.modules, self.folder, self.source = modules, folder, source
 
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
+    def get_data(self, path: str) -> bytes:
+        return Path(path).read_bytes()  # what importlib itself reads is taken for code, and is no input
 
     def exec_module(self, module: ModuleType) -> None:
         modules, source, name = self.modules, self.source, module.__name__
@@ -135,7 +150,7 @@ class _Loader:
         token = loading.set(source.path)
         try:
             # So that a network which is made here has the same weights in every process.
-            with Streams(os.path.basename(source.path)):
+            with Streams(os.path.basename(source.path)), replacing_handlers(source.path):
                 exec(compiled(source.path, source.text), vars(module))
         except BaseException:
             del modules.loaded[name, source.place]
@@ -158,13 +173,14 @@ def compiled(path: str, text: bytes) -> CodeType:
 
 
 class _Interpreter:
-    """Swaps the one `sys.modules` and `sys.path` between the user's program and the copies."""
+    """Swaps the one `sys.modules`, `sys.path` and `sys.argv` between the user's program and the copies."""
 
     def __init__(self) -> None:
         self._showing: Modules | None = None
         self._displaced: dict[str, ModuleType | None] = {}
-        self._their_path: list[str] = []
-        self._lock = threading.RLock()
+        self._their_lists = sys.path, sys.argv
+        self.users: list[Modules] = []  # one for each `in_use` that is under way, in any thread
+        self.lock = threading.RLock()
 
     def theirs(self, name: str) -> ModuleType | None:
         return self._displaced[name] if name in self._displaced else sys.modules.get(name)
@@ -172,24 +188,24 @@ class _Interpreter:
     def show(self, modules: Modules | None) -> None:
         if modules is self._showing:
             return
-        with self._lock:
+        with self.lock:
             if self._showing:
                 while self._displaced:
                     _set(*self._displaced.popitem())
-                sys.path = self._their_path
+                sys.path, sys.argv = self._their_lists
             self._showing = modules
             if modules:
-                self._their_path, sys.path = sys.path, modules.search_path
+                self._their_lists = sys.path, sys.argv
+                sys.path, sys.argv = modules.search_path, modules.arguments
                 for name, module in modules.shown.items():
                     self.put(modules, name, module)
                 if _Finder not in sys.meta_path:
                     sys.meta_path.insert(0, _Finder)
 
     def put(self, modules: Modules, name: str, module: ModuleType | None) -> None:
-        with self._lock:
-            self._displaced.setdefault(name, sys.modules.get(name))
-            modules.shown[name] = module
-            _set(name, module)
+        self._displaced.setdefault(name, sys.modules.get(name))
+        modules.shown[name] = module
+        _set(name, module)
 
 
 def _set(name: str, module: ModuleType | None) -> None:

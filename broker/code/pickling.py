@@ -5,10 +5,11 @@ import functools
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
+from enum import Enum
 from functools import cache, lru_cache
 from io import BytesIO
 from types import CellType, CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NewType
 
 import cloudpickle
 
@@ -48,6 +49,8 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return self._function(value)
         if kind is CachedFunction and self.is_users(value.__module__):
             return _cached, (value.cache_parameters(), value.__wrapped__)
+        if kind is NewType and value.__module__ == "__main__":
+            return NewType, (value.__name__, value.__supertype__), {"__module__": "__main__"}
         if kind in (Namespace, Options):
             return Options, (), options_in(value)
         # A copy of `random`'s own generator, say, would give every robot the same numbers.
@@ -65,6 +68,9 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         elif len(reduced) > 2:
             # Without the id by which cloudpickle would give the same class again, each load makes a new one.
             make, (*arguments, _, extra), *rest = reduced
+            if issubclass(kind, Enum):  # cloudpickle leaves out what __init__ has given the members
+                own = {each.name: _public(vars(each)) for each in kind}
+                rest = [(rest[-1], rest[0], own), None, None, _fill_enum]
             return make, (*arguments, None, extra), *rest
         return reduced
 
@@ -137,6 +143,18 @@ def _module(name: str, folder: str) -> ModuleType:
 
 def _cached(parameters: dict[str, Any], function: FunctionType) -> Any:
     return functools.lru_cache(**parameters)(function)
+
+
+def _public(variables: dict[str, Any]) -> dict[str, Any]:
+    """Without those of Python's own, such as `_value_`."""
+    return {name: value for name, value in variables.items() if not name[0] == name[-1] == "_"}
+
+
+def _fill_enum(kind: Any, state: tuple[Any, Any, dict[str, dict[str, Any]]]) -> None:
+    fill_class, class_state, members = state
+    fill_class(kind, class_state)
+    for name, variables in members.items():
+        vars(kind[name]).update(variables)
 
 
 def _blank_function(module: ModuleType, code: CodeType) -> FunctionType:

@@ -22,6 +22,7 @@ from typing import Any
 
 from hubbub.broker.code.capture import Copy
 from hubbub.broker.code.fingerprint import SCALARS, Probing
+from hubbub.broker.code.inputs import Options
 from hubbub.broker.code.libraries import comes_with_hubbub
 from hubbub.broker.code.pickling import Pickler
 
@@ -82,7 +83,7 @@ class Snapshot:
 def _is_plain(kind: type, pickler: Pickler) -> bool:
     """Whether its instances are only their attributes. A library's may lead anywhere, as a logger does."""
     is_ours = kind.__module__.startswith("hubbub.") or pickler.is_users(kind.__module__)
-    return is_ours and all("__new__" not in vars(base) for base in kind.__mro__[:-1])
+    return is_ours and kind is not Options and all("__new__" not in vars(base) for base in kind.__mro__[:-1])
 
 
 def _is_fixed(value: Any) -> bool:

@@ -46,7 +46,7 @@ def preload(code: bytes, message: bytes) -> dict[str, type]:
     classes: dict[str, type] = {}
     if extent == "everything":
         files = _open_files()
-        with suppress(Exception):  # the robots will meet it again, and report it
+        with suppress(Exception, SystemExit):  # the robots will meet it again, and report it
             classes = load(code)
         if linux.threads() > 1 or _open_files() > files:
             _start_again("libraries", message, folder)

@@ -136,7 +136,7 @@ def _be_robot(host: Host, code: bytes, endpoints: Endpoints, parent_pid: int) ->
         linux.die_with_parent(parent_pid)
         try:
             host.classes = host.classes or load(code)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             why = error if isinstance(error, BadInput) else f"{type(error).__name__}: {error}"
             host.on_end("death", f"cannot load its code: {why}".rstrip("."))
         else:

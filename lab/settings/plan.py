@@ -36,11 +36,11 @@ class Plan:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of a plan, here or in another process, has its own copy of the user's code."""
-        classes, packed = self.packed()
-        return _plan_from_capture, (capture(classes, self.modules), packed)
+        met, packed = self.packed()
+        return _plan_from_capture, (capture(list(dict.fromkeys(met)), self.modules), packed)
 
     def packed(self) -> tuple[tuple[Any, ...], bytes]:
-        """The user's classes, to be captured, and the rest for `unpacked`."""
+        """The user's classes, to be captured once each, and the rest for `unpacked`."""
         rest = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "modules"}
         return pack(rest, self.modules)
 

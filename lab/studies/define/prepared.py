@@ -2,15 +2,16 @@
 
 import pickle
 import secrets
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
-from hubbub.broker.code.capture import capture, identity
+from hubbub.broker.code.capture import capture, class_hashes, file_hashes, hash_of
 from hubbub.broker.code.folders import shortened
-from hubbub.broker.code.inputs import ABSENT, OPTION, VARIABLE, hash_now
+from hubbub.broker.code.inputs import ABSENT, ARGUMENTS, OPTION, VARIABLE, hash_now
 from hubbub.broker.code.libraries import hubbub_hash, library_hashes
 from hubbub.settings.plan import Plan
 from hubbub.studies.define.design import Design
@@ -25,20 +26,28 @@ class Prepared:
         self.name, self.plans = name, plans  # a name for its folder, and each cell's plan
         self.tasks: list[Task] = []
         self._design, self._inputs = design, inputs
-        self._code, self._options = {"hubbub": hubbub_hash()}, dict[str, set[str]]()
+        self._code = {"hubbub": hubbub_hash()}
+        self._options = {ARGUMENTS: {hash_of(plans[0].modules.arguments[1:])}}
         captures: dict[tuple[Any, ...], tuple[str, bytes]] = {(): ("", b"")}
-        libraries: set[str] = set()
-        for plan in plans:
-            classes, packed = plan.packed()
-            if classes not in captures:
+        libraries, hashes = set[str](), dict[Any, str]()
+        uses = defaultdict[str, list[tuple[str, str]]](list)  # of each class's name: the cell, and the hash
+        for cell, plan in zip(design.cells, plans):
+            met, packed = plan.packed()
+            if (classes := tuple(dict.fromkeys(met))) not in captures:
                 captured = capture(classes, plan.modules)
                 captures[classes] = secrets.token_hex(8), pickle.dumps(captured)
-                hashes, options = identity(captured, classes, plan.modules)
-                self._code |= hashes
+                self._code |= file_hashes(captured)
+                hashes |= class_hashes(captured, classes, plan.modules)
                 libraries |= captured.libraries
-                for option, values in options.items():
+                for option, values in captured.options.items():
                     self._options.setdefault(OPTION + option, set()).update(values)
             self.tasks.append(Task(*captures[classes], packed))
+            for kind in filter(hashes.__contains__, met):
+                uses[kind.__qualname__].append((design.label(cell), hashes[kind]))
+        for class_name, each in uses.items():
+            # Classes that one function makes have one name, so where each is used counts too.
+            distinct = {digest for _, digest in each}
+            self._code[class_name] = distinct.pop() if len(distinct) == 1 else hash_of(each)
         with plans[0].modules.in_use():
             self._code |= library_hashes(libraries)
         self.design = self.design_from(plans[0].folder)

@@ -7,9 +7,9 @@ again with everything apart, and keeps to that.
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, nullcontext
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 from msgspec.structs import replace
 
@@ -18,7 +18,7 @@ from hubbub.broker.code.inputs import note, watching
 from hubbub.broker.code.modules import Modules
 from hubbub.broker.code.snapshot import Snapshot
 from hubbub.broker.code.streams import Streams
-from hubbub.broker.jobs import Batch, Recipe, Transport
+from hubbub.broker.jobs import Batch, Recipe, Request, Transport
 from hubbub.broker.transport.inline import CalledOff, inline_robots
 from hubbub.broker.transport.isolation import Room
 from hubbub.runs.result import Result
@@ -114,13 +114,14 @@ class _Copier:
         copy = self._captured(recipe).open()
         return _with_classes(recipe, copy), copy
 
-    def unused(self, recipe: Recipe) -> Recipe:
+    def unused(self, recipe: Recipe) -> tuple[Recipe, Copy]:
         """With the copy that this id had before, if that is still as it was."""
         key = recipe.robot, recipe.classes
         if key not in self._kept or self._kept[key][1].has_changed():
             copy = self._captured(recipe).open()
             self._kept[key] = copy, Snapshot(copy)
-        return _with_classes(recipe, self._kept[key][0])
+        copy, _ = self._kept[key]
+        return _with_classes(recipe, copy), copy
 
     def _captured(self, recipe: Recipe) -> Capture:
         if recipe.classes not in self._captures:
@@ -150,34 +151,54 @@ class _Quick:
     @contextmanager
     def launch(self, folder: str, recipes: Sequence[Recipe], deadline_s: float) -> Iterator[Transport]:
         def build(recipe: Recipe) -> Any:
-            if self._copier and is_cheap and not recipe.is_stock:
-                recipe = self._copier.unused(recipe)
-            robot = recipe.build()
+            copy = self.copy
+            if self._copier and is_copied and not recipe.is_stock:
+                recipe, copy = self._copier.unused(recipe)
+            with copy.modules.in_use():
+                robot = recipe.build()
             self.look(folder, at_state=False)
             return robot
 
         is_cheap = self._copy_s * len(recipes) <= _COPIES_S
-        if is_cheap and not (self._copier and self._copier.knows(recipes)):
+        is_copied = is_cheap and not all(recipe.is_stock for recipe in recipes)
+        if is_copied and not (self._copier and self._copier.knows(recipes)):
             self._copier = _Copier(recipes)
         with inline_robots(recipes, deadline_s, build) as robots:
-            yield _Looking(robots, partial(self.look, folder))
+            in_view = _Hidden(self.copy.modules).in_use if is_copied else nullcontext
+            yield _Looking(robots, partial(self.look, folder), in_view)
             self.look(folder)
+
+
+class _Hidden(Modules):
+    """In view while robots that each have a copy take turns, as `sys.modules` cannot hold every one's own.
+
+    A robot that looks its module up there, as unpickling does, would otherwise get another's classes.
+    """
+
+    def __init__(self, shared: Modules) -> None:
+        super().__init__()
+        self.sources, self.search_path, self.arguments = shared.sources, shared.search_path, shared.arguments
+        self.shown, self.restored = dict.fromkeys(shared.shown), []
+
+    def with_state(self, *_module: Any) -> NoReturn:
+        raise CalledOff
 
 
 class _Looking:
     """A transport that looks at ever longer intervals, so that a long run is not done twice over."""
 
-    def __init__(self, transport: Transport, look: Any) -> None:
-        self.ask, self.replace, self._turn, self._look = (
-            transport.ask,
-            transport.replace,
-            transport.turn,
-            look,
-        )
+    def __init__(self, transport: Transport, look: Any, in_view: Any) -> None:
+        self._transport, self._look, self._in_view = transport, look, in_view
+        self.replace = transport.replace
         self._began_s, self._next_s = time.monotonic(), _FIRST_LOOK_S
 
     def turn(self, turns: Batch) -> Sequence[Any]:
         if (now_s := time.monotonic() - self._began_s) > self._next_s:
             self._next_s = 2 * now_s
             self._look()
-        return self._turn(turns)
+        with self._in_view():
+            return self._transport.turn(turns)
+
+    def ask(self, request: Request) -> Sequence[Any]:
+        with self._in_view():
+            return self._transport.ask(request)

@@ -248,3 +248,26 @@ def test_a_file_system_without_flock_still_takes_one_sweep_at_a_time(sweep, monk
     with claimed({Path("out"): study}, dict), pytest.raises(BadInput, match="another sweep"):
         sweep(robot="bot.py", out="out")
     assert totals(sweep(robot="bot.py", out="out")) == [TURNS] * 2
+
+
+def test_classes_that_one_function_makes_are_told_apart(sweep):
+    def make(number):
+        class Bot(hubbub.Robot):
+            def on_turn(self, turn):
+                return hubbub.Act(do=number)
+
+        return Bot
+
+    one, two, ten = make(1), make(2), make(10)
+    for first, number in (one, 1), (two, 2):
+        study = sweep(variants={"a": {"robot": first}, "b": {"robot": ten}}, runs=1)
+        assert totals(study) == [number * TURNS, 10 * TURNS]
+    assert totals(sweep(robot=[one, one, ten], runs=1)) == [2 * 12]
+    assert totals(sweep(robot=[one, ten, ten], runs=1)) == [2 * 21]
+
+
+@pytest.mark.parametrize("out", [None, "study"])
+def test_a_sweeps_own_folder_is_no_change_to_a_listing(sweep, out):
+    write("bot.py", robot("len(FILES)", top="import glob\nFILES = glob.glob('*.py')"))
+    assert totals(sweep(robot="bot.py", out=out)) == [2 * TURNS] * 2
+    assert len(list(Path().rglob("study.json"))) == 1

@@ -1,9 +1,11 @@
 """A sweep's inline robots share no more than processes do, and leave nothing behind."""
 
+import logging
 import os
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from real_processes import is_gone, wait_for
 from saying import TURNS, python, robot, total, totals, write
@@ -172,3 +174,26 @@ def test_a_worker_frees_robots_that_have_a_reference_cycle():
     write("bot.py", robot("psutil.Process().memory_info().rss // 6", top="import psutil", in_class=hoard))
     rows = totals(hubbub.sweep("tally.py", robots=3, robot="bot.py", runs=10, jobs=1))
     assert max(rows) - rows[0] < 3 * 3 * 2**23  # the robots of three runs
+
+
+@pytest.mark.parametrize("when", ["__init__", "on_turn"])
+def test_what_a_robot_unpickles_is_of_its_own_classes(sweep, when):
+    write("brains.py", "class Brain: ...")
+    load = "self.brain = pickle.loads(b'cbrains\\nBrain\\n)\\x81.')"
+    where = {"in_class": f"def __init__(self): {load}"} if when == "__init__" else {"first": load}
+    write("bot.py", robot("int(type(self.brain) is brains.Brain)", top="import pickle, brains", **where))
+    assert totals(sweep(robot="bot.py")) == [TURNS] * 2
+
+
+def test_a_file_may_hold_an_open_archive_of_weights(sweep):
+    np.savez("weights.npz", gain=2)
+    write("bot.py", robot("int(WEIGHTS['gain'])", top="import numpy\nWEIGHTS = numpy.load('weights.npz')"))
+    assert totals(sweep(robot="bot.py")) == [2 * TURNS] * 2
+
+
+def test_each_line_is_logged_once_however_often_the_file_is_loaded(sweep):
+    top = "import logging\nlog = logging.getLogger('bot')\nlog.addHandler(logging.FileHandler('bot.log'))"
+    write("bot.py", robot("1", top, first="log.error('turn')"))
+    sweep(robot="bot.py")
+    logging.getLogger("bot").handlers.pop().close()
+    assert Path("bot.log").read_text() == "turn\n" * 2 * TURNS

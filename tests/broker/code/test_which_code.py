@@ -4,7 +4,10 @@ import importlib
 import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from enum import Enum
 from pathlib import Path
+from typing import NewType
 
 import pytest
 from saying import TURNS, python, robot, total, totals, write
@@ -225,3 +228,70 @@ def test_stored_settings_of_a_newer_format_are_refused_and_older_ones_lose_what_
         run(2)
     with pytest.raises(BadInput, match="format version 99"):
         run(99)
+
+
+CONFIG = """
+import argparse
+parser = argparse.ArgumentParser()
+parser.add_argument("--n", type=int, required=True)
+parser.add_argument("--seeds")
+args = parser.parse_args()
+"""
+
+
+def test_a_helper_may_parse_the_programs_arguments(sweep, monkeypatch):
+    write("config.py", CONFIG)
+    write("mybot.py", robot("args.n", top="from config import args"))
+    monkeypatch.setattr(sys, "argv", ["script.py", "--n", "2"])
+    mybot = importlib.import_module("mybot")
+    assert everywhere(sweep, robot=mybot.Bot) == {2 * TURNS}
+    folder = sweep(robot=mybot.Bot).folder
+    mybot.args.seeds = "9"
+    assert sweep(robot=mybot.Bot).folder == folder
+    mybot.args.n = 3
+    assert totals(sweep(robot=mybot.Bot)) == [3 * TURNS] * 2
+
+
+@pytest.mark.parametrize(("does", "top"), [("int(sys.argv[2])", "import sys"), ("args.n", CONFIG)])
+def test_arguments_that_a_file_reads_are_the_programs_and_part_of_a_study(sweep, monkeypatch, does, top):
+    write("bot.py", robot(does, top))
+    for number in 1, 5:
+        monkeypatch.setattr(sys, "argv", ["script.py", "--n", str(number)])
+        assert totals(sweep(robot="bot.py")) == [number * TURNS] * 2
+
+
+def test_a_package_finds_its_data_as_resources(sweep):
+    write("kit/__init__.py", "")
+    write("kit/more/b.txt", "1")
+    does = "int(pkgutil.get_data('kit', 'a.txt')) * int((files('kit.more') / 'b.txt').read_text())"
+    write("bot.py", robot(does, top="import pkgutil, kit.more\nfrom importlib.resources import files"))
+    for number in 1, 5:
+        write("kit/a.txt", str(number))
+        assert totals(sweep(robot="bot.py")) == [number * TURNS] * 2
+
+
+def test_a_scripts_enum_keeps_what_its_members_were_given(sweep):
+    Metres = NewType("Metres", int)
+    Metres.__module__ = "__main__"
+
+    class Way(Enum):
+        NORTH = 0, 3
+
+        def __init__(self, east_m, north_m):
+            self.north_m = north_m
+
+    class Bot(hubbub.Robot):
+        def on_turn(self, turn):
+            return hubbub.Act(do=Metres(Way.NORTH.north_m))
+
+    assert totals(sweep(robot=Bot)) == [3 * TURNS] * 2
+
+
+def test_threads_may_each_run_their_own_file():
+    for folder, number in ("v1", 1), ("v2", 10):
+        write(f"{folder}/bot.py", robot("params.N", top="import time\ntime.sleep(0.01)\nimport params"))
+        write(f"{folder}/params.py", f"N = {number}")
+    path = sys.path
+    with ThreadPoolExecutor(4) as threads:
+        found = threads.map(lambda bot: total("inline", robot=bot), ["v1/bot.py", "v2/bot.py"] * 8)
+    assert list(found) == [TURNS, 10 * TURNS] * 8 and sys.path is path
