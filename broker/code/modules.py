@@ -56,8 +56,8 @@ class Modules:
             _in_use.reset(token)
             _interpreter.users.remove(self)
             # With none of its own left, a thread leaves in view those of another.
-            others = _interpreter.users[-1:] or [None]
-            _interpreter.show(outer[0] if (outer := _in_use.get()) else others[0])
+            other = next(iter(_interpreter.users[-1:]), None)
+            _interpreter.show(outer[0] if (outer := _in_use.get()) else other)
 
     @contextmanager
     def alone(self, folder: str = ANYWHERE) -> Iterator[None]:
