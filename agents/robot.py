@@ -12,6 +12,11 @@ class Message(Struct, frozen=True, array_like=True, gc=False):
 
     sender: int
     body: Any
+    arrived_s: float = 0.0  # by the listener's own clock
+    # Each is None unless the radio measures it.
+    distance_m: float | None = None
+    bearing_rad: float | None = None  # from the listener's heading, positive to the left
+    rssi_dbm: float | None = None
 
 
 class Turn(Struct, frozen=True, gc=False):

@@ -5,6 +5,7 @@ from typing import Any
 
 from hubbub.agents import Message
 from hubbub.base.payload import copied
+from hubbub.base.time import NS_PER_S
 from hubbub.broker.jobs import PlainAct, RobotFault
 from hubbub.broker.record.trace import Trace
 from hubbub.noise.radio.frame import Frame
@@ -55,23 +56,37 @@ class Inboxes:
         self.trace.frames(frames)
         inboxes = self.inboxes
         for frame in frames:
-            if frame.is_ack:
+            if frame.is_ack or not (listeners := frame.listeners):
                 continue
-            sender, body, garbled = frame.sender, frame.body, frame.garbled
-            listeners = frame.listeners * 2 if frame.doubled else frame.listeners
-            try:
-                hash((body, *garbled.values()) if garbled else body)
-            except TypeError:  # it holds a map, which one listener could change for the others
-                for listener in listeners:
-                    inboxes[listener].append(Message(sender, copied((garbled or {}).get(listener, body))))
+            body = frame.body
+            is_plain = type(frame) is Frame and not frame.garbled and not frame.doubled
+            if not (is_plain and (type(body) is int or _is_frozen(body))):
+                self._deliver_to_each(frame)
                 continue
-            if garbled:
-                for listener in listeners:
-                    inboxes[listener].append(Message(sender, garbled.get(listener, body)))
-            else:
-                message = Message(sender, body)
-                for listener in listeners:
-                    inboxes[listener].append(message)
+            message = Message(frame.sender, body, (frame.end_ns + frame.lag_ns) / NS_PER_S)
+            for listener in listeners:
+                inboxes[listener].append(message)
+
+    def _deliver_to_each(self, frame: Frame) -> None:
+        """For a frame whose listeners cannot share one message."""
+        sender, arrived_s = frame.sender, frame.arrival_ns / NS_PER_S
+        garbled, measured = frame.garbled or {}, getattr(frame, "measured", None) or {}
+        can_share = _is_frozen((frame.body, *garbled.values()))
+        for listener in frame.listeners * (1 + frame.doubled):
+            body = garbled.get(listener, frame.body)
+            message = Message(
+                sender, body if can_share else copied(body), arrived_s, *measured.get(listener, ())
+            )
+            self.inboxes[listener].append(message)
+
+
+def _is_frozen(body: Any) -> bool:
+    """Whether it holds no map, which one listener could change for the others."""
+    try:
+        hash(body)
+    except TypeError:
+        return False
+    return True
 
 
 def _misspoken(robot: int, field: str, value: Any, each: str) -> RobotFault:

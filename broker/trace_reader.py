@@ -17,7 +17,7 @@ from hubbub.broker.events import Event
 from hubbub.broker.record.trace import TRACE_FORMAT, TRACE_VERSION, Trace
 from hubbub.broker.settings import MAX_ROBOTS
 from hubbub.broker.world import World
-from hubbub.noise.radio.frame import Frame
+from hubbub.noise.radio.frame import MeasuredFrame
 
 _READ_BYTES = 2**18
 # msgpack's and msgspec's own exceptions derive from ValueError. A map as a key raises TypeError.
@@ -70,7 +70,7 @@ class Acts(_Record):
 
 
 class Frames(_Record):
-    frames: Annotated[list[Frame], Meta(min_length=1)]
+    frames: Annotated[list[MeasuredFrame], Meta(min_length=1)]
 
 
 class Places(_Record):

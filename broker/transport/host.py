@@ -15,7 +15,7 @@ from hubbub.base.payload import UNSENDABLE, new_packer, unpack
 from hubbub.broker.code.streams import Streams
 from hubbub.broker.jobs import Recipe, Request, RobotFault, not_an_act, round_trip
 from hubbub.broker.transport.class_names import find_class
-from hubbub.broker.transport.wire import PROTOCOL_VERSION, Endpoints, new_socket, sender, topic
+from hubbub.broker.transport.wire import EXTRAS, PROTOCOL_VERSION, Endpoints, new_socket, sender, topic
 
 _MAX_TEXT_BYTES = 65536
 
@@ -58,6 +58,8 @@ class Host:
 
     def other(self, job: tuple[Any, ...]) -> Any:
         match job:
+            case ("ask", name, _) if name == EXTRAS:
+                return True
             case ("ask", str(name), tuple(arguments)) if self.robot is not None:
                 return Request(name, [self.id], arguments).put_to(self.robot)
             case ("start", version, *_) if version != PROTOCOL_VERSION:

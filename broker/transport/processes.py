@@ -16,6 +16,7 @@ from typing import Any
 
 import zmq
 
+from hubbub.agents import Message
 from hubbub.base.payload import copied
 from hubbub.broker.jobs import MAX_ANSWER_BYTES, Batch, Recipe, Replacement, Request, RobotFault
 from hubbub.broker.remote.keys import Keys
@@ -24,7 +25,7 @@ from hubbub.broker.transport.class_names import wire_names
 from hubbub.broker.transport.exchange import Exchange
 from hubbub.broker.transport.preloading import robot_code
 from hubbub.broker.transport.supervisor import Supervisor, supervised
-from hubbub.broker.transport.wire import PROTOCOL_VERSION, Endpoints, new_socket, topic
+from hubbub.broker.transport.wire import EXTRAS, PROTOCOL_VERSION, Endpoints, new_socket, topic
 
 # A robot's imports may take far longer than its turns.
 _DEADLINES_TO_START, _LEAST_START_S = 4, 15.0
@@ -40,15 +41,29 @@ class Processes:
     ) -> None:
         self.exchange, self.supervisor, self.names, self.deadline_s = exchange, supervisor, names, deadline_s
         self.known = set(names)  # to the supervisor
+        self.basic: set[int] = set()  # robots that take no extras
 
     def turn(self, turns: Batch) -> list[Any]:
         head = repeat(self.exchange.next_number()), repeat("turn"), repeat(turns.time_s)
-        jobs = zip(*head, turns.senses, turns.heard, turns.rewards)
+        heard = map(self.as_taken, turns.robots, turns.heard) if self.basic else turns.heard
+        jobs = zip(*head, turns.senses, heard, turns.rewards)
         acts = self.exchange.trade(turns.robots, jobs, self.deadline_s)
         for robot, act in zip(turns.robots, acts):
             if type(act) is not tuple or len(act) != 3:
                 raise RobotFault(robot, f"answered a turn with {reprlib.repr(act)}, not [do, say, tell]")
         return acts
+
+    def as_taken(self, robot: int, heard: Sequence[Message]) -> Sequence[Any]:
+        if robot not in self.basic:
+            return heard
+        if any((each.distance_m, each.bearing_rad, each.rssi_dbm) != (None, None, None) for each in heard):
+            raise RobotFault(
+                robot,
+                "takes only [sender, body], but this run's radio also measures each message",
+                f'Upgrade its hubbub, have it answer true to "{EXTRAS}" (docs/protocol.md), '
+                "or set radio.measures=[].",
+            )
+        return [(each.sender, each.body) for each in heard]
 
     def ask(self, request: Request) -> list[Any]:
         job = self.exchange.next_number(), "ask", request.name, request.arguments
@@ -86,6 +101,10 @@ class Processes:
             if version != PROTOCOL_VERSION:
                 theirs = reprlib.repr(version)
                 raise RobotFault(robot, f"speaks protocol version {theirs}, not {PROTOCOL_VERSION}")
+        self.basic.difference_update(robots)
+        for robot, takes_extras in zip(robots, self.ask(Request(EXTRAS, robots, ()))):
+            if takes_extras is not True:
+                self.basic.add(robot)
 
     def stop(self) -> None:
         exchange = self.exchange

@@ -12,6 +12,8 @@ from hubbub.broker.remote.listening import MAX_PROCESSES
 
 PROTOCOL_VERSION = 1
 MAX_JOB_BYTES = 64 * 2**20
+# A request to which a robot answers true if it takes the optional parts of the protocol.
+EXTRAS = "hubbub.extras"
 
 Context = zmq.Context[zmq.Socket[bytes]]
 

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from hubbub.base.time import NS_PER_S
 from hubbub.broker.trace_reader import Crash, Frames, Places, Record, Scene, TraceReader, Turns
-from hubbub.noise.radio.frame import Frame
+from hubbub.noise.radio.frame import MeasuredFrame
 from hubbub.reports.stored_run import Window
 from hubbub.reports.values import as_json
 
@@ -63,18 +63,22 @@ class Lines:
                 line |= zip(("do", "say", "tell"), turns.acts[index] if turns.acts else ())
                 yield as_json(line)
 
-    def _frames(self, frames: list[Frame]) -> Iterator[Line]:
+    def _frames(self, frames: list[MeasuredFrame]) -> Iterator[Line]:
         for frame in frames:
             if "turn" in self.kinds and not frame.is_ack:
                 for listener in frame.listeners * (2 if frame.doubled else 1):
                     if self.robot in (None, listener):
-                        body = (frame.garbled or {}).get(listener, frame.body)
-                        self._inboxes[listener].append({"sender": frame.sender, "body": body})
+                        self._inboxes[listener].append(self._message(frame, listener))
             wanted = "frame" in self.kinds and self.sender in (None, frame.sender)
             if wanted and self.window.holds(frame.said_ns) and (line := self._frame(frame)):
                 yield line
 
-    def _frame(self, frame: Frame) -> Line | None:
+    def _message(self, frame: MeasuredFrame, listener: int) -> Line:
+        body = (frame.garbled or {}).get(listener, frame.body)
+        line = {"sender": frame.sender, "body": body, "arrived_s": frame.arrival_ns / NS_PER_S}
+        return line | _measures(frame, listener)
+
+    def _frame(self, frame: MeasuredFrame) -> Line | None:
         if self.robot is None or self.robot == frame.sender:
             named = {robot: frame.fate(robot) for robot in sorted([*frame.listeners, *frame.fates])}
             others = frame.rest if len(named) < self.trace.robots - 1 else None
@@ -93,11 +97,13 @@ class Lines:
         line |= {"start_s": frame.start_ns / NS_PER_S, "end_s": frame.end_ns / NS_PER_S}
         line["arrival_s"] = frame.arrival_ns / NS_PER_S
         garbled = {str(robot): as_json(body) for robot, body in (frame.garbled or {}).items()}
+        measured = {str(robot): as_json(_measures(frame, robot)) for robot in frame.measured or ()}
         rare = {"to": frame.to, "copy_of": frame.copy_of, "garbled": garbled or None}
+        rare |= {"bits": frame.bits, "measured": measured or None}
         rare |= {"doubled": frame.doubled or None, "is_ack": frame.is_ack or None}
         return line | {key: value for key, value in rare.items() if value is not None}
 
-    def _distance_m(self, frame: Frame, listener: int) -> Any:
+    def _distance_m(self, frame: MeasuredFrame, listener: int) -> Any:
         for record in reversed(self._recent_places):
             if record.now_ns <= frame.start_ns:
                 return as_json(round(math.dist(record.places[frame.sender], record.places[listener]), 6))
@@ -123,3 +129,8 @@ class Lines:
             shapes = [{"shape": type(each).__name__.lower(), **asdict(each)} for each in record.shapes]
             fields = {"shapes": shapes}
         yield {"kind": kind, "time_s": now_ns / NS_PER_S, **as_json(fields)}
+
+
+def _measures(frame: MeasuredFrame, listener: int) -> Line:
+    named = zip(("distance_m", "bearing_rad", "rssi_dbm"), (frame.measured or {}).get(listener, ()))
+    return {name: value for name, value in named if value is not None}

@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import msgpack
+from msgspec.structs import astuple
 
 from hubbub.base.payload import pack
 from hubbub.broker.jobs import Batch, Recipe, Transport, sendable
@@ -111,7 +112,7 @@ class _Witness:
         self.ask, self.replace = transport.ask, transport.replace
 
     def turn(self, turns: Batch) -> Sequence[Any]:
-        heard = [[(message.sender, message.body) for message in inbox] for inbox in turns.heard]
+        heard = [list(map(astuple, inbox)) for inbox in turns.heard]
         # Packed first, because an inline robot may change what it is given.
         given = list(map(pack, zip(turns.senses, heard, turns.rewards)))
         acts = self.transport.turn(turns)

@@ -47,6 +47,14 @@ class Frame(Struct, array_like=True, gc=False):
         self.start_ns = self.end_ns = now_ns
 
 
+class MeasuredFrame(Frame):
+    """A frame with more to record. A run that needs neither field keeps to `Frame`, and its digest."""
+
+    bits: int | None = None
+    # By listener: distance_m, bearing_rad and rssi_dbm.
+    measured: dict[int, tuple[float | None, float | None, float | None]] | None = None
+
+
 def prune(frames: list[Frame]) -> None:
     """Take those that have met their fate off each frame's listeners."""
     for frame in frames:

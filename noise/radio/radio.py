@@ -47,8 +47,10 @@ class Radio:
         self.tally, self.configured_loss = Tally(robots), settings.loss
         self.retune(settings, 0)
 
-    def send(self, now_ns: int, said: Sequence[tuple[int, Any, int | None]]) -> None:
-        """Take messages as (sender, body, addressee or None)."""
+    def send(
+        self, now_ns: int, said: Sequence[tuple[int, Any, int | None]], bits: dict[int, int] | None = None
+    ) -> None:
+        """Take messages as (sender, body, addressee or None), and by place the bits of those with arrays."""
         check_frames(len(said) + self.tally.sent - self.tally.frames)
         numbers, frames = self.numbers, []
         for sender, body, to in said:
@@ -69,6 +71,11 @@ class Radio:
         if frames:
             self.tally.count(frames)
         return frames
+
+    def next_ns(self) -> int:
+        """When `advance` next has something to do. Nothing arrives sooner. It is past the last `advance`."""
+        resend_ns = self.resender.next_ns() if self.resender else NEVER_NS
+        return min(self.channel.next_ns(), self.late[0][0] if self.late else NEVER_NS, resend_ns)
 
     def move(self, places: Places) -> None:
         self.space.move(places)

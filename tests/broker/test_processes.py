@@ -80,7 +80,7 @@ def test_robots_get_the_same_types_on_every_transport(transport):
             view = yield swarm.ask("view", sent, robots=[0])
             return Findings(remarks=[repr(done[0]), view[0]])
 
-    heard = (hubbub.Message(1, arrives),)
+    heard = (hubbub.Message(1, arrives, 0.0),)
     assert list(hubbub.run(Hall, robots=2, robot=Mirror, transport=transport).remarks) == [
         repr(arrives),
         repr([arrives, 1.0, arrives, heard, (1, 2.0), arrives]),

@@ -22,6 +22,7 @@ from hubbub.broker.trace_reader import (
     TraceReader,
     Turns,
 )
+from hubbub.noise.radio.frame import Frame
 from hubbub.noise.radio.tally import Tally
 from hubbub.reports.palette import FATE_COLOURS, TINTS
 from hubbub.reports.replay.clips import MAX_SHAPES, Clip, encode_clip
@@ -56,7 +57,8 @@ class Recording:
     def _read(self) -> None:
         trace, window = self.trace, self.window
         clip: Clip | None = None
-        frames, turn_ns, inside = [], -1, window.holds(0)
+        frames: list[Frame] = []
+        turn_ns, inside = -1, window.holds(0)
         for record in trace:
             if isinstance(record, Frames):
                 frames += record.frames

@@ -1,0 +1,97 @@
+"""What a message tells besides its body, on every transport and to robots that take no extras."""
+
+import json
+
+import pytest
+import zmq
+from msgspec.structs import astuple
+from real_processes import listening
+
+import hubbub
+from hubbub import Act, Robot, RunFailed, cli
+from hubbub.base.payload import pack, unpack
+from hubbub.broker.remote.keys import read_key_file
+from hubbub.broker.transport.wire import new_socket
+from hubbub.noise.radio.frame import MeasuredFrame
+from hubbub.noise.radio.radio import Radio
+
+PAIR = {"positions": [[0, 0], [1, 0]], "speed_mps": 0, "steps": 2, "radio": {"airtime_s": 0, "delay_s": 0.25}}
+
+
+class Reporter(Robot):
+    def on_turn(self, turn):
+        return Act([astuple(message) for message in turn.heard], say=[self.id])
+
+
+@pytest.fixture
+def measuring(monkeypatch):
+    """A radio whose every listener measures 1.5 m, no bearing, and a strength that tells who it is."""
+    advance = Radio.advance
+
+    def advance_and_measure(radio, now_ns):
+        return [
+            MeasuredFrame(
+                *astuple(frame)[:15], 8, {robot: (1.5, None, -60.0 - robot) for robot in frame.listeners}
+            )
+            for frame in advance(radio, now_ns)
+        ]
+
+    monkeypatch.setattr(Radio, "advance", advance_and_measure)
+
+
+def traced_lines(folder, capsys, *options):
+    assert cli.main(["trace", str(folder), *options]) == 0
+    return list(map(json.loads, capsys.readouterr().out.splitlines()))
+
+
+@pytest.mark.parametrize("transport", ["inline", "process"])
+def test_a_robot_and_the_trace_get_the_time_of_arrival_and_the_measures(
+    transport, measuring, tmp_path, capsys
+):
+    hubbub.run("chatter", robot=Reporter, transport=transport, out=tmp_path, **PAIR)
+    turn = traced_lines(tmp_path, capsys, "--kind", "turn")[-1]
+    assert turn["do"] == [[0, 0, 0.25, 1.5, None, -61.0]]
+    assert turn["heard"] == [
+        {"sender": 0, "body": 0, "arrived_s": 0.25, "distance_m": 1.5, "rssi_dbm": -61.0}
+    ]
+    frame = traced_lines(tmp_path, capsys, "--sender", "0")[0]
+    assert (frame["bits"], frame["measured"]) == (8, {"1": {"distance_m": 1.5, "rssi_dbm": -61.0}})
+
+
+def with_foreign_robot(folder, takes_extras=None, act=(None, (), ()), **settings):
+    """Robot 0 follows docs/protocol.md. Gives the run's future, and the turns that the robot got."""
+    turns = []
+    with listening(folder, [0], **PAIR | settings) as (run, key_file), zmq.Context() as context:
+        endpoints = read_key_file(key_file).endpoints()
+        with (
+            new_socket(context, zmq.SUB, subscribe=b"r/0/x/", **endpoints.curve) as jobs,
+            new_socket(context, zmq.XPUB, **endpoints.curve) as answers,
+        ):
+            answers.connect(endpoints.answers)
+            assert answers.poll(10_000)
+            jobs.connect(endpoints.jobs)
+            while not run.done():
+                if jobs.poll(20):
+                    number, kind, *fields = unpack(jobs.recv().removeprefix(b"r/0/x/"))
+                    result = {"start": 1, "turn": act}.get(kind)
+                    if kind == "turn":
+                        turns.append(fields)
+                    elif kind == "ask" and fields[0] == "hubbub.extras":
+                        result = takes_extras
+                    answers.send(pack((0, number, True, result)))
+    return run, turns
+
+
+@pytest.mark.parametrize(
+    ("takes_extras", "message"), [(None, (1, 1)), (True, (1, 1, 0.25, None, None, None))]
+)
+def test_only_a_robot_that_takes_extras_gets_more_than_sender_and_body(takes_extras, message, tmp_path):
+    run, turns = with_foreign_robot(tmp_path, takes_extras, robot=Reporter)
+    assert run.result().outcome == "finished"
+    assert turns[-1] == [1.0, None, (message,), 0.0]
+
+
+def test_a_run_that_measures_refuses_a_robot_that_takes_no_extras(measuring, tmp_path):
+    run, _ = with_foreign_robot(tmp_path)
+    with pytest.raises(RunFailed, match=r"robot 0 takes only \[sender, body\]"):
+        run.result()
