@@ -17,13 +17,13 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from hubbub.base.bad_input import BadInput
-from hubbub.broker.code.fingerprint import OptionHashes, Skimming, WithoutOptions
+from hubbub.broker.code.fingerprint import Fingerprinter, OptionHashes, Skimming, WithoutOptions
 from hubbub.broker.code.inputs import Arguments
 from hubbub.broker.code.libraries import comes_with_hubbub
 from hubbub.broker.code.modules import Modules, compiled
 from hubbub.broker.code.pickling import Pickler, imports, member
 from hubbub.broker.code.sources import ANYWHERE, Source
-from hubbub.broker.code.state import Unavailable, Variable, assign, identities, state_of
+from hubbub.broker.code.state import Unavailable, Variable, assign, identities, shapes, state_of
 
 
 @dataclass
@@ -50,6 +50,7 @@ class Capture:
     imported: dict[str, str] = field(default_factory=dict)  # by the user's program: each one's name and path
     hashes: dict[Variable, str] = field(default_factory=dict)  # of their variables
     options: OptionHashes = field(default_factory=dict)  # which those hashes leave out
+    shapes: dict[Variable, str] = field(default_factory=dict)  # of their classes
     unsendable: set[Variable] = field(default_factory=set)
     state: bytes = b""  # the other variables
     classes: bytes = b""
@@ -70,7 +71,11 @@ class Capture:
         return Copy(modules, classes)
 
     def _restore(self, modules: Modules, loaded: dict[str, ModuleType]) -> None:
-        found = _hashes(state_of(loaded.values()), self.unsendable, modules, {})
+        state = state_of(loaded.values())
+        for key, shape in shapes(state, Fingerprinter(modules)).items():
+            if self.shapes.get(key, shape) != shape:
+                raise BadInput(f"{key} has been edited since {key.module} was imported. Reload that module.")
+        found = _hashes(state, self.unsendable, modules, {})
         if found == self.hashes and not self.options:
             return
         assign(loaded, pickle.loads(self.state), found.keys() - self.hashes.keys())
@@ -99,6 +104,7 @@ def capture(classes: Sequence[Any], modules: Modules) -> Capture:
                             captured.unsendable.add(key)
         state = dict(sorted(state.items(), key=lambda pair: pair[0]))
         captured.hashes = _hashes(state, captured.unsendable, modules, captured.options)
+        captured.shapes = shapes(state, Fingerprinter(modules))
         captured.state = Pickler(modules).dumps(
             {k: v for k, v in state.items() if k not in captured.unsendable}
         )

@@ -1,6 +1,6 @@
 """The variables of users' modules and of their classes, which a program may change after importing them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum
 from types import FunctionType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple, NoReturn
@@ -50,6 +50,16 @@ def identities(state: Mapping[Variable, Any]) -> dict[int, tuple[str, ...]]:
     unique = {key: value for key, value in state.items() if type(value) not in (*SCALARS, tuple, frozenset)}
     by_value = {key: value for key, value in unique.items() if not isinstance(value, type | ModuleType)}
     return {id(value): tuple(key) for key, value in reversed(by_value.items())}
+
+
+def shapes(state: Mapping[Variable, Any], fingerprint: Callable[[Any], str]) -> dict[Variable, str]:
+    """What `assign` cannot put right in each class that is defined here: its bases, and an enum's values."""
+    found = {}
+    for key, kind in state.items():
+        if isinstance(kind, type) and f"{kind.__module__}.{kind.__qualname__}" == str(key):
+            values = [(each.name, each.value) for each in kind] if issubclass(kind, Enum) else []
+            found[key] = fingerprint([[base.__name__ for base in kind.__bases__], values])
+    return found
 
 
 def assign(

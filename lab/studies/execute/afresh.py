@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 from msgspec.structs import replace
 
+from hubbub.base.bad_input import BadInput
 from hubbub.broker.code.capture import Capture, Copy, capture
 from hubbub.broker.code.inputs import note, watching
 from hubbub.broker.code.modules import Modules
@@ -86,6 +87,8 @@ class Runner:
 def _opened(captured: Capture) -> Copy:
     try:
         return captured.open()
+    except BadInput as error:
+        raise CannotLoad(str(error)) from None
     except (Exception, SystemExit) as error:
         raise CannotLoad(
             f"a worker cannot load the study's code: {type(error).__name__}: {error}. "

@@ -111,6 +111,19 @@ def test_an_imported_class_is_run_as_it_is_in_memory_until_it_is_reloaded(sweep)
     assert everywhere(sweep, robot=importlib.reload(mybot).Bot) == {200 * TURNS}
 
 
+@pytest.mark.parametrize(("old", "new"), [("= 1", "= 7"), ("Gear(Slow", "Gear(Fast")])
+def test_an_edit_that_cannot_be_undone_asks_for_a_reload(sweep, old, new):
+    top = (
+        "import enum\nclass Slow: k = 2\nclass Fast: k = 14\nclass Gear(Slow): ...\nclass N(enum.Enum): A = 1"
+    )
+    write("mybot.py", source := robot("N.A.value * Gear.k", top))
+    mybot = importlib.import_module("mybot")
+    write("mybot.py", source.replace(f"{old}\n", f"{new}\n").replace(f"{old})", f"{new})"))
+    with pytest.raises(BadInput, match="edited since mybot was imported"):
+        sweep(robot=mybot.Bot)
+    assert totals(sweep(robot=importlib.reload(mybot).Bot)) == [14 * TURNS] * 2
+
+
 def test_a_change_that_cannot_be_sent_fails_only_the_runs_that_use_it(sweep):
     write("mybot.py", robot("HELD['n']", top="import threading\nHELD = {'n': 1, 'lock': threading.Lock()}"))
     mybot = importlib.import_module("mybot")
