@@ -3,16 +3,14 @@
 It is one file because numba's cache notices edits only to the file of the function that is called.
 """
 
-from collections.abc import Callable
 from math import atan2, cos, pi, sin
-from pickle import UnpicklingError
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
 from hubbub.agents.foraging.terms import Cue
+from hubbub.base.compiling import compiled
 from hubbub.scenarios.foraging.settings import RADIUS_M
 
 TICKS_A_SECOND = 5
@@ -264,24 +262,6 @@ def find_neighbours(robots: Array, cells: Array) -> None:
     for me in range(len(robots)):
         place = robots[me].place
         cells[int(place.real / NEIGHBOUR_M) + 1, int(place.imag / NEIGHBOUR_M) + 1] = NOBODY
-
-
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """With numba's cache if it can be used, and else afresh in each process."""
-    try:
-        chosen = njit(cache=True)(function)
-    except RuntimeError:  # there is no folder that it can write to
-        chosen = njit(function)
-
-    def call(*arguments: Any) -> Any:
-        nonlocal chosen
-        try:
-            return chosen(*arguments)
-        except (OSError, EOFError, UnpicklingError):  # a full disk or a damaged cache; nothing has run yet
-            chosen = njit(function)
-            return chosen(*arguments)
-
-    return call
 
 
 @compiled
