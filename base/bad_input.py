@@ -22,7 +22,8 @@ def read_text(path: Path, max_bytes: int) -> str:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
         if len(data) > max_bytes:
-            raise BadInput(f"{path} is larger than the limit of {max_bytes // 2**20} MiB.")
+            limit = f"{max_bytes // 2**20} MiB" if max_bytes >= 2**20 else f"{max_bytes // 2**10} KiB"
+            raise BadInput(f"{path} is larger than the limit of {limit}.")
         return data.decode("utf-8-sig")
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from None

@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hubbub.agents import Robot
 from hubbub.base.bad_input import BadInput
@@ -11,6 +11,9 @@ from hubbub.broker.events import MAX_EVENTS, Event, radios_of
 from hubbub.broker.record.learned import Learned, read_learned
 from hubbub.noise.radio.settings import RadioSettings
 from hubbub.noise.sensing import NoiseSettings
+
+if TYPE_CHECKING:
+    from hubbub.base.floor_plan import FloorPlan
 
 MAX_ROBOTS = 100_000
 _ID = re.compile("0|[1-9][0-9]{0,8}")
@@ -25,6 +28,10 @@ class Settings(Section):
     )
     brief: dict[str, Any] = setting({}, "Values for your own robots, which find them in self.brief")
     load: str | None = setting(None, "A run's folder or learned.json, for robots to start from", path=True)
+    walls: list[tuple[float, float, float, float]] = setting(
+        [], "Walls, as [[x1, y1, x2, y2], ...] in metres", least=-1e9, most=1e9
+    )
+    map: str | None = setting(None, "A floor plan: the YAML file of a ROS map", path=True)
     radio: RadioSettings = setting(RadioSettings(), "The radio")
     sense_noise: NoiseSettings = setting(NoiseSettings(), "Readings")
     reward_noise: NoiseSettings = setting(NoiseSettings(), "Rewards")
@@ -50,18 +57,32 @@ class Settings(Section):
             for robot in robots:
                 if not (_ID.fullmatch(str(robot)) and int(robot) < self.robots):
                     raise BadInput(f"{key} names robot {robot}, but the ids run from 0 to {self.robots - 1}.")
-        self.saved  # noqa: B018 (a file that cannot be loaded is refused now)
+        self.saved, self.floor_plan  # noqa: B018 (a file that cannot be loaded is refused now)
 
     @cached_property
     def saved(self) -> Learned | None:
-        """What `load` names. A scenario that declares a `load` of its own keeps it to itself."""
-        is_ours = self.__dataclass_fields__["load"] is Settings.__dataclass_fields__["load"]
-        if not (is_ours and self.load):
+        """What `load` names."""
+        if not (self._is_ours("load") and self.load):
             return None
         saved = read_learned(self.load)
         if all(tables is None for tables in saved.robots):
             raise BadInput(f"{self.load} holds no robot's tables. Load a run whose robots have on_tables.")
         return saved
+
+    @cached_property
+    def floor_plan(self) -> "FloorPlan | None":
+        """What `walls` and `map` describe, if either is set."""
+        walls = self.walls if self._is_ours("walls") else []
+        map_file = self.map if self._is_ours("map") else None
+        if not (walls or map_file):
+            return None
+        from hubbub.base.floor_plan import FloorPlan
+
+        return FloorPlan(walls, map_file)
+
+    def _is_ours(self, name: str) -> bool:
+        """A scenario that declares a setting of the same name keeps it to itself."""
+        return self.__dataclass_fields__[name] is Settings.__dataclass_fields__[name]
 
     def own_class(self, robot: int) -> type[Robot] | None:
         """The class that the setting `robot` gives this id, if it gives one."""
