@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hubbub.base.bad_input import BadInput
+from hubbub.base.sheet import Sheet, csv_line
 from hubbub.settings.toml_text import LOOSE_NUMBER, format_value, parse_value
 from hubbub.studies.define.design import STUDY_FILE, VARIANT, CellDesign, Design, place
-from hubbub.studies.results.sheet import Sheet, csv_line
 
 RUNS_FILE = "runs.csv"
 OUTCOMES = ("finished", "timed_out", "failed")

@@ -26,19 +26,16 @@ class Record(NamedTuple):
 
 
 class Sheet:
-    """Iterate for the records that are not blank, the header first."""
+    """Iterate for the records that are not blank, the header first. `content` is read in the file's place."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.delimiter = path, ","
+    def __init__(self, path: Path, content: bytes | None = None) -> None:
+        self.path, self.content, self.delimiter = path, content, ","
         csv.field_size_limit(max(csv.field_size_limit(), _MAX_FIELD_CHARACTERS))
-        if path.exists():
-            with self._open() as file:
-                first = next((line for line in file if line.strip()), "")
-            self.delimiter = max(",;\t|", key=re.sub('"[^"]*"', "", first).count)
+        with self._open() as file:
+            first = next((line for line in file if line.strip()), "")
+        self.delimiter = max(",;\t|", key=re.sub('"[^"]*"', "", first).count)
 
     def __iter__(self) -> Iterator[Record]:
-        if not self.path.exists():
-            return
         latest, number = "", 1
 
         def lines(file: TextIO) -> Iterator[str]:
@@ -76,7 +73,7 @@ class Sheet:
             raise ValueError("may be a fraction or have a thousands separator")
         word = text.lower().replace(",", ".")
         if not _NUMBER.fullmatch(word):
-            raise ValueError("is not a plain number, true or false")
+            raise ValueError("is not a plain number")
         return int(word) if len(word) < 40 and word.lstrip("-+").isdecimal() else float(word)
 
     @cached_property
@@ -85,8 +82,10 @@ class Sheet:
         return any(_WITH_COMMA.fullmatch(text) and not _PERHAPS_THOUSANDS.fullmatch(text) for text in texts)
 
     def _open(self) -> TextIO:
+        is_on_disk = self.content is None and self.path.exists()
+        file = self.path.open("rb") if is_on_disk else io.BytesIO(self.content or b"")
         # A torn last line may end inside a character, so `check_encoding` is left to the caller.
-        return self.path.open(encoding="utf-8-sig", errors="surrogateescape", newline="")
+        return io.TextIOWrapper(file, encoding="utf-8-sig", errors="surrogateescape", newline="")
 
 
 def csv_line(values: Iterable[Any]) -> bytes:

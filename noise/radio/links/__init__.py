@@ -1,0 +1,1 @@
+"""Whether a frame from one robot reaches another, and how strongly."""
