@@ -1,6 +1,7 @@
 """A scenario as a PettingZoo environment: the caller takes the robots' turns, and all else is a run."""
 
 import secrets
+from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -50,6 +51,7 @@ class Environment(ParallelEnv):  # type: ignore[misc]
     def __init__(self, plan: Plan) -> None:
         spaces = spaces_of(plan.new_world())
         self._plan, self._goal, self._codec = plan, spaces.goal, Codec(spaces, plan.settings.robots)
+        self._in_use: Any = plan.modules.in_use if plan.modules.loaded else nullcontext
         self.metadata = {"name": plan.scenario, "render_modes": []}
         self.possible_agents = [f"robot_{robot}" for robot in range(plan.settings.robots)]
         self.agents: list[str] = []
@@ -120,7 +122,8 @@ class Environment(ParallelEnv):  # type: ignore[misc]
 
     def _next_turns(self, answers: Any) -> Batch:
         while True:
-            job = self._send(answers)
+            with self._in_use():
+                job = self._send(answers)
             if type(job) is Batch and (job.robots or self._findings):
                 return job
             answers = [None] * len(job.robots) if type(job) is Request else []

@@ -68,7 +68,8 @@ class Plan:
 
     def new_world(self) -> World:
         try:
-            world = self.world(self.settings)
+            with self.modules.in_use():
+                world = self.world(self.settings)
             world.settings  # noqa: B018
         except BadInput:
             raise

@@ -19,7 +19,7 @@ from hubbub.broker.code.inputs import note, watching
 from hubbub.broker.code.modules import Modules
 from hubbub.broker.code.snapshot import Snapshot
 from hubbub.broker.code.streams import Streams
-from hubbub.broker.jobs import Batch, Recipe, Request, Transport
+from hubbub.broker.jobs import Batch, Recipe, Transport
 from hubbub.broker.transport.inline import CalledOff, inline_robots
 from hubbub.broker.transport.isolation import Room
 from hubbub.runs.result import Result
@@ -167,15 +167,15 @@ class _Quick:
         if is_copied and not (self._copier and self._copier.knows(recipes)):
             self._copier = _Copier(recipes)
         with inline_robots(recipes, deadline_s, build) as robots:
-            in_view = _Hidden(self.copy.modules).in_use if is_copied else nullcontext
-            yield _Looking(robots, partial(self.look, folder), in_view)
+            with _Hidden(self.copy.modules).in_use() if is_copied else nullcontext():
+                yield _Looking(robots, partial(self.look, folder))
             self.look(folder)
 
 
 class _Hidden(Modules):
-    """In view while robots that each have a copy take turns, as `sys.modules` cannot hold every one's own.
+    """In view while each robot has a copy, as `sys.modules` cannot hold every one's own.
 
-    A robot that looks its module up there, as unpickling does, would otherwise get another's classes.
+    Code that looks its module up there, as unpickling does, would otherwise get another copy's classes.
     """
 
     def __init__(self, shared: Modules) -> None:
@@ -190,18 +190,13 @@ class _Hidden(Modules):
 class _Looking:
     """A transport that looks at ever longer intervals, so that a long run is not done twice over."""
 
-    def __init__(self, transport: Transport, look: Any, in_view: Any) -> None:
-        self._transport, self._look, self._in_view = transport, look, in_view
-        self.replace = transport.replace
+    def __init__(self, transport: Transport, look: Any) -> None:
+        self.ask, self.replace = transport.ask, transport.replace
+        self._turn, self._look = transport.turn, look
         self._began_s, self._next_s = time.monotonic(), _FIRST_LOOK_S
 
     def turn(self, turns: Batch) -> Sequence[Any]:
         if (now_s := time.monotonic() - self._began_s) > self._next_s:
             self._next_s = 2 * now_s
             self._look()
-        with self._in_view():
-            return self._transport.turn(turns)
-
-    def ask(self, request: Request) -> Sequence[Any]:
-        with self._in_view():
-            return self._transport.ask(request)
+        return self._turn(turns)

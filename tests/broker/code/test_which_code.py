@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from enum import Enum
 from pathlib import Path
 from typing import NewType
@@ -74,25 +75,27 @@ MYBOT = robot(
 )
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        "mybot.Bot.n = 1",
-        "mybot.N = 1",
-        "mybot.params.N = 1",
-        "mybot.TABLE['n'] = 1",
-        "mybot.Bot.mode = mybot.FAST",
-        "mybot.extra = lambda: 1",
-        "mybot.Bot.on_turn = lambda self, turn: hubbub.Act(do=1)",
-    ],
-)
-def test_what_a_program_changes_after_importing_counts_everywhere(sweep, change):
+CHANGES = [
+    "mybot.Bot.n = 1",
+    "mybot.N = 1",
+    "mybot.params.N = 1",
+    "mybot.TABLE['n'] = 1",
+    "mybot.Bot.mode = mybot.FAST",
+    "mybot.extra = lambda: 1",
+    "was = mybot.Bot.on_turn; mybot.Bot.on_turn = lambda *given: hubbub.Act(do=was(*given).do + 1)",
+]
+
+
+@pytest.mark.parametrize("changes", [*([each] for each in CHANGES), CHANGES], ids=[*CHANGES, "all"])
+def test_what_a_program_changes_after_importing_counts_everywhere(sweep, changes):
     write("mybot.py", MYBOT)
     write("params.py", "N = 0")
     mybot = importlib.import_module("mybot")
     assert totals(sweep(robot=mybot.Bot)) == [0, 0]
-    exec(change, {"mybot": mybot, "hubbub": hubbub})
-    assert everywhere(sweep, robot=mybot.Bot) == {TURNS}
+    exec("\n".join(changes), {"mybot": mybot, "hubbub": hubbub})
+    assert totals(sweep(robot=mybot.Bot)) == [len(changes) * TURNS] * 2
+    if changes is CHANGES:  # processes are slow to start, so they get all at once
+        assert everywhere(sweep, robot=mybot.Bot) == {len(changes) * TURNS}
     mybot.POOL.shutdown()
 
 
@@ -308,3 +311,23 @@ def test_threads_may_each_run_their_own_file():
     with ThreadPoolExecutor(4) as threads:
         found = threads.map(lambda bot: total("inline", robot=bot), ["v1/bot.py", "v2/bot.py"] * 8)
     assert list(found) == [TURNS, 10 * TURNS] * 8 and sys.path is path
+
+
+def test_an_environment_and_its_copy_each_find_their_own_classes():
+    write(
+        "keeper.py",
+        """
+        import hubbub, pickle
+        class Note: ...
+        class Keeper(hubbub.World):
+            def spaces(self):
+                return {"senses": {}, "does": [0], "says": [0]}
+            def run(self, swarm):
+                yield swarm.turn({0: None})
+                return hubbub.Findings({"own": type(pickle.loads(pickle.dumps(Note()))) is Note})
+        """,
+    )
+    first = hubbub.parallel_env("keeper.py", robots=1)
+    for env in first, deepcopy(first):
+        env.reset(seed=0)
+        assert env.step({"robot_0": (0, 0)})[-1]["robot_0"]["metrics"] == {"own": True}
