@@ -179,6 +179,8 @@ def _file_hash(path: str, _stamp: object) -> str:
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if _watchers and event == "exec":
+        _note_if_loaded_by_path(arguments[0], sys._getframe(1))
     if not _watchers or event not in _EVENTS:
         return
     place, ending, flags = _EVENTS[event]
@@ -188,14 +190,28 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
         note_path(path, ending, arguments[2] if event == "open" else flags)
 
 
+def _note_if_loaded_by_path(code: Any, runner: FrameType) -> None:
+    """A file that users' code runs with a loader's `exec_module` is no part of the capture."""
+    loader = runner.f_back
+    if loader and loader.f_code.co_name == "exec_module" and loader.f_back and _is_users(loader.f_back):
+        note_path(code.co_filename)
+
+
 class _Environ(type(os.environ)):  # type: ignore[misc]
     def __getitem__(self, name: str) -> Any:
         frame: Any = sys._getframe(1)
         while _watchers and frame.f_back and frame.f_globals.get("__name__") in ("os", "collections.abc"):
             frame = frame.f_back
-        if _watchers and _is_users(frame):
+        if _watchers and _is_users(frame) and not name.endswith("_THREADS"):  # which workers are given
             note(VARIABLE + name, hash_now(VARIABLE + name))
         return super().__getitem__(name)
+
+    def __setitem__(self, name: str, value: str) -> None:
+        """A default that the code gives a missing variable counts as its value, as workers inherit it."""
+        super().__setitem__(name, value)
+        for inputs in watchers():
+            if inputs.hashes.get(VARIABLE + name) == ABSENT:
+                inputs.hashes[VARIABLE + name] = hash_now(VARIABLE + name)
 
 
 @cache

@@ -271,3 +271,23 @@ def test_a_sweeps_own_folder_is_no_change_to_a_listing(sweep, out):
     write("bot.py", robot("len(FILES)", top="import glob\nFILES = glob.glob('*.py')"))
     assert totals(sweep(robot="bot.py", out=out)) == [2 * TURNS] * 2
     assert len(list(Path().rglob("study.json"))) == 1
+
+
+def test_a_file_that_is_loaded_by_its_path_is_part_of_a_study(sweep):
+    top = """
+        from importlib.util import module_from_spec, spec_from_file_location
+        spec = spec_from_file_location("config", "config.py")
+        spec.loader.exec_module(config := module_from_spec(spec))
+    """
+    write("bot.py", robot("config.N", top))
+    for number in 1, 5:
+        write("config.py", f"N = {number}")
+        assert totals(sweep(robot="bot.py")) == [number * TURNS] * 2
+
+
+def test_a_default_that_a_file_gives_a_variable_is_no_change(sweep, monkeypatch):
+    write("bot.py", robot("int(GAIN)", top="import os\nGAIN = os.environ.setdefault('GAIN', '1')"))
+    monkeypatch.setenv("GAIN", "5")
+    assert totals(sweep(robot="bot.py")) == [5 * TURNS] * 2
+    del os.environ["GAIN"]
+    assert totals(sweep(robot="bot.py", out="study")) == totals(sweep(robot="bot.py")) == [TURNS] * 2
