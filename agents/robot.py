@@ -22,18 +22,24 @@ class Message(Struct, frozen=True, array_like=True, gc=False):
 class Turn(Struct, frozen=True, gc=False):
     """All that a robot learns at one instant. `heard` and `reward` cover the time since its last turn."""
 
-    time_s: float
+    time_s: float  # by its own clock
     senses: Any = None
     heard: tuple[Message, ...] = ()
     reward: Any = 0.0
 
 
 class Act(Struct, gc=False):
-    """What a robot does in the world, the bodies it broadcasts, and its (robot id, body) messages."""
+    """What a robot does in the world, the bodies it broadcasts, and its (robot id, body) messages.
+
+    With `sleep_s`, its next turn comes that much later, in place of the world's regular ones. With
+    `wake_on_message`, it comes as soon as a message arrives.
+    """
 
     do: Any = None
     say: Sequence[Any] = ()
     tell: Sequence[tuple[int, Any]] = ()
+    sleep_s: float | None = None
+    wake_on_message: bool = False
 
 
 class Robot:

@@ -74,3 +74,31 @@ def is_too_deep(unpacked: Any) -> bool:
         if not level:
             return False
     return True
+
+
+class ArrayPacker:
+    """A fast `pack` for one thread, which notices arrays at no cost to values that hold none."""
+
+    def __init__(self) -> None:
+        self.met_array = False  # since the owner last cleared it
+        self.pack = msgpack.Packer(default=self._note).pack
+        self._pack_the_rest = msgpack.Packer(default=self._set_aside).pack
+        self._arrays_bytes: list[int] = []
+
+    def bits(self, body: Any) -> int | None:
+        """An array costs what its dtype takes, and the rest its msgpack size. None if there is no array."""
+        arrays_bytes = self._arrays_bytes = []
+        rest_bytes = len(self._pack_the_rest(body)) - len(arrays_bytes)  # each left a nil, of one byte
+        return 8 * (rest_bytes + sum(arrays_bytes)) if arrays_bytes else None
+
+    def _note(self, value: Any) -> Any:
+        self.met_array = True
+        return plain_value(value)
+
+    def _set_aside(self, value: Any) -> Any:
+        dtype = getattr(value, "dtype", None)
+        # numpy's objects and text of any length lie outside their array. torch's dtypes have no such flag.
+        if dtype is None or getattr(dtype, "hasobject", False) or not hasattr(value, "nbytes"):
+            return plain_value(value)
+        self._arrays_bytes.append(int(value.nbytes))
+        return None

@@ -20,6 +20,10 @@ class Clock(simpy.Environment):
             event.callbacks.insert(0, _refuse)
         heappush(self._queue, (time_ns, priority, next(self._eid), event))  # as SimPy does, less a call
 
+    def skip_to(self, time_ns: int) -> None:
+        """Go on to a time before the next event, unless it has passed."""
+        self._now: Any = max(self._now, time_ns)
+
 
 def _refuse(_event: simpy.Event) -> None:
     raise OverflowError(f"the world waits beyond {MAX_TIME_NS // 10**9:,} s, which is the limit of the clock")

@@ -2,19 +2,34 @@
 
 import gc
 from collections import Counter
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Mapping, Sequence
+from itertools import repeat
 from math import inf
 from operator import index
 from typing import Any
 
 from simpy.core import EmptySchedule
 
-from hubbub.base.payload import MAX_DEPTH, UNSENDABLE, checked, is_too_deep, new_packer, unpack
-from hubbub.base.time import NS_PER_S
+from hubbub.base.payload import MAX_DEPTH, UNSENDABLE, ArrayPacker, checked, is_too_deep, new_packer, unpack
+from hubbub.base.time import NEVER_NS, NS_PER_S
+from hubbub.broker.extras import Extras, bits_of, checked_extras
 from hubbub.broker.inboxes import Inboxes
-from hubbub.broker.jobs import DO, Batch, Job, Recipe, Replacement, Request, Transport, round_trip, sendable
+from hubbub.broker.jobs import (
+    DO,
+    Batch,
+    Job,
+    PlainAct,
+    Recipe,
+    Replacement,
+    Request,
+    Transport,
+    round_trip,
+    sendable,
+)
+from hubbub.broker.own_clocks import own_clocks
 from hubbub.broker.record.contract import START_TEST
 from hubbub.broker.record.trace import Trace
+from hubbub.broker.sleepers import Sleep, Sleepers
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.timeline import Timeline
 from hubbub.broker.world import Findings, World
@@ -36,12 +51,14 @@ class Engine:
         self.world, self.trace, self.chance = world, trace, Chance(seed)
         barriers = [barrier for event in settings.timeline if (barrier := event.barrier)]
         self.radio = Radio(settings.radio, settings.robots, self.chance.about("radio"), barriers)
-        self.inboxes = Inboxes(self.radio, trace)
+        self.clocks = own_clocks(settings.clocks, settings.robots, seed)
+        self.inboxes = Inboxes(self.radio, trace, self.clocks)
         self.timeline = Timeline(settings, self.inboxes)
-        self.swarm = Swarm(self.chance.about("world"), self.radio, self.timeline, trace)
+        self.sleepers = Sleepers(self.inboxes, self.timeline)
+        self.swarm = Swarm(self.chance.about("world"), self.radio, self.timeline, self.sleepers, trace)
         self.turns = 0
         self.findings = Findings()
-        self._pack = new_packer()
+        self._pack, self._acts_packer = new_packer(), ArrayPacker()
         self._lives: Counter[int] = Counter()
         self._start_noise()
 
@@ -82,12 +99,13 @@ class Engine:
     def jobs(self) -> Generator[Job | None, Any, None]:
         """Yields each job and takes its answers through `send`. Yields None once `findings` is set."""
         swarm, timeline, trace = self.swarm, self.timeline, self.trace
-        clock, due = swarm.clock, swarm.due
+        clock, due, sleepers, packer = swarm.clock, swarm.due, self.sleepers, self._acts_packer
+        asleep = sleepers.alarms_ns
         if not isinstance(steps := self.world.run(swarm), Generator):
             raise TypeError(f"{type(self.world).__name__}.run has no yield. {_YIELD}")
         story = clock.process(steps)
         while story.callbacks is not None:  # SimPy clears them once a process has ended
-            if not due:
+            if not due and not (asleep and self._skip_to_waking()):
                 try:
                     clock.step()
                 except EmptySchedule:
@@ -103,30 +121,40 @@ class Engine:
             timeline.catch_up(now_ns)
             while timeline.to_replace:
                 yield self._replacement(*timeline.to_replace.popleft())
-            event, wanted = due.popleft()
-            if not event.callbacks:
-                raise RuntimeError(f"the world does not wait for its robots' answers. {_YIELD}")
-            if isinstance(wanted, Request):
-                if wanted.name == START_TEST:
-                    trace.frames(self.radio.start_afresh(now_ns))
-                    swarm.owed.clear()
-                    self._start_noise()
-                living = [robot for robot in wanted.robots if robot not in swarm.crashed]
-                answers = yield Request(wanted.name, living, wanted.arguments)
-                answered = zip(living, map(sendable, living, answers))
-                event.succeed(dict.fromkeys(wanted.robots) | dict(answered))
-                continue
+            if due:
+                event, wanted = due.popleft()
+                if not event.callbacks:
+                    raise RuntimeError(f"the world does not wait for its robots' answers. {_YIELD}")
+                if isinstance(wanted, Request):
+                    event.succeed((yield from self._ask(now_ns, wanted)))
+                    continue
+                absent = swarm.crashed | sleepers.still_asleep(now_ns) if asleep else swarm.crashed
+            else:
+                event, wanted, absent = None, sleepers.waking(now_ns), set()
+                if not wanted:
+                    continue
             if swarm.recording:
                 trace.scene(now_ns, self.world.draw())
-            swarm.last_turns = turns = self._turns(now_ns, wanted)
+            swarm.last_turns = turns = self._turns(now_ns, wanted, absent)
             answers = yield turns
-            packed, (_, acts) = round_trip(self._pack, ("acts", answers), turns.robots, answers)
+            packed, (_, acts) = round_trip(packer.pack, ("acts", answers), turns.robots, answers)
+            extras = None
+            if turns.extras or packer.met_array or asleep:
+                extras = self._extras(turns, answers, acts)
+                if sleeps := _sleeps(extras):
+                    packed = self._pack(("acts", acts, sleeps))
+                sleepers.after_turns(now_ns, wanted, turns.robots, sleeps)
             trace.record(packed)
             swarm.last_acts = acts
-            self.inboxes.send(now_ns, turns.robots, acts)
-            done = dict.fromkeys(sorted(wanted)) if swarm.crashed else {}
+            self.inboxes.send(now_ns, turns.robots, acts, extras)
+            done = dict.fromkeys(sorted(wanted)) if absent else {}
             for robot, act in zip(turns.robots, acts):
                 done[robot] = act[DO]
+            if event is None:
+                sleepers.report(done)
+                continue
+            if sleepers.unreported:
+                sleepers.add_unreported(done)
             event.succeed(done)
         if swarm.recording:
             trace.scene(swarm.now_ns, self.world.draw())
@@ -139,9 +167,31 @@ class Engine:
         self.findings = story.value or Findings()
         yield None
 
-    def _turns(self, now_ns: int, wanted: Mapping[int, Any]) -> Batch:
+    def _skip_to_waking(self) -> bool:
+        """Go on to when a sleeper may wake, if the world has nothing to do until after that."""
+        clock, waking_ns = self.swarm.clock, self.sleepers.next_ns()
+        if clock.peek() == inf and not self.sleepers.apply:
+            return False  # nothing that a robot does can end the world's wait
+        if waking_ns >= NEVER_NS or max(waking_ns, clock.now) >= clock.peek():
+            return False
+        clock.skip_to(waking_ns)
+        return True
+
+    def _ask(self, now_ns: int, request: Request) -> Generator[Request, Any, dict[int, Any]]:
         swarm = self.swarm
-        robots = sorted(map(index, wanted.keys() - swarm.crashed if swarm.crashed else wanted))
+        if request.name == START_TEST:
+            self.trace.frames(self.radio.start_afresh(now_ns))
+            swarm.owed.clear()
+            self._start_noise()
+            for robot in swarm.robots:
+                self.sleepers.forget(robot)
+        living = [robot for robot in request.robots if robot not in swarm.crashed]
+        answers = yield Request(request.name, living, request.arguments)
+        return dict.fromkeys(request.robots) | dict(zip(living, map(sendable, living, answers)))
+
+    def _turns(self, now_ns: int, wanted: Mapping[int, Any], absent: set[int]) -> Batch:
+        swarm = self.swarm
+        robots = sorted(map(index, wanted.keys() - absent if absent else wanted))
         if robots and not 0 <= robots[0] <= robots[-1] < len(swarm.robots):
             raise ValueError(f"the world gave a turn to robots {robots}, but ids end at {swarm.robots[-1]}")
         senses, rewards, owed = [], [], swarm.owed
@@ -163,14 +213,36 @@ class Engine:
         self.trace.record(packed)
         _, _, robots, senses, rewards = record
         self.turns += len(robots)
-        return Batch(now_ns / NS_PER_S, robots, senses, self.inboxes.collect(robots), rewards)
+        turns = Batch(now_ns / NS_PER_S, robots, senses, self.inboxes.collect(robots), rewards)
+        if self.clocks:
+            turns.own_times_s = list(map(self.clocks.reading_s, robots, repeat(now_ns)))
+        return turns
+
+    def _extras(self, turns: Batch, answers: Sequence[Any], acts: Sequence[PlainAct]) -> dict[int, Extras]:
+        """Checked, by robot. Only inline robots' answers still hold arrays, so those are sized here."""
+        packer, given = self._acts_packer, turns.extras
+        if packer.met_array:
+            packer.met_array = False
+            for robot, (_, say, tell) in zip(turns.robots, answers):
+                if bits := bits_of(say, tell, packer):
+                    given[robot] = given.get(robot, {}) | bits
+        robots_acts = zip(turns.robots, acts)
+        return {
+            robot: checked_extras(robot, given[robot], act) for robot, act in robots_acts if robot in given
+        }
 
     def _replacement(self, robot: int, with_fresh: bool) -> Replacement:
         self._lives[robot] += with_fresh
         self.swarm.owed.pop(robot, None)
+        self.sleepers.forget(robot)
         if self._reward_noise:
             self._reward_noise.forget(robot)
         return Replacement(robot, self.recipe(robot) if with_fresh else None)
+
+
+def _sleeps(extras: dict[int, Extras]) -> dict[int, Sleep]:
+    sleeps = {robot: (each.sleep_s, each.wake_on_message) for robot, each in extras.items()}
+    return {robot: sleep for robot, sleep in sleeps.items() if sleep != (None, False)}
 
 
 def _check_turns(robots: list[int], senses: list[Any], rewards: list[Any]) -> None:

@@ -6,7 +6,9 @@ from typing import Any
 from hubbub.agents import Message
 from hubbub.base.payload import copied
 from hubbub.base.time import NS_PER_S
+from hubbub.broker.extras import Extras, bits_by_place
 from hubbub.broker.jobs import PlainAct, RobotFault
+from hubbub.broker.own_clocks import OwnClocks
 from hubbub.broker.record.trace import Trace
 from hubbub.noise.radio.frame import Frame
 from hubbub.noise.radio.radio import Radio
@@ -15,11 +17,15 @@ MAX_MESSAGES = 10_000  # in one act
 
 
 class Inboxes:
-    def __init__(self, radio: Radio, trace: Trace) -> None:
-        self.radio, self.trace = radio, trace
+    def __init__(self, radio: Radio, trace: Trace, clocks: OwnClocks | None) -> None:
+        self.radio, self.trace, self.clocks = radio, trace, clocks
         self.inboxes: list[list[Message]] = [[] for _ in range(radio.robots)]
+        self.awaiting: set[int] = set()  # robots that an arrival adds to `roused`
+        self.roused: set[int] = set()
 
-    def send(self, now_ns: int, robots: Sequence[int], acts: Sequence[PlainAct]) -> None:
+    def send(
+        self, now_ns: int, robots: Sequence[int], acts: Sequence[PlainAct], extras: dict[int, Extras] | None
+    ) -> None:
         said: list[tuple[int, Any, int | None]] = []
         for robot, (_, say, tell) in zip(robots, acts):
             if type(say) is not tuple or len(say) > MAX_MESSAGES:
@@ -29,7 +35,7 @@ class Inboxes:
             if tell != ():
                 said += self._addressed(robot, tell)
         if said:
-            self.radio.send(now_ns, said)
+            self.radio.send(now_ns, said, (bits_by_place(robots, acts, extras) or None) if extras else None)
 
     def collect(self, robots: Sequence[int]) -> list[tuple[Message, ...]]:
         """Empty these robots' inboxes."""
@@ -54,12 +60,17 @@ class Inboxes:
 
     def deliver(self, frames: list[Frame]) -> None:
         self.trace.frames(frames)
-        inboxes = self.inboxes
+        if self.awaiting:
+            for frame in frames:
+                if not frame.is_ack:
+                    self.roused |= self.awaiting.intersection(frame.listeners)
+        # Listeners share one message, unless the frame, their clocks or a map in the body sets them apart.
+        inboxes, plain_kind = self.inboxes, None if self.clocks else Frame
         for frame in frames:
             if frame.is_ack or not (listeners := frame.listeners):
                 continue
             body = frame.body
-            is_plain = type(frame) is Frame and not frame.garbled and not frame.doubled
+            is_plain = type(frame) is plain_kind and not frame.garbled and not frame.doubled
             if not (is_plain and (type(body) is int or _is_frozen(body))):
                 self._deliver_to_each(frame)
                 continue
@@ -68,12 +79,13 @@ class Inboxes:
                 inboxes[listener].append(message)
 
     def _deliver_to_each(self, frame: Frame) -> None:
-        """For a frame whose listeners cannot share one message."""
         sender, arrived_s = frame.sender, frame.arrival_ns / NS_PER_S
         garbled, measured = frame.garbled or {}, getattr(frame, "measured", None) or {}
         can_share = _is_frozen((frame.body, *garbled.values()))
         for listener in frame.listeners * (1 + frame.doubled):
             body = garbled.get(listener, frame.body)
+            if self.clocks:
+                arrived_s = self.clocks.reading_s(listener, frame.arrival_ns)
             message = Message(
                 sender, body if can_share else copied(body), arrived_s, *measured.get(listener, ())
             )

@@ -70,6 +70,9 @@ class Batch(Struct, gc=False):
     senses: Sequence[Any]
     heard: Sequence[tuple[Message, ...]]
     rewards: Sequence[Any]
+    own_times_s: Sequence[float] | None = None  # what the robots' clocks read, unless all are right
+    # The transport puts here, by robot and unchecked, whatever an act has beyond a `PlainAct`.
+    extras: dict[int, dict[Any, Any]] = {}
 
 
 class Request(Struct):

@@ -8,6 +8,7 @@ from hubbub.agents import Robot
 from hubbub.base.bad_input import BadInput
 from hubbub.base.section import Section, setting
 from hubbub.broker.events import MAX_EVENTS, Event, radios_of
+from hubbub.broker.own_clocks import ClockSettings
 from hubbub.broker.record.learned import Learned, read_learned
 from hubbub.noise.radio.settings import RadioSettings
 from hubbub.noise.sensing import NoiseSettings
@@ -35,6 +36,7 @@ class Settings(Section):
     radio: RadioSettings = setting(RadioSettings(), "The radio")
     sense_noise: NoiseSettings = setting(NoiseSettings(), "Readings")
     reward_noise: NoiseSettings = setting(NoiseSettings(), "Rewards")
+    clocks: ClockSettings = setting(ClockSettings(), "The robots' own clocks")
     timeline: list[Event] = setting(
         [], "Events: at_s, until_s, and radio, jam, cut, partition, mute, crash or restart"
     )

@@ -15,6 +15,7 @@ from hubbub.broker.jobs import Batch, PlainAct, Request
 from hubbub.broker.record.contract import START_TEST
 from hubbub.broker.record.picture import Table
 from hubbub.broker.record.trace import Trace
+from hubbub.broker.sleepers import Apply, Sense, Sleepers
 from hubbub.broker.timeline import Timeline
 from hubbub.noise.chance import Chance
 from hubbub.noise.radio.radio import Radio
@@ -27,7 +28,9 @@ class Swarm:
     last_turns: Batch
     last_acts: Sequence[PlainAct]
 
-    def __init__(self, chance: Chance, radio: Radio, timeline: Timeline, trace: Trace) -> None:
+    def __init__(
+        self, chance: Chance, radio: Radio, timeline: Timeline, sleepers: Sleepers, trace: Trace
+    ) -> None:
         self.robots = range(radio.robots)
         self.chance = chance  # draw from `chance.rng("purpose")` or `chance.about("purpose").draw(...)`
         self.clock = Clock(0)  # in nanoseconds
@@ -37,6 +40,7 @@ class Swarm:
         self.due: deque[tuple[simpy.Event, Mapping[int, Any] | Request]] = deque()
         self.owed: dict[int, Any] = {}
         self._radio, self._timeline, self._trace = radio, timeline, trace
+        self._sleepers = sleepers
 
     @property
     def now_ns(self) -> int:
@@ -55,6 +59,14 @@ class Swarm:
 
     def wait(self, seconds: float) -> simpy.Event:
         return simpy.Timeout(self.clock, round(float(seconds) * NS_PER_S))  # `to_ns`, less a call
+
+    def allow_sleep(self, sense: Sense | None = None, apply: Apply | None = None) -> None:
+        """Let robots sleep through `turn`, and have turns of their own while the world waits.
+
+        In those, a robot senses what `turn` last had for it, or else `sense(robots)[robot]`. The next `turn`
+        yields its latest `do`, or else `apply({robot: do})` is called at once.
+        """
+        self._sleepers.is_allowed, self._sleepers.sense, self._sleepers.apply = True, sense, apply
 
     def ask(self, name: str, *arguments: Any, robots: Iterable[int] | None = None) -> simpy.Event:
         """Call `on_<name>` of these robots, or of all. Yields each one's answer, or None if it has none."""

@@ -2,6 +2,7 @@
 
 from collections import deque
 
+from hubbub.base.time import NEVER_NS
 from hubbub.broker.events import moments_ns, muted_at, radio_at, replacements
 from hubbub.broker.inboxes import Inboxes
 from hubbub.broker.settings import Settings
@@ -24,6 +25,10 @@ class Timeline:
             self._play(moment_ns)
         if frames := self._radio.advance(now_ns):
             self._inboxes.deliver(frames)
+
+    def next_ns(self) -> int:
+        """When `catch_up` next has something to do."""
+        return min(self._radio.next_ns(), self._moments_ns[0] if self._moments_ns else NEVER_NS)
 
     def _play(self, now_ns: int) -> None:
         """Those who fall silent do so first, so that a change of the radio starts none of their frames."""

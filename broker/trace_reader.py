@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from hubbub.base.bad_input import BadInput
 from hubbub.base.files import check_version
 from hubbub.broker.events import Event
+from hubbub.broker.own_clocks import OwnClocks
 from hubbub.broker.record.trace import TRACE_FORMAT, TRACE_VERSION, Trace
 from hubbub.broker.settings import MAX_ROBOTS
 from hubbub.broker.world import World
@@ -34,6 +35,7 @@ class Header(Struct):
     robot_radius_m: Any
     sense_names: Any = []
     action_names: Any = []
+    clocks: OwnClocks | None = None
 
     def __post_init__(self) -> None:
         self.sense_names, self.action_names = _listed(self.sense_names), _listed(self.action_names)
@@ -63,10 +65,12 @@ class Turns(_Record):
     senses: list[Any]
     rewards: list[Any]
     acts: list[tuple[Any, Any, Any]] | None = None  # from the next record, if the robots answered
+    sleeps: dict[int, tuple[float | None, bool]] = {}  # likewise: by robot, sleep_s and wake_on_message
 
 
 class Acts(_Record):
     acts: list[tuple[Any, Any, Any]]
+    sleeps: dict[int, tuple[float | None, bool]] = {}
 
 
 class Frames(_Record):
@@ -202,6 +206,10 @@ class TraceReader:
         try:
             self.header = msgspec.convert(fields, Header)
             settings = msgspec.convert(self.header.settings, _Settings)
+            if (clocks := self.header.clocks) and not len(clocks.drifts_ppm) == len(
+                clocks.offsets_ns
+            ) == settings.robots:
+                raise ValueError("its clocks do not fit the run")
         except _DAMAGE as error:
             raise self._damaged(error) from None
         self.robots, self.range_m, self.timeline = settings.robots, settings.radio.range_m, settings.timeline
@@ -225,7 +233,8 @@ class TraceReader:
                     if type(record) is Acts and len(record.acts) == len(unanswered.robots):
                         digest(packed)
                         self.offset += len(packed)
-                        unanswered.acts, record, unanswered = record.acts, unanswered, None
+                        unanswered.acts, unanswered.sleeps = record.acts, record.sleeps
+                        record, unanswered = unanswered, None
                         yield record
                         continue
                     yield unanswered

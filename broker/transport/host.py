@@ -11,9 +11,10 @@ import zmq
 
 from hubbub.agents import Act, Message, Robot, Turn
 from hubbub.base.bad_input import BadInput
-from hubbub.base.payload import UNSENDABLE, new_packer, unpack
+from hubbub.base.payload import UNSENDABLE, ArrayPacker, unpack
 from hubbub.broker.code.streams import Streams
-from hubbub.broker.jobs import Recipe, Request, RobotFault, not_an_act, round_trip
+from hubbub.broker.extras import bits_of, sleep_of
+from hubbub.broker.jobs import Recipe, Request, RobotFault, not_an_act, round_trip, sendable
 from hubbub.broker.transport.class_names import find_class
 from hubbub.broker.transport.wire import EXTRAS, PROTOCOL_VERSION, Endpoints, new_socket, sender, topic
 
@@ -31,7 +32,9 @@ class Host:
         self.id, self.token, self.classes, self.on_end = robot_id, token, classes, on_end
         self.robot: Robot | None = None
         self.last_number, self.last_answer = -1, b""
-        self.pack, self.streams = new_packer(), ExitStack()
+        self.packer, self.streams = ArrayPacker(), ExitStack()
+        self.pack = self.packer.pack
+        self.broker_takes_extras = False
 
     def answer(self, frame: bytes) -> bytes:
         """The broker sends a job again if its answer is late, so a job is done only the first time."""
@@ -49,16 +52,34 @@ class Host:
                     act = self.robot.on_turn(Turn(time_s, senses, tuple(starmap(Message, heard)), reward))
                     if type(act) is not Act:
                         raise not_an_act(self.id, act)
-                    self.last_answer = self.success(number, (act.do, act.say, act.tell))
+                    result = act.do, act.say, act.tell
+                    self.last_answer, _ = round_trip(
+                        self.pack, (self.id, number, True, result), (self.id,), (result,)
+                    )
+                    if self.packer.met_array or act.sleep_s is not None or act.wake_on_message is not False:
+                        self.add_extras(number, act)
                 else:
                     self.last_answer = self.success(number, self.other(job[1:]))
             except BaseException as error:
                 self.last_answer = self.failure(number, RobotFault.raised(self.id, error))
         return self.last_answer
 
+    def add_extras(self, number: int, act: Act) -> None:
+        extras = {}
+        if act.sleep_s is not None or act.wake_on_message is not False:
+            if not self.broker_takes_extras:
+                raise RobotFault(self.id, "asked to sleep, but the broker's hubbub is too old for that")
+            extras = sendable(self.id, sleep_of(act))
+        if self.packer.met_array and self.broker_takes_extras:
+            extras |= bits_of(act.say, act.tell, self.packer)
+        if extras:
+            self.last_answer = self.pack((self.id, number, True, (act.do, act.say, act.tell, extras)))
+        self.packer.met_array = False
+
     def other(self, job: tuple[Any, ...]) -> Any:
         match job:
             case ("ask", name, _) if name == EXTRAS:
+                self.broker_takes_extras = True
                 return True
             case ("ask", str(name), tuple(arguments)) if self.robot is not None:
                 return Request(name, [self.id], arguments).put_to(self.robot)

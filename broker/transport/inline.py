@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Any
 
 from hubbub.agents import Act, Robot, Turn
+from hubbub.broker.extras import sleep_of
 from hubbub.broker.jobs import Batch, Recipe, Replacement, Request, RobotFault, not_an_act
 from hubbub.broker.transport.isolation import Housed, Room, tidying_up
 
@@ -29,13 +30,17 @@ class Inline:
         self.answers: list[Any] | None = None  # of the job in hand, so far
 
     def turn(self, turns: Batch) -> list[Any]:
-        robots, time_s = self.robots, turns.time_s
+        robots, time_s, own_times_s = self.robots, turns.time_s, turns.own_times_s
         answers = self.answers = []
         try:
             for robot, senses, heard, reward in zip(turns.robots, turns.senses, turns.heard, turns.rewards):
+                if own_times_s:
+                    time_s = own_times_s[len(answers)]
                 act = robots[robot].on_turn(Turn(time_s, senses, heard, reward))
                 if type(act) is not Act:
                     raise not_an_act(robot, act)
+                if act.sleep_s is not None or act.wake_on_message is not False:
+                    turns.extras[robot] = sleep_of(act)
                 answers.append((act.do, act.say, act.tell))
         except BaseException as error:
             raise _blame(turns.robots[min(len(answers), len(turns.robots) - 1)], error) from None

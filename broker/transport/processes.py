@@ -44,13 +44,17 @@ class Processes:
         self.basic: set[int] = set()  # robots that take no extras
 
     def turn(self, turns: Batch) -> list[Any]:
-        head = repeat(self.exchange.next_number()), repeat("turn"), repeat(turns.time_s)
+        head = repeat(self.exchange.next_number()), repeat("turn"), turns.own_times_s or repeat(turns.time_s)
         heard = map(self.as_taken, turns.robots, turns.heard) if self.basic else turns.heard
         jobs = zip(*head, turns.senses, heard, turns.rewards)
         acts = self.exchange.trade(turns.robots, jobs, self.deadline_s)
-        for robot, act in zip(turns.robots, acts):
+        for place, act in enumerate(acts):
             if type(act) is not tuple or len(act) != 3:
-                raise RobotFault(robot, f"answered a turn with {reprlib.repr(act)}, not [do, say, tell]")
+                robot = turns.robots[place]
+                if type(act) is not tuple or len(act) != 4 or type(act[3]) is not dict:
+                    shapes = "[do, say, tell] or [do, say, tell, extras]"
+                    raise RobotFault(robot, f"answered a turn with {reprlib.repr(act)}, not {shapes}")
+                acts[place], turns.extras[robot] = act[:3], act[3]
         return acts
 
     def as_taken(self, robot: int, heard: Sequence[Message]) -> Sequence[Any]:

@@ -44,7 +44,10 @@ class Lines:
 
     def __iter__(self) -> Iterator[Line]:
         if "header" in self.kinds and self.window == Window():
-            yield {"kind": "header", **as_json(asdict(self.trace.header))}
+            header = asdict(self.trace.header)
+            if clocks := header.pop("clocks"):
+                header["clocks"] = asdict(clocks)
+            yield {"kind": "header", **as_json(header)}
         for record in self.trace:
             if isinstance(record, Turns):
                 yield from self._turns(record)
@@ -59,8 +62,11 @@ class Lines:
             heard = self._inboxes.pop(robot, [])
             if wanted and self.robot in (None, robot):
                 line = {"kind": "turn", "time_s": turns.now_ns / NS_PER_S, "robot": robot}
+                if clocks := self.trace.header.clocks:
+                    line["own_time_s"] = clocks.reading_s(robot, turns.now_ns)
                 line |= {"senses": turns.senses[index], "heard": heard, "reward": turns.rewards[index]}
                 line |= zip(("do", "say", "tell"), turns.acts[index] if turns.acts else ())
+                line |= zip(("sleep_s", "wake_on_message"), turns.sleeps.get(robot, ()))
                 yield as_json(line)
 
     def _frames(self, frames: list[MeasuredFrame]) -> Iterator[Line]:
@@ -75,8 +81,9 @@ class Lines:
 
     def _message(self, frame: MeasuredFrame, listener: int) -> Line:
         body = (frame.garbled or {}).get(listener, frame.body)
-        line = {"sender": frame.sender, "body": body, "arrived_s": frame.arrival_ns / NS_PER_S}
-        return line | _measures(frame, listener)
+        clocks = self.trace.header.clocks
+        arrived_s = clocks.reading_s(listener, frame.arrival_ns) if clocks else frame.arrival_ns / NS_PER_S
+        return {"sender": frame.sender, "body": body, "arrived_s": arrived_s} | _measures(frame, listener)
 
     def _frame(self, frame: MeasuredFrame) -> Line | None:
         if self.robot is None or self.robot == frame.sender:

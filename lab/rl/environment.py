@@ -84,6 +84,7 @@ class Environment(ParallelEnv):  # type: ignore[misc]
         world.run = partial(self._run_and_pay, world.run)  # type: ignore[method-assign]
         engine = Engine(world, seed, Trace())
         self._swarm, self._send = engine.swarm, engine.jobs().send
+        self._clocks = engine.clocks
         self._findings: Findings | None = None
         self.agents = self.possible_agents.copy()
         self._latest = dict.fromkeys(self.agents, self._codec.observation(None, ()))
@@ -139,12 +140,12 @@ class Environment(ParallelEnv):  # type: ignore[misc]
             for robot, senses, heard in zip(turns.robots, turns.senses, turns.heard):
                 latest[names[robot]] = observation = codec.observation(senses, heard)
                 due[robot] = codec.due(observation)
-        observations, infos, crashed = {}, {}, self._swarm.crashed
+        observations, infos, crashed, clocks = {}, {}, self._swarm.crashed, self._clocks
         for robot, agent in enumerate(names):
             observations[agent] = due[robot] if robot in due else latest[agent].copy()
             infos[agent] = {
                 "due": robot in due,
-                "time_s": turns.time_s,
+                "time_s": clocks.reading_s(robot, self._swarm.now_ns) if clocks else turns.time_s,
                 "crashed": robot in crashed,
                 "restarted": robot in self._restarted,
             }

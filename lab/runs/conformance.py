@@ -25,7 +25,7 @@ from hubbub.runs.running import execute, launcher
 from hubbub.settings.plan import Plan, Scenario, make_plan
 
 _TURNS_FILE, _ENDING_FILE = "turns.msgpack", "ending.json"
-_PARTS = ("senses", "heard", "reward", "do", "say", "tell")
+_PARTS = ("senses", "heard", "reward", "do", "say", "tell", "sleep_s", "wake_on_message")
 _SHOWN_CHARACTERS = 200
 
 
@@ -117,7 +117,9 @@ class _Witness:
         given = list(map(pack, zip(turns.senses, heard, turns.rewards)))
         acts = self.transport.turn(turns)
         for robot, packed, act in zip(turns.robots, given, acts):
-            self.file.write(pack((turns.time_s, robot)) + packed + pack(sendable(robot, act)))
+            extras = sendable(robot, turns.extras.get(robot, {}))
+            done = *sendable(robot, act), extras.get("sleep_s"), extras.get("wake_on_message", False)
+            self.file.write(pack((turns.time_s, robot)) + packed + pack(done))
         return acts
 
 

@@ -8,8 +8,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from msgspec.structs import asdict
+
 from hubbub.base.bad_input import BadInput
 from hubbub.broker.engine import Engine
+from hubbub.broker.own_clocks import own_clocks
 from hubbub.broker.record.trace import Trace
 from hubbub.broker.remote.listening import Listen
 from hubbub.broker.transport.inline import inline_robots
@@ -88,6 +91,8 @@ def execute(
             stack.callback(_close_quietly, file)
         header = {"scenario": plan.scenario, "seed": seed, "settings": plan.values, "command": command}
         header |= {key: getattr(world, key) for key in ("robot_radius_m", "sense_names", "action_names")}
+        if clocks := own_clocks(world.settings.clocks, world.settings.robots, seed):
+            header["clocks"] = asdict(clocks)
         engine = Engine(world, seed, Trace(file, **header))
         run = Run(plan, engine, stop, out and out.absolute())  # an inline robot may change folder
         with progress_bar(engine, plan.scenario) if show_progress else nullcontext():

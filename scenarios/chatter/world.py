@@ -24,12 +24,17 @@ class Chatter(World):
 
     def run(self, swarm: Swarm) -> Story:
         everyone, steps, heard = dict.fromkeys(swarm.robots), self.settings.steps, 0
+
+        def count_heard(_done: object) -> None:
+            nonlocal heard
+            heard += sum(map(len, swarm.last_turns.heard))
+
+        swarm.allow_sleep(apply=count_heard)
         walk = self.wander(swarm.chance)
         for step in range(steps):
             if self.settings.speed_mps or step == 0:
                 swarm.move(next(walk))
-            yield swarm.turn(everyone)
-            heard += sum(map(len, swarm.last_turns.heard))
+            count_heard((yield swarm.turn(everyone)))
             swarm.progress = step / steps
             yield swarm.wait(1)
         return Findings({"heard": heard})

@@ -1,6 +1,7 @@
 """What a message tells besides its body, on every transport and to robots that take no extras."""
 
 import json
+import re
 
 import pytest
 import zmq
@@ -10,6 +11,8 @@ from real_processes import listening
 import hubbub
 from hubbub import Act, Robot, RunFailed, cli
 from hubbub.base.payload import pack, unpack
+from hubbub.broker.extras import checked_extras
+from hubbub.broker.jobs import RobotFault
 from hubbub.broker.remote.keys import read_key_file
 from hubbub.broker.transport.wire import new_socket
 from hubbub.noise.radio.frame import MeasuredFrame
@@ -95,3 +98,26 @@ def test_a_run_that_measures_refuses_a_robot_that_takes_no_extras(measuring, tmp
     run, _ = with_foreign_robot(tmp_path)
     with pytest.raises(RunFailed, match=r"robot 0 takes only \[sender, body\]"):
         run.result()
+
+
+def test_a_foreign_robot_can_sleep(tmp_path):
+    run, turns = with_foreign_robot(tmp_path, True, (None, [1], (), {"sleep_s": 0.75, "bits": [4]}))
+    assert run.result().outcome == "finished"
+    assert [turn[0] for turn in turns] == [0, 0.75, 1.5]
+
+
+@pytest.mark.parametrize(
+    ("extras", "message"),
+    [
+        ({"bits": (8, 8)}, r"gave bits=\(8, 8\), but"),
+        ({"bits": (-1,)}, "gave bits="),
+        ({"bits": (2**40,)}, "gave bits="),
+        ({"bits": (1.5,)}, "gave bits="),
+        ({"sleep_s": 1, "sleep": 1}, "gave the extra 'sleep', but there are only sleep_s"),
+        ({1: 1}, "gave the extra 1"),
+    ],
+)
+def test_wrong_extras_are_refused_by_name(extras, message):
+    with pytest.raises(RobotFault) as fault:
+        checked_extras(0, extras, (None, ("body",), ()))
+    assert re.match(message, fault.value.what)

@@ -1,6 +1,7 @@
 """A clip is a stretch of a run in full detail. A replay is a list of them. static/recording.js reads them."""
 
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any
 
 import msgspec
@@ -8,7 +9,7 @@ import numpy as np
 
 from hubbub.base.time import NS_PER_S
 from hubbub.broker.trace_reader import Circle, Crash, Frames, Places, Record, Rectangle, Restart, Scene, Turns
-from hubbub.noise.radio.frame import Frame
+from hubbub.noise.radio.frame import MeasuredFrame
 from hubbub.reports.values import as_label, as_text
 
 MAX_SHAPES = 5000
@@ -84,6 +85,8 @@ def _talk(clip: Clip, shown: int) -> dict[str, Any]:
                 if robot < shown:
                     texts = map(_text, (senses, reward or None, do, say or None, tell or None))
                     turns.append([time_s, robot, len(frames), *texts])
+                    if robot in record.sleeps:
+                        turns[-1].append(_sleep(*record.sleeps[robot]))
         elif type(record) is Frames:
             frames += [_frame(frame) for frame in record.frames if frame.sender < shown]
         elif isinstance(record, Crash):
@@ -98,7 +101,13 @@ def _text(value: Any) -> str | list[str]:
     return "" if value is None else as_text(value)
 
 
-def _frame(frame: Frame) -> list[Any]:
+def _sleep(sleep_s: float | None, wake_on_message: bool) -> str:
+    if sleep_s is None or sleep_s == inf:
+        return "until a message" if wake_on_message else "for good"
+    return f"{sleep_s:.9g} s, or until a message" if wake_on_message else f"{sleep_s:.9g} s"
+
+
+def _frame(frame: MeasuredFrame) -> list[Any]:
     rare: dict[str, Any] = {}
     if frame.fates:
         rare["fates"] = {robot: fate[:40] for robot, fate in frame.fates.items()}
@@ -108,7 +117,14 @@ def _frame(frame: Frame) -> list[Any]:
         rare["rest"] = frame.rest[:40]
     if frame.is_ack or frame.copy_of is not None:
         rare["role"] = "ack" if frame.is_ack else "copy"
+    if frame.measured:
+        rare["measured"] = {robot: _measures(values) for robot, values in frame.measured.items()}
     if frame.doubled:
         rare["doubled"] = True
     times_ns = frame.said_ns, frame.start_ns, frame.end_ns, frame.arrival_ns
     return [frame.sender, as_text(frame.body), *[time / NS_PER_S for time in times_ns], frame.listeners, rare]
+
+
+def _measures(values: tuple[float | None, ...]) -> str:
+    named = zip(values, ("m", "rad", "dBm"))
+    return ", ".join(f"{value:.3g} {unit}" for value, unit in named if value is not None)

@@ -41,6 +41,7 @@ function latestTurn(stretch, turn, previous) {
     paid: [joined(turn.reward) || "0"],
     did: turn.did === "" ? [] : [action(turn.did)],
     said: capped(said(stretch, turn)),
+    ...(turn.sleep && { slept: [turn.sleep] }),
   };
   const cell = (name, parts) => element("td", name, ...(parts.length ? parts : [hint("nothing")]));
   const row = ([name, parts]) => element("tr", "", element("th", "", name), cell(name, parts));
@@ -89,6 +90,7 @@ function message(frame, robot, fate) {
   const body = (fate === "garbled" && frame.garbled[robot]) || frame.body;
   const line = element("div", "", hint(`from ${frame.sender}: `), body);
   if (fate !== "delivered") line.append(fateTag(fate));
+  if (frame.measured?.[robot] && isHeard(fate)) line.append(hint(` at ${frame.measured[robot]}`));
   if (frame.doubled && isHeard(fate)) line.append(hint(" twice"));
   return line;
 }

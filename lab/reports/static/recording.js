@@ -31,8 +31,9 @@ function stretchesOf(clips) {
     for (const pose of clip.poses) stretch.poses.push(pose);
     for (const [time, drawn] of clip.scenes)
       stretch.scenes.push([time, drawn.map((index) => clip.shapes[index])]);
-    for (const [time, robot, frames, senses, reward, did, say, tell] of clip.turns) {
-      stretch.turns.push({ time, robot, framesBefore: earlier + frames, senses, reward, did, say, tell });
+    for (const [time, robot, frames, senses, reward, did, say, tell, sleep] of clip.turns) {
+      const framesBefore = earlier + frames;
+      stretch.turns.push({ time, robot, framesBefore, senses, reward, did, say, tell, sleep });
     }
     for (const [time, robot, frames, restarts] of clip.crashes) {
       stretch.crashes.push({ time, robot, framesBefore: earlier + frames, restarts });
