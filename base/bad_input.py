@@ -1,4 +1,4 @@
-"""Refusing what a user gave. It lives here because every other folder may import this one."""
+"""Refusing what a user gave."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches

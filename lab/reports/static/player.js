@@ -58,7 +58,8 @@ function togglePlay() {
 
 function step(direction) {
   const count = countUpTo(moments, state.time, Number);
-  const index = direction > 0 ? count : count - 1 - (moments[count - 1] === state.time);
+  const previous = moments[count - 1] === state.time ? count - 2 : count - 1;
+  const index = direction > 0 ? count : previous;
   update({ playing: false, time: moments[clamp(index, 0, moments.length - 1)] });
 }
 

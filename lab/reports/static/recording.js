@@ -109,8 +109,10 @@ function framesDuring({ bySaid, longest }, from, until) {
 
 function crashedAt(stretch, time) {
   const down = new Set(stretch.down);
-  for (const crash of stretch.crashes)
-    if (crash.time <= time) down[crash.restarts ? "delete" : "add"](crash.robot);
+  for (const { robot, restarts } of stretch.crashes.filter((crash) => crash.time <= time)) {
+    if (restarts) down.delete(robot);
+    else down.add(robot);
+  }
   return down;
 }
 
