@@ -48,6 +48,8 @@ class Fingerprinter:
             return [marshal.dumps(value, _WITHOUT_REFERENCES)] if _are_scalars(value) else list(value)
         if kind is dict:
             keys = [key for key in value if type(key) is not str or key not in _INCIDENTAL]
+            if "__annotations__" in keys and not value["__annotations__"]:  # made by merely looking
+                keys.remove("__annotations__")
             return [keys, [value[key] for key in keys]]
         if kind in (set, frozenset):
             return sorted(map(repr if _are_scalars(value) else self._hash_apart, value))

@@ -72,6 +72,10 @@ def test_a_notebook_that_runs_again_with_a_comment_and_more_runs_has_the_same_co
     assert code_of("# lower down\n" + NOTEBOOK.replace("runs = 10", "runs = 20")) == code_of(NOTEBOOK)
 
 
+def test_looking_at_a_class_is_no_change(code_of):
+    assert code_of(NOTEBOOK + "Bot.__annotations__") == code_of(NOTEBOOK)
+
+
 def test_the_order_of_sets_is_no_part_of_a_scripts_code():
     shown = "from hubbub.studies.define.definition import prepare\n"
     shown += "print(prepare(Field, {}, {}, False, runs=1).design.code)"
