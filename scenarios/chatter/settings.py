@@ -16,7 +16,7 @@ class ChatterSettings(Settings):
         None, f"Number of robots: {_DEFAULT_ROBOTS}, or one a position", least=1, most=MAX_ROBOTS
     )
     radio: RadioSettings = setting(RadioSettings(range_m=1.0), "The radio")
-    steps: int = setting(100, "Turns that each robot gets, one a second", least=1, most=10**9)
+    steps: int = setting(100, "Seconds that the run lasts, with a turn in each", least=1, most=10**9)
     arena_m: float = setting(
         None, "Side of the square; unset, robots have about six neighbours", above=0, most=1e9
     )

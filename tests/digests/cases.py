@@ -38,6 +38,26 @@ class Grid(World):
         return Findings({})
 
 
+class Napper(Robot):
+    """Does all that it learns of time. It talks when it has heard nothing, and mostly sleeps."""
+
+    def on_turn(self, turn):
+        act = Act(
+            (turn.time_s, [message.arrived_s for message in turn.heard]), [] if turn.heard else [self.id]
+        )
+        if self.rng.random() < 0.8:
+            act.sleep_s, act.wake_on_message = 2 * self.rng.random(), self.brief.get("listens", False)
+        return act
+
+
+class Dormitory(Grid):
+    stock_robot = Napper
+
+    def run(self, swarm):
+        swarm.allow_sleep()
+        return (yield from super().run(swarm))
+
+
 class Fog(Stage):
     def apply(self, frames):
         for frame, listener, _ in self.draws(frames, below=0.3):
@@ -122,6 +142,19 @@ GROUPS = {
     # Three robots draw one number at a time. Forty draw with numpy, and find their neighbours with a tree.
     "radio-small": Group(Grid, {"robots": 3}, RADIO),
     "radio-large": Group(Grid, {"robots": 40}, RADIO),
+    "sleep": Group(
+        Dormitory,
+        {"robots": 6},
+        {
+            "timers": {},
+            "listening": {"brief.listens": True},
+            "late arrivals": {"brief.listens": True} | radio(airtime_s=0.05, jitter_s=0.4),
+            "acks": {"brief.listens": True} | radio(acks=True, loss=0.3),
+            "crash": during(crash=1),
+            "drift": {"clocks.drift_ppm": 500},
+            "offsets": {"clocks.offset_s": 30},
+        },
+    ),
     "chatter": Group(
         "chatter",
         {"steps": 45},

@@ -360,3 +360,8 @@ def test_environments_from_a_file_with_a_seed_play_different_episodes(tmp_path):
         steps = [env.step(dict.fromkeys(env.agents, (0, 0)))[0]["robot_0"].tobytes() for _ in range(100)]
         episodes.add(tuple(steps))
     assert len(episodes) == 3
+
+
+def test_an_agent_is_told_the_time_by_its_own_clock():
+    _, infos = hubbub.parallel_env("asrl", robots=2, clocks={"offset_s": [0, 7]}).reset(seed=1)
+    assert [info["time_s"] for info in infos.values()] == [0, 7]

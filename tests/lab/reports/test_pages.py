@@ -120,6 +120,17 @@ def test_a_clicked_robot_shows_what_it_heard_and_why_it_missed_the_rest(visit, r
     assert clock_s(page) == 7 and page.inner_text("td.heard") == "nothing"  # it is fresh since 6.5 s
 
 
+class Dozer(hubbub.Robot):
+    def on_turn(self, turn):
+        return hubbub.Act(sleep_s=0.7, wake_on_message=True)
+
+
+def test_a_sleeper_shows_how_long_it_asked_to_sleep(visit, store):
+    page = visit(hubbub.report(store(robots=1, steps=2, robot=Dozer)))
+    press(page, "ArrowRight")
+    assert (clock_s(page), page.inner_text("td.slept")) == (0.7, "0.7 s, or until a message")
+
+
 def test_messages_are_drawn_in_the_colours_of_their_fates(visit, row):
     page = visit(hubbub.report(row))
     assert (colours(page, "#arena"), colours(page, "#channel")) == ([BLUE], [BLUE, VERMILION, PURPLE])
