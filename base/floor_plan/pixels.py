@@ -5,9 +5,11 @@ from math import cos, isfinite, sin
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hubbub.base.compiling import CompiledWhenBusy
 
+MAX_PIXELS = 2**26
 FREE, UNKNOWN, WALL = range(3)
 _BLOCK = 4  # the side, in pixels, of the squares by which most lines are seen to be far from any wall
 _PLAIN_LINE_S = 2e-5
@@ -28,10 +30,24 @@ class PixelMap:
         _add_crossings(expected_s, self.pixels, self._blocks_below, self._frame, starts, ends, counts)
 
     def contains(self, points: Array) -> Array:
-        xs, ys = _to_pixels(self._frame, *np.transpose(points))
+        xs, ys = self.to_pixels(points)
         return (xs >= 0) & (xs < self.pixels.shape[1]) & (ys >= 0) & (ys < self.pixels.shape[0])
 
-    def to_metres(self, columns: Array, rows: Array) -> Array:
+    def free_places(self, drawn: Array) -> NDArray[np.float64]:
+        """Places spread evenly over the free pixels, each from its row of three uniform numbers."""
+        is_free = self.pixels == FREE
+        free_below = np.pad(is_free.sum(axis=1).cumsum(), (1, 0))
+        picks = (drawn[:, 2] * free_below[-1]).astype(int)
+        rows, columns = free_below.searchsorted(picks, "right") - 1, np.zeros_like(picks)
+        for row in np.unique(rows):
+            columns[rows == row] = np.flatnonzero(is_free[row])[picks[rows == row] - free_below[row]]
+        within = 0.001 + 0.998 * drawn  # so that rounding puts none in the next pixel
+        return self.to_metres(columns + within[:, 0], rows + within[:, 1])
+
+    def to_pixels(self, points: Array) -> tuple[Array, Array]:
+        return _to_pixels(self._frame, *np.transpose(points))
+
+    def to_metres(self, columns: Array, rows: Array) -> NDArray[np.float64]:
         """The places that are so many pixels, whole or not, from the bottom left corner."""
         x_m, y_m, cos_yaw, sin_yaw, pixel_m = self._frame
         xs, ys = columns * pixel_m, rows * pixel_m

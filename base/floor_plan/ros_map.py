@@ -10,9 +10,8 @@ import yaml
 from PIL import Image, UnidentifiedImageError
 
 from hubbub.base.bad_input import BadInput, read_text
-from hubbub.base.floor_plan.pixels import FREE, UNKNOWN, WALL, PixelMap
+from hubbub.base.floor_plan.pixels import FREE, MAX_PIXELS, UNKNOWN, WALL, PixelMap
 
-MAX_PIXELS = 2**26
 MAX_YAML_BYTES = 2**16
 _FORMATS = "PPM", "PNG", "BMP", "JPEG", "GIF", "TIFF"  # Pillow's PPM includes PGM
 _NEGATE = {"0": False, "false": False, "1": True, "true": True}

@@ -2,7 +2,11 @@
 
 import math
 
+import numpy as np
+
 from hubbub.base.bad_input import BadInput
+from hubbub.base.floor_plan import FloorPlan
+from hubbub.base.floor_plan.pixels import FREE, PixelMap
 from hubbub.base.section import setting
 from hubbub.broker.settings import MAX_ROBOTS, Settings
 from hubbub.noise.radio.settings import RadioSettings
@@ -18,23 +22,54 @@ class ChatterSettings(Settings):
     radio: RadioSettings = setting(RadioSettings(range_m=1.0), "The radio")
     steps: int = setting(100, "Seconds that the run lasts, with a turn in each", least=1, most=10**9)
     arena_m: float = setting(
-        None, "Side of the square; unset, robots have about six neighbours", above=0, most=1e9
+        None,
+        "Side of the square; unset, robots have about six neighbours",
+        above=0,
+        most=1e9,
+        needs={"the square, which a map replaces": lambda settings: not settings.ros_map},
     )
     speed_mps: float = setting(0.1, "How fast robots wander", least=0, most=1e6)
     positions: list[tuple[float, float]] | None = setting(
-        None, "Where robots start, as [[x, y], ...] in metres", least=0, most=1e9
+        None, "Where robots start, as [[x, y], ...] in metres", least=-1e9, most=1e9
     )
 
     def __post_init__(self) -> None:
-        reach_m = 0.0
         if self.positions is not None:
             if not 0 < len(self.positions) <= MAX_ROBOTS:
                 raise BadInput(f"positions must place 1 to {MAX_ROBOTS:,} robots.")
             if self.robots not in (None, len(self.positions)):
                 raise BadInput(f"robots is {self.robots}, but positions places {len(self.positions)}.")
-            self.robots, reach_m = len(self.positions), max(map(max, self.positions))
+            self.robots = len(self.positions)
         self.robots = self.robots or _DEFAULT_ROBOTS
+        if not self.ros_map:
+            self._fit_square()
+        if isinstance(self.floor_plan, FloorPlan):
+            self._check_starts(self.floor_plan)
+        super().__post_init__()
+
+    @property
+    def ros_map(self) -> PixelMap | None:
+        """If there is one, its free space takes the place of the square."""
+        return self.floor_plan.map if isinstance(self.floor_plan, FloorPlan) else None
+
+    def _fit_square(self) -> None:
+        positions = self.positions or [(0.0, 0.0)]
+        least_m, reach_m = min(map(min, positions)), max(map(max, positions))
+        if least_m < 0:
+            raise BadInput(f"positions has {least_m:g}, but without a map must be at least 0.")
         self.arena_m = self.arena_m or reach_m or math.sqrt(math.pi * self.robots / _NEIGHBOURS)
         if reach_m > self.arena_m:
             raise BadInput(f"positions reach {reach_m:g} m, which is outside arena_m={self.arena_m:g}.")
-        super().__post_init__()
+
+    def _check_starts(self, plan: FloorPlan) -> None:
+        if self.positions:
+            places = np.array(self.positions, float)
+            for robot in np.flatnonzero(~plan.is_clear(places, places)):
+                where = (
+                    "on a wall" if plan.crossings(places, places)[robot] else "outside the map's free space"
+                )
+                raise BadInput(f"positions puts robot {robot} at {places[robot].tolist()}, which is {where}.")
+        elif plan.map and FREE not in plan.map.pixels:
+            raise BadInput(
+                f"{self.map} has no free pixel for robots to start in. Check its negate and free_thresh."
+            )

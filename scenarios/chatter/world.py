@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-from numpy.typing import NDArray
-
 from hubbub.agents.chatter import Chatterer
+from hubbub.base.floor_plan import Points
 from hubbub.broker.record.picture import Rectangle, Shape
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
 from hubbub.noise.chance import Chance
 from hubbub.scenarios.chatter.settings import ChatterSettings
-
-_STRIDES_AT_ONCE = 4096
+from hubbub.scenarios.chatter.wandering import wander
 
 
 class Chatter(World):
@@ -39,23 +36,11 @@ class Chatter(World):
             yield swarm.wait(1)
         return Findings({"heard": heard})
 
-    def wander(self, chance: Chance) -> Iterator[NDArray[np.float64]]:
-        """Everyone's place at each second: a stride in a random direction, reflected at the walls."""
-        arena_m, robots = self.settings.arena_m, np.arange(self.settings.robots, dtype=np.uint64)
-        axes = np.arange(2, dtype=np.uint64)
-        scattered = arena_m * chance.about("start").draw_arrays(robots[:, None], axes)
-        unwalled = np.array(self.settings.positions or scattered, float)
-        yield unwalled
-        direction = chance.about("direction")
-        seconds = np.arange(max(1, _STRIDES_AT_ONCE // len(robots)), dtype=np.uint64)[:, None]
-        while True:
-            angles = 2 * np.pi * direction.draw_arrays(robots, seconds)
-            strides = self.settings.speed_mps * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
-            strides[0] += unwalled
-            path = strides.cumsum(axis=0)
-            yield from arena_m - abs(path % (2 * arena_m) - arena_m)
-            unwalled, seconds = path[-1], seconds + len(seconds)
+    def wander(self, chance: Chance) -> Iterator[Points]:
+        return wander(self.settings, chance)
 
     def draw(self) -> list[Shape]:
+        if self.settings.ros_map:
+            return []
         side_m = self.settings.arena_m
         return [Rectangle(side_m / 2, side_m / 2, side_m, side_m, tint="floor")]
