@@ -15,6 +15,7 @@ from hubbub.base.bad_input import BadInput
 from hubbub.base.files import check_version
 from hubbub.broker.events import Event
 from hubbub.broker.own_clocks import OwnClocks
+from hubbub.broker.record.stored_plan import StoredPlan
 from hubbub.broker.record.trace import TRACE_FORMAT, TRACE_VERSION, Trace
 from hubbub.broker.settings import MAX_ROBOTS
 from hubbub.broker.world import World
@@ -210,6 +211,9 @@ class TraceReader:
                 clocks.offsets_ns
             ) == settings.robots:
                 raise ValueError("its clocks do not fit the run")
+            plan = msgspec.convert(fields.get("floor_plan", StoredPlan([], None)), StoredPlan)
+            self.walls = np.array(plan.walls, float).reshape(-1, 4)
+            self.map = plan.map.unpacked() if plan.map else None
         except _DAMAGE as error:
             raise self._damaged(error) from None
         self.robots, self.range_m, self.timeline = settings.robots, settings.radio.range_m, settings.timeline

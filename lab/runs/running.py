@@ -11,8 +11,10 @@ from typing import Any, BinaryIO
 from msgspec.structs import asdict
 
 from hubbub.base.bad_input import BadInput
+from hubbub.base.floor_plan import FloorPlan
 from hubbub.broker.engine import Engine
 from hubbub.broker.own_clocks import own_clocks
+from hubbub.broker.record.stored_plan import stored_plan
 from hubbub.broker.record.trace import Trace
 from hubbub.broker.remote.listening import Listen
 from hubbub.broker.transport.inline import inline_robots
@@ -93,6 +95,8 @@ def execute(
         header |= {key: getattr(world, key) for key in ("robot_radius_m", "sense_names", "action_names")}
         if clocks := own_clocks(world.settings.clocks, world.settings.robots, seed):
             header["clocks"] = asdict(clocks)
+        if file and isinstance(plan.settings.floor_plan, FloorPlan):  # or it is a scenario's own setting
+            header["floor_plan"] = stored_plan(plan.settings.floor_plan)
         engine = Engine(world, seed, Trace(file, **header))
         run = Run(plan, engine, stop, out and out.absolute())  # an inline robot may change folder
         with progress_bar(engine, plan.scenario) if show_progress else nullcontext():

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from hubbub.reports.palette import FATE_COLOURS, GREY, INK, TINTS
+from hubbub.reports.palette import FATE_COLOURS, GREY, INK, TINTS, UNKNOWN_COLOUR, WALL_COLOUR
 
 _PICTURES = 120
 _PICTURE_MS = 80
@@ -57,7 +57,7 @@ def _moments(data: dict[str, Any], length_s: float) -> Iterator[tuple[dict[str, 
 
 def _palette() -> Image.Image:
     """One for all pictures, so that nothing flickers: each colour, and its blends with the floor."""
-    colours = dict.fromkeys([INK, GREY, *FATE_COLOURS.values(), *TINTS.values()])
+    colours = dict.fromkeys([INK, GREY, WALL_COLOUR, UNKNOWN_COLOUR, *FATE_COLOURS.values(), *TINTS.values()])
     floor = np.array(ImageColor.getrgb(TINTS["floor"]))
     blends = [
         floor + share * (ImageColor.getrgb(colour) - floor)
@@ -84,6 +84,10 @@ class _Camera:
         self.radius = max(self.scale * data["radius"], _FINER * (8 if data["robots"] <= 32 else 1.5))
         self.font = ImageFont.load_default(_FINER * 12)
         self.fates_seen: dict[str, None] = {}
+        self.floor_plan = None
+        if data["floorPlan"]:
+            size = math.ceil(self.scale * (right - left)), math.ceil(self.scale * (top - bottom))
+            self.floor_plan = Image.open(io.BytesIO(data["floorPlan"])).convert("RGBA").resize(size)
 
     def point(self, x_m: float, y_m: float) -> Point:
         return self.origin[0] + self.scale * x_m, self.origin[1] - self.scale * y_m
@@ -96,6 +100,10 @@ class _Camera:
         spots = self.spots = list(map(self.point, places[::2], places[1::2]))
         for index in (_latest(clip["scenes"], time_s) or (0, []))[1]:
             self._shape(pen, *clip["shapes"][index])
+        if self.floor_plan:
+            left, _, _, top = self.data["bounds"]
+            x, y = self.point(left, top)
+            image.paste(self.floor_plan, (round(x), round(y)), self.floor_plan)
         for event in self.data["events"]:
             if "jam" in event and event["from"] <= time_s < event["until"]:
                 x_m, y_m, radius_m = event["jam"]

@@ -9,6 +9,7 @@ import numpy as np
 from hubbub.broker.events import Event
 from hubbub.broker.trace_reader import TraceReader
 from hubbub.reports.replay.clips import tidy
+from hubbub.reports.replay.floor_plan import plan_corners, plan_picture
 from hubbub.reports.values import as_text
 
 
@@ -27,12 +28,17 @@ def stage(trace: TraceReader, clips: Iterable[dict[str, Any]]) -> dict[str, Any]
         points = radius_m * max(6, 0.6 * trace.robots) * np.stack([np.cos(angles), np.sin(angles)], axis=1)
         ring = points.ravel().tolist()
         corners += [points.min(axis=0) - 2 * radius_m, points.max(axis=0) + 2 * radius_m]
+    has_plan = is_placed and (trace.map or len(trace.walls))
+    if has_plan:
+        corners += plan_corners(trace, corners)
     low, high = np.min(corners, axis=0) - 1.5 * radius_m, np.max(corners, axis=0) + 1.5 * radius_m
+    bounds = [*low.tolist(), *np.maximum(high, low + 1e-3).tolist()]
     return {
         "spans": spans,
         "radius": radius_m,
         "ring": ring,  # where to draw robots that the world never placed
-        "bounds": [*low.tolist(), *np.maximum(high, low + 1e-3).tolist()],
+        "bounds": bounds,
+        "floorPlan": plan_picture(trace, bounds) if has_plan else None,  # JSON has bytes as base64
         "beat": _beat_s(gaps_s),
         "range": tidy(trace.range_m),
         "events": [_band(event) for event in sorted(trace.timeline, key=lambda event: event.at_s)],

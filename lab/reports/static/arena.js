@@ -4,6 +4,12 @@ const MOST_LINKS = 6000;
 const MOST_BUBBLES = 12;
 const MOST_TRAILS = 6;
 
+const floorPlan = run.floorPlan && new Image();
+if (floorPlan) {
+  floorPlan.src = `data:image/png;base64,${run.floorPlan}`;
+  await floorPlan.decode();
+}
+
 /** Draws, and gives each robot's place on the canvas. */
 function drawArena({ time, robot: chosen, linger, allRanges }) {
   const { pen, width, height } = blank(byId("arena"));
@@ -20,8 +26,13 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
   const radius = clamp(run.radius * scale, smallest, run.ring ? 26 : 200);
 
   const shapes = shapesAt(stretch, time);
-  if (!run.ring && !shapes.some(({ tint }) => tint === "floor")) drawGrid(pen, point, scale, width, height);
+  const hasFloor = floorPlan || shapes.some(({ tint }) => tint === "floor");
+  if (!run.ring && !hasFloor) drawGrid(pen, point, scale, width, height);
   for (const shape of shapes) drawShape(pen, shape, point(shape.x, shape.y), scale, spots);
+  if (floorPlan) {
+    pen.imageSmoothingQuality = "high";
+    pen.drawImage(floorPlan, ...point(left, top), (right - left) * scale, (top - bottom) * scale);
+  }
   for (const { jam } of eventsAt(time).filter((event) => event.jam)) {
     const colour = fateColour("jammed");
     disc(pen, ...point(jam[0], jam[1]), Math.min(jam[2] * scale, 1e5), { fill: `${colour}30`, edge: colour });

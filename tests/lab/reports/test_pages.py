@@ -6,9 +6,11 @@ import json
 import shutil
 
 import pytest
-from PIL import Image
+from maps import write_map
+from PIL import Image, ImageColor
 
 import hubbub
+from hubbub.reports.palette import WALL_COLOUR
 from hubbub.settings.catalogue import shipped
 
 BLUE, VERMILION, PURPLE = (0, 114, 178), (213, 94, 0), (204, 121, 167)
@@ -223,3 +225,10 @@ def test_a_study_shows_its_figures_and_keeps_names_as_text(visit, tmp_path, mark
         True
     ]
     assert page.locator("script").count() == 0 and markup in page.locator("table").first.inner_text()
+
+
+def test_the_page_draws_the_floor_plan(visit, store, tmp_path):
+    page = visit(hubbub.report(store(map=write_map(tmp_path, "... .#. ..."), steps=1, robots=1)))
+    with Image.open(io.BytesIO(page.locator("#arena").screenshot())) as image:
+        middle = image.convert("RGB").getpixel((image.width // 2, image.height // 2))
+    assert middle == ImageColor.getrgb(WALL_COLOUR)
