@@ -20,6 +20,11 @@ class Clock(simpy.Environment):
             event.callbacks.insert(0, _refuse)
         heappush(self._queue, (time_ns, priority, next(self._eid), event))  # as SimPy does, less a call
 
+    def succeed(self, event: simpy.Event, value: Any) -> None:
+        """`event.succeed(value)` for an event that is known to be pending, less a call."""
+        event._ok, event._value = True, value
+        heappush(self._queue, (self._now, NORMAL, next(self._eid), event))
+
     def skip_to(self, time_ns: int) -> None:
         """Go on to a time before the next event, unless it has passed."""
         self._now: Any = max(self._now, time_ns)

@@ -15,7 +15,6 @@ from hubbub.base.time import NEVER_NS, NS_PER_S
 from hubbub.broker.extras import Extras, bits_of, checked_extras
 from hubbub.broker.inboxes import Inboxes
 from hubbub.broker.jobs import (
-    DO,
     Batch,
     Job,
     PlainAct,
@@ -117,15 +116,16 @@ class Engine:
                         f"the world yielded something that is no event. {_YIELD_ONLY}{error}"
                     ) from None
                 continue
-            now_ns: Any = clock.now
+            now_ns: Any = clock._now  # `now`, less a call
             timeline.catch_up(now_ns)
             while timeline.to_replace:
                 yield self._replacement(*timeline.to_replace.popleft())
+            wanted: Any
             if due:
                 event, wanted = due.popleft()
                 if not event.callbacks:
                     raise RuntimeError(f"the world does not wait for its robots' answers. {_YIELD}")
-                if isinstance(wanted, Request):
+                if type(wanted) is Request:
                     event.succeed((yield from self._ask(now_ns, wanted)))
                     continue
                 absent = swarm.crashed | sleepers.still_asleep(now_ns) if asleep else swarm.crashed
@@ -148,14 +148,14 @@ class Engine:
             swarm.last_acts = acts
             self.inboxes.send(now_ns, turns.robots, acts, extras)
             done = dict.fromkeys(sorted(wanted)) if absent else {}
-            for robot, act in zip(turns.robots, acts):
-                done[robot] = act[DO]
+            for robot, (do, _, _) in zip(turns.robots, acts):
+                done[robot] = do
             if event is None:
                 sleepers.report(done)
                 continue
             if sleepers.unreported:
                 sleepers.add_unreported(done)
-            event.succeed(done)
+            clock.succeed(event, done)
         if swarm.recording:
             trace.scene(swarm.now_ns, self.world.draw())
         if not clock.now and clock.peek() < inf:
@@ -192,12 +192,15 @@ class Engine:
     def _turns(self, now_ns: int, wanted: Mapping[int, Any], absent: set[int]) -> Batch:
         swarm = self.swarm
         robots = sorted(map(index, wanted.keys() - absent if absent else wanted))
-        if robots and not 0 <= robots[0] <= robots[-1] < len(swarm.robots):
+        if robots and (robots[0] < 0 or robots[-1] >= self.radio.robots):
             raise ValueError(f"the world gave a turn to robots {robots}, but ids end at {swarm.robots[-1]}")
-        senses, rewards, owed = [], [], swarm.owed
-        for robot in robots:
-            senses.append(wanted[robot])
-            rewards.append(owed.pop(robot, 0.0))
+        if owed := swarm.owed:
+            senses, rewards = [], []
+            for robot in robots:
+                senses.append(wanted[robot])
+                rewards.append(owed.pop(robot, 0.0))
+        else:
+            senses, rewards = list(map(wanted.__getitem__, robots)), [0.0] * len(robots)
         if self._sense_noise:
             senses = self._sense_noise(robots, senses)
         if self._reward_noise:

@@ -14,6 +14,7 @@ from hubbub.noise.radio.frame import Frame
 from hubbub.noise.radio.radio import Radio
 
 MAX_MESSAGES = 10_000  # in one act
+_NOTHING = ()  # known at a glance, which is quicker than comparing
 
 
 class Inboxes:
@@ -32,7 +33,7 @@ class Inboxes:
                 raise _misspoken(robot, "say", say, "bodies, as in say=[body]")
             for body in say:
                 said.append((robot, body, None))
-            if tell != ():
+            if tell is not _NOTHING and tell != ():
                 said += self._addressed(robot, tell)
         if said:
             self.radio.send(now_ns, said, (bits_by_place(robots, acts, extras) or None) if extras else None)
@@ -41,8 +42,11 @@ class Inboxes:
         """Empty these robots' inboxes."""
         inboxes, heard = self.inboxes, []
         for robot in robots:
-            heard.append(tuple(inbox := inboxes[robot]))
-            inbox.clear()
+            if inbox := inboxes[robot]:
+                heard.append(tuple(inbox))
+                inbox.clear()
+            else:
+                heard.append(())
         return heard
 
     def abandon(self, now_ns: int) -> None:
@@ -66,16 +70,24 @@ class Inboxes:
                     self.roused |= self.awaiting.intersection(frame.listeners)
         # Listeners share one message, unless the frame, their clocks or a map in the body sets them apart.
         inboxes, plain_kind = self.inboxes, None if self.clocks else Frame
+        arrival_ns, arrived_s = 0, 0.0
         for frame in frames:
-            if frame.is_ack or not (listeners := frame.listeners):
+            if frame.is_ack:
                 continue
-            body = frame.body
-            is_plain = type(frame) is plain_kind and not frame.garbled and not frame.doubled
-            if not (is_plain and (type(body) is int or _is_frozen(body))):
+            try:
+                if type(frame.body) is not int:
+                    hash(frame.body)  # `_is_frozen`, less a call
+                is_shared = type(frame) is plain_kind and frame.garbled is None and not frame.doubled
+            except TypeError:
+                is_shared = False
+            if not is_shared:
                 self._deliver_to_each(frame)
                 continue
-            message = Message(frame.sender, body, (frame.end_ns + frame.lag_ns) / NS_PER_S)
-            for listener in listeners:
+            if frame.lag_ns != 0 or frame.end_ns != arrival_ns:  # frames often arrive together
+                arrival_ns = frame.end_ns + frame.lag_ns
+                arrived_s = arrival_ns / NS_PER_S
+            message = Message(frame.sender, frame.body, arrived_s)
+            for listener in frame.listeners:
                 inboxes[listener].append(message)
 
     def _deliver_to_each(self, frame: Frame) -> None:

@@ -15,7 +15,6 @@ MAX_ANSWER_BYTES = 2**20
 
 # An `Act` as it comes off the wire. It stays a tuple, as an object for each would slow every turn.
 PlainAct = tuple[Any, tuple[Any, ...], tuple[tuple[int, Any], ...]]
-DO: Final = 0
 SAY: Final = 1
 
 

@@ -83,7 +83,7 @@ class Swarm:
     def reward(self, rewards: Mapping[int, Any]) -> None:
         """Pay robots. Each gets the sum with its next turn."""
         owed = self.owed
-        if owed.keys().isdisjoint(rewards):
+        if not owed or owed.keys().isdisjoint(rewards):
             owed.update(rewards)
         else:
             for robot, reward in rewards.items():

@@ -6,6 +6,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from itertools import repeat
 from types import FrameType
 from typing import Any
 
@@ -30,13 +31,13 @@ class Inline:
         self.answers: list[Any] | None = None  # of the job in hand, so far
 
     def turn(self, turns: Batch) -> list[Any]:
-        robots, time_s, own_times_s = self.robots, turns.time_s, turns.own_times_s
+        robots, times_s = self.robots, turns.own_times_s or repeat(turns.time_s)
         answers = self.answers = []
         try:
-            for robot, senses, heard, reward in zip(turns.robots, turns.senses, turns.heard, turns.rewards):
-                if own_times_s:
-                    time_s = own_times_s[len(answers)]
-                act = robots[robot].on_turn(Turn(time_s, senses, heard, reward))
+            for robot, turn in zip(
+                turns.robots, map(Turn, times_s, turns.senses, turns.heard, turns.rewards)
+            ):
+                act = robots[robot].on_turn(turn)
                 if type(act) is not Act:
                     raise not_an_act(robot, act)
                 if act.sleep_s is not None or act.wake_on_message is not False:
