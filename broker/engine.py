@@ -49,7 +49,8 @@ class Engine:
         settings = world.settings
         self.world, self.trace, self.chance = world, trace, Chance(seed)
         barriers = [barrier for event in settings.timeline if (barrier := event.barrier)]
-        self.radio = Radio(settings.radio, settings.robots, self.chance.about("radio"), barriers)
+        surroundings = barriers, settings.floor_plan, settings.link_tables
+        self.radio = Radio(settings.radio, settings.robots, self.chance.about("radio"), *surroundings)
         self.clocks = own_clocks(settings.clocks, settings.robots, seed)
         self.inboxes = Inboxes(self.radio, trace, self.clocks)
         self.timeline = Timeline(settings, self.inboxes)

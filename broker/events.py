@@ -37,6 +37,8 @@ class Event(Section):
         if self.until_s is not None and (self.until_ns <= self.at_ns or self.restart is not None):
             why = "a restart cannot be undone" if self.restart is not None else "it must come after at_s"
             raise BadInput(f"{where} has until_s={self.until_s:g}, but {why}.")
+        if self.radio and "preset" in self.radio:
+            raise BadInput(f"{where} sets radio.preset, but hardware cannot change in a run.")
         if self.one_way and not self.cut:
             raise BadInput(f"{where} has one_way, which goes only with cut.")
         if len(set(self.robots)) < len(self.robots):

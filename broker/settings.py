@@ -10,6 +10,7 @@ from hubbub.base.section import Section, setting
 from hubbub.broker.events import MAX_EVENTS, Event, radios_of
 from hubbub.broker.own_clocks import ClockSettings
 from hubbub.broker.record.learned import Learned, read_learned
+from hubbub.noise.radio.links.table import LinkTable, read_link_table
 from hubbub.noise.radio.settings import RadioSettings
 from hubbub.noise.sensing import NoiseSettings
 
@@ -59,7 +60,7 @@ class Settings(Section):
             for robot in robots:
                 if not (_ID.fullmatch(str(robot)) and int(robot) < self.robots):
                     raise BadInput(f"{key} names robot {robot}, but the ids run from 0 to {self.robots - 1}.")
-        self.saved, self.floor_plan  # noqa: B018 (a file that cannot be loaded is refused now)
+        self.saved, self.floor_plan, self.link_tables  # noqa: B018 (a file that cannot be loaded is refused now)
 
     @cached_property
     def saved(self) -> Learned | None:
@@ -81,6 +82,12 @@ class Settings(Section):
         from hubbub.base.floor_plan import FloorPlan
 
         return FloorPlan(walls, map_file)
+
+    @cached_property
+    def link_tables(self) -> dict[tuple[str, int | None], LinkTable]:
+        """The measured links that the radio uses at any time, by file and channel."""
+        used = [(radio.links, radio.channel) for radio in radios_of(self.radio, self.timeline) if radio.links]
+        return {key: read_link_table(*key, self.robots) for key in dict.fromkeys(used)}
 
     def _is_ours(self, name: str) -> bool:
         """A scenario that declares a setting of the same name keeps it to itself."""

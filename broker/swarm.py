@@ -35,6 +35,7 @@ class Swarm:
         self.chance = chance  # draw from `chance.rng("purpose")` or `chance.about("purpose").draw(...)`
         self.clock = Clock(0)  # in nanoseconds
         self.crashed = timeline.crashed  # as of the latest turn
+        self.figures = radio.links.figures  # from users' own stages and links
         self.recording = trace.file is not None
         self.progress: float | None = None  # the share done, which a world may set for the progress bar
         self.due: deque[tuple[simpy.Event, Mapping[int, Any] | Request]] = deque()
@@ -92,7 +93,7 @@ class Swarm:
     def move(self, places: Places, headings_rad: ArrayLike = (), marked: ArrayLike = ()) -> None:
         """Put every robot at its (x, y) in metres. For the picture, each may have a heading and a mark."""
         self._timeline.catch_up(self.now_ns)
-        self._radio.move(places)
+        self._radio.move(places, headings_rad, self.now_ns)
         if self.recording:
             self._trace.places(self.now_ns, self._radio.space.places, headings_rad, marked)
 

@@ -45,7 +45,7 @@ class Header(Struct):
 
 
 class _Radio(Struct):
-    range_m: float
+    range_m: float | Annotated[list[float], Meta(min_length=1)]
 
 
 class _Settings(Struct):

@@ -17,6 +17,7 @@ from .broker.swarm import Swarm as Swarm
 from .broker.world import Findings as Findings
 from .broker.world import World as World
 from .noise.radio.frame import Frame as Frame
+from .noise.radio.links.link import Link as Link
 from .noise.radio.settings import RadioSettings as RadioSettings
 from .noise.radio.stages.stage import Stage as Stage
 from .reports.writing import report as report

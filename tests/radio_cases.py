@@ -9,7 +9,7 @@ from hubbub.noise.radio.radio import FRESH_NUMBERS
 
 def random_radio(rng):
     choices = {
-        "range_m": [0, 0.5, 1, 3, 50],
+        "range_m": [0, 0.5, 1, 3, 50, [0.5, 3]],
         "shadowing_db": [2, 8],
         "loss": [0.1, 0.5],
         "burst": [1, 4],
@@ -20,7 +20,7 @@ def random_radio(rng):
         "duplicate": [0.3, 1],
         "airtime_s": [0.001, 0.05, 0.7],
         "bitrate_bps": [300, 9600],
-        "access": ["tdma", "aloha", "slotted-aloha", "csma"],
+        "access": ["tdma", "aloha", "slotted-aloha", "csma", "802.15.4"],
         "queue": [1, 3],
         "offset_s": [0, 1],
         "sense_s": [0.001, 0.1],
@@ -31,6 +31,12 @@ def random_radio(rng):
         "retries": [0, 2],
         "ack_timeout_s": [0, 1],
         "shuffle": [True],
+        "capture_db": [0, 6],
+        "measures": [["distance", "bearing", "rssi"]],
+        "bits_per_number": [2, 16],
+        "tx_w": [1],
+        "rx_w": [0.5],
+        "battery_j": [0, 0.5],
         "drops": [[[0, 0], [0, 2]]],
     }
     radio = {key: rng.choice(values) for key, values in choices.items() if rng.random() < 0.3}
@@ -99,7 +105,9 @@ def check_radio(result, frames):
         spans = defaultdict(list)
         for frame in frames:
             if frame.end_ns > frame.start_ns:
-                reached = [robot for robot, fate in frame.fates.items() if fate != "out_of_range"]
+                reached = [
+                    robot for robot, fate in frame.fates.items() if fate not in ("out_of_range", "cut")
+                ]
                 for robot in (frame.sender, *frame.listeners, *reached):
                     spans[robot].append((frame.start_ns, frame.end_ns))
         for each in spans.values():

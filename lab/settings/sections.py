@@ -146,8 +146,10 @@ def _entry(kind: type[Section], name: str, value: Any, key: str, folders: Folder
     if is_unset and (default is None or NoneType in get_args(hint)):
         return None
     if _is_section(first):
-        inherited = {} if default is None else {inner: getattr(default, inner) for inner in _declared(first)}
-        return first(**inherited | _checked(first, value, f"{key}.", folders))
+        given = _checked(first, value, f"{key}.", folders)
+        if default is None or (isinstance(default, RadioSettings) and given.get("preset")):
+            return first(**given)
+        return first(**{inner: getattr(default, inner) for inner in _declared(first)} | given)
     if get_origin(first) is list and _is_section(item := get_args(first)[0]):
         if not isinstance(value, list | tuple):
             raise BadInput(f"{key} must be a list of tables. In a file, head each one [[{key}]].")

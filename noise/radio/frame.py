@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import astuple
 from numpy.typing import NDArray
 
 from hubbub.noise.chance import Chance
@@ -43,7 +44,7 @@ class Frame(Struct, array_like=True, gc=False):
 
     def withhold(self, fate: str, now_ns: int) -> None:
         """End a frame that never got on the air."""
-        self.listeners, self.rest = (), fate
+        self.listeners, self.fates, self.rest = (), {}, fate
         self.start_ns = self.end_ns = now_ns
 
 
@@ -80,3 +81,12 @@ def keys_of(frames: list[Frame]) -> tuple[NDArray[np.uint64], NDArray[np.uint64]
 def lots(chance: Chance, frames: list[Frame]) -> list[float]:
     """One uniform draw for each frame."""
     return chance.draw_each([frame.sender for frame in frames], [frame.number for frame in frames])
+
+
+def given_bits(frame: Frame) -> int | None:
+    """A body's size, if it is not that of its msgpack."""
+    return frame.bits if type(frame) is MeasuredFrame else None
+
+
+def with_bits(frame: Frame, bits: int | None) -> MeasuredFrame:
+    return MeasuredFrame(*astuple(frame)[: len(Frame.__struct_fields__)], bits=bits)  # type: ignore[misc]

@@ -1,22 +1,29 @@
 """Takes what robots say, and gives every (frame, listener) pair exactly one fate.
 
-A frame finds its listeners (`space`), waits for the air and holds it (`channel`, `contention`), passes
-the stages (`chain`), and arrives. The radio keeps no time of its own: told the time, it catches up,
-which lets it work on many frames at once.
+A frame finds its listeners (`links`), waits for the air and holds it (`access`), passes the `stages`, and
+arrives. The radio keeps no time of its own: told the time, it catches up, which lets it work on
+many frames at once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import count
 from operator import attrgetter
 from typing import Any
 
+import numpy as np
+
+from hubbub.base.floor_plan import FloorPlan
 from hubbub.base.time import NEVER_NS, to_ns
 from hubbub.noise.chance import Chance
 from hubbub.noise.radio.access.channel import Channel, TurnTaking
 from hubbub.noise.radio.access.contention import Aloha, Csma, SlottedAloha, Tdma
-from hubbub.noise.radio.frame import Frame, leave_to_addressees, prune
+from hubbub.noise.radio.access.ieee_802_15_4 import Ieee802154
+from hubbub.noise.radio.batteries import Batteries
+from hubbub.noise.radio.frame import Frame, given_bits, leave_to_addressees, prune, with_bits
 from hubbub.noise.radio.limits import MAX_RECEPTIONS, check_frames, check_receptions
+from hubbub.noise.radio.links.links import Links, LinkTables
+from hubbub.noise.radio.quantising import quantised
 from hubbub.noise.radio.resend import Resender
 from hubbub.noise.radio.settings import RadioSettings
 from hubbub.noise.radio.space import Places, Space
@@ -24,8 +31,17 @@ from hubbub.noise.radio.stages.barriers import Barrier
 from hubbub.noise.radio.stages.chain import Chain
 from hubbub.noise.radio.tally import Tally
 
-_ACCESS = {"turns": TurnTaking, "tdma": Tdma, "aloha": Aloha, "slotted-aloha": SlottedAloha, "csma": Csma}
-_channel_rules = attrgetter("access", "airtime_s", "bitrate_bps", "slot_bytes", "sense_s")
+_ACCESS = {
+    "turns": TurnTaking,
+    "tdma": Tdma,
+    "aloha": Aloha,
+    "slotted-aloha": SlottedAloha,
+    "csma": Csma,
+    "802.15.4": Ieee802154,
+}
+_channel_rules = attrgetter(
+    "access", "airtime_s", "bitrate_bps", "slot_bytes", "sense_s", "capture_db", "sensitivity_dbm"
+)
 _lag_ns = attrgetter("lag_ns")
 FRESH_NUMBERS = 10**9  # after each fresh start, frames are numbered from the next multiple of this
 
@@ -33,17 +49,27 @@ FRESH_NUMBERS = 10**9  # after each fresh start, frames are numbered from the ne
 class Radio:
     """Before any other call at a new time, call `advance` with that time."""
 
-    def __init__(self, settings: RadioSettings, robots: int, chance: Chance, barriers: list[Barrier]) -> None:
+    def __init__(
+        self,
+        settings: RadioSettings,
+        robots: int,
+        chance: Chance,
+        barriers: list[Barrier],
+        plan: FloorPlan | None = None,
+        tables: LinkTables | None = None,
+    ) -> None:
         self.settings, self.robots, self.chance = settings, robots, chance
         self.numbers: list[Any] = [count() for _ in range(robots)]
         self.space = Space(robots, chance.about("fading"))
+        self.links = Links(self.space, chance.about("links"), barriers, plan, tables or {})
+        self.batteries = Batteries(robots)
         self.channel = self._new_channel()
         self.resender: Resender | None = None
-        self.chain = Chain(self.space, chance, barriers)
+        self.chain = Chain(self.links, chance, barriers)
         self.late: list[tuple[int, int, int, Frame]] = []
         self.muted: set[int] = set()
         self.crashed: set[int] = set()
-        self.any_addressed = False
+        self.any_addressed = self.any_sized = False
         self.tally, self.configured_loss = Tally(robots), settings.loss
         self.retune(settings, 0)
 
@@ -57,6 +83,8 @@ class Radio:
             frames.append(frame := Frame(sender, next(numbers[sender]), body, now_ns, now_ns, now_ns))
             if to is not None:
                 frame.to, self.any_addressed = to, True
+        if bits or self.settings.bits_per_number:
+            self._size(frames, bits or {})
         self.tally.sent += len(frames)
         if self.resender and (self.settings.repeats or self.settings.acks):
             frames = self.resender.with_copies(frames, now_ns)
@@ -64,34 +92,38 @@ class Radio:
 
     def advance(self, now_ns: int) -> list[Frame]:
         """The frames that have met their fates since the last call, in order of arrival."""
+        frames = []
+        while (change_ns := self.links.next_change_ns) <= now_ns:
+            frames += self.advance(change_ns - 1)
+            self.links.play(change_ns)
+            self._find_listeners_again(change_ns)
         if self.resender and self.resender.ever_acks:
-            frames = self._settle_with_acks(self.resender, now_ns)
+            settled = self._settle_with_acks(self.resender, now_ns)
         else:
-            frames = self._settle(now_ns)
-        if frames:
-            self.tally.count(frames)
-        return frames
+            settled = self._settle(now_ns)
+        if settled:
+            self.tally.count(settled)
+            if self.links.reach:
+                self._add_measures(settled)
+        return frames + settled if frames else settled
 
-    def next_ns(self) -> int:
-        """When `advance` next has something to do. Nothing arrives sooner. It is past the last `advance`."""
-        resend_ns = self.resender.next_ns() if self.resender else NEVER_NS
-        return min(self.channel.next_ns(), self.late[0][0] if self.late else NEVER_NS, resend_ns)
-
-    def move(self, places: Places) -> None:
+    def move(self, places: Places, headings_rad: Any = (), now_ns: int = 0) -> None:
         self.space.move(places)
-        self._find_listeners_again()
+        if len(headings_rad):
+            self.space.headings_rad = np.array(headings_rad)
+        self._find_listeners_again(now_ns)
 
     def retune(self, settings: RadioSettings, now_ns: int) -> None:
         """Change the settings. If the rules of access change, the frames on the air start again."""
         old, self.settings = self.settings, settings
-        self.space.retune(settings.range_m, settings.shadowing_db, settings.path_loss_exponent)
+        self.links.retune(settings, now_ns)
         self.chain.retune(settings)
         self.channel.settings = settings
-        self._find_listeners_again()
+        self._find_listeners_again(now_ns)
         if _channel_rules(settings) != _channel_rules(old):
             self._start_again(now_ns)
         if settings.repeats or settings.acks:
-            self.resender = self.resender or Resender(self.numbers, self.space)
+            self.resender = self.resender or Resender(self.numbers, self.links)
         if self.resender:
             self.resender.retune(settings)
         self.any_addressed |= settings.acks
@@ -111,6 +143,8 @@ class Radio:
             frame.withhold("in_flight", now_ns)
         for frame in (on_air := self.channel.ended + self.channel.on_air()):
             frame.end_ns = min(frame.end_ns, now_ns)
+        self._count_bits(on_air)
+        self.links.reach.clear()
         leave_to_addressees(on_air)
         frames = [entry[-1] for entry in sorted(self.late)] + on_air + waiting
         self.late, self.channel = [], self._new_channel()
@@ -128,16 +162,18 @@ class Radio:
         self.numbers, self.resender = [count(first) for _ in self.numbers], None
         self.channel.epoch_ns = now_ns
         self.chain.forget()
+        self.batteries.recharge()
         self.retune(self.settings, now_ns)
         return frames
 
     def summary(self, now_ns: int) -> dict[str, Any]:
-        return self.tally.summary(self.configured_loss, self.chain.exposed_to_loss, now_ns)
+        exposed, energy_j = self.chain.exposed_to_loss, self.batteries.total_j
+        return self.tally.summary(self.configured_loss, exposed, energy_j, now_ns)
 
     def _new_channel(self) -> Channel:
         takes_time = to_ns(self.settings.airtime_s) or self.settings.bitrate_bps
         kind = _ACCESS[self.settings.access] if takes_time else Channel
-        return kind(self.settings, self.robots, self.chance.about("access"))
+        return kind(self.settings, self.chance.about("access"), self.links, self.batteries)
 
     def _start_again(self, now_ns: int) -> None:
         old, self.channel = self.channel, self._new_channel()
@@ -150,10 +186,43 @@ class Radio:
                 frames.append(frame)
         self._transmit(frames, now_ns)
 
-    def _find_listeners_again(self) -> None:
+    def _find_listeners_again(self, now_ns: int) -> None:
         if self.channel.queues:
-            self.space.find_listeners(self.channel.waiting())
+            for frame in (waiting := self.channel.waiting()):
+                if frame.fates:  # of a cut
+                    frame.fates = {}
+            self.links.find_listeners(waiting, now_ns)
             self.channel.reconsider()
+
+    def _size(self, frames: list[Frame], bits: Mapping[int, int]) -> None:
+        """Charge bodies by their dtypes, or by `bits_per_number`."""
+        self.any_sized = True
+        for place, frame in enumerate(frames):
+            size = bits.get(place)
+            if self.settings.bits_per_number:
+                frame.body, size = quantised(frame.body, self.settings.bits_per_number)
+            if size is not None:
+                frames[place] = with_bits(frame, size)
+
+    def _count_bits(self, frames: list[Frame]) -> None:
+        """Of those that were on the air."""
+        if self.any_sized:
+            self.tally.bits += sum(
+                self.channel.bits(frame) for frame in frames if frame.rest == "out_of_range"
+            )
+        else:  # one call packs them all, after a header of 1, 3 or 5 bytes
+            count = len(bodies := [frame.body for frame in frames if frame.rest == "out_of_range"])
+            self.tally.bits += 8 * (
+                len(self.channel.pack(bodies)) - (1 if count < 16 else 3 if count < 2**16 else 5)
+            )
+
+    def _add_measures(self, frames: list[Frame]) -> None:
+        """The last that is needed of each frame's reach."""
+        for place, frame in enumerate(frames):
+            reach = self.links.reach.pop((frame.sender, frame.number), None)
+            if reach and reach.measured and frame.listeners and not frame.is_ack:
+                frames[place] = measured = with_bits(frame, given_bits(frame))
+                measured.measured = {listener: reach.measured[listener] for listener in frame.listeners}
 
     def _transmit(self, frames: list[Frame], now_ns: int) -> None:
         if self.muted:
@@ -162,15 +231,16 @@ class Radio:
                     self.channel.withhold(frame, "muted", now_ns)
             frames = [frame for frame in frames if frame.sender not in self.muted]
         if frames:
-            self.space.find_listeners(frames)
+            self.links.find_listeners(frames, now_ns)
             self.channel.offer(frames, now_ns)
 
     def _settle(self, now_ns: int) -> list[Frame]:
         frames = self.channel.advance(now_ns)
         if frames:
+            self._count_bits(frames)
             if self.any_addressed:
                 leave_to_addressees(frames)
-            if self.settings.access != "turns":
+            if self.settings.access != "turns" or self.batteries.flat:
                 prune(frames)
             if len(frames) * self.robots > MAX_RECEPTIONS:
                 check_receptions(sum(len(frame.listeners) for frame in frames))

@@ -1,16 +1,16 @@
 """Repeats and acknowledgements: several frames for one message, which a robot gets once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from heapq import heappop, heappush
 from typing import Any
 
 from msgspec import Struct
 
 from hubbub.base.time import NEVER_NS, to_ns
-from hubbub.noise.radio.frame import Frame
+from hubbub.noise.radio.frame import Frame, given_bits, with_bits
 from hubbub.noise.radio.limits import check_frames
+from hubbub.noise.radio.links.links import Links
 from hubbub.noise.radio.settings import RadioSettings
-from hubbub.noise.radio.space import Space
 
 
 class _Parcel(Struct, gc=False):
@@ -25,8 +25,8 @@ class _Parcel(Struct, gc=False):
 
 
 class Resender:
-    def __init__(self, numbers: list[Iterator[int]], space: Space) -> None:
-        self.numbers, self.space = numbers, space
+    def __init__(self, numbers: list[Iterator[int]], links: Links) -> None:
+        self.numbers, self.links = numbers, links
         self.parcels: dict[tuple[int, int], _Parcel] = {}  # by (sender, number) of each unsettled frame
         self.timeouts: list[tuple[int, int, int, _Parcel]] = []
         self.acks: list[Frame] = []  # that are due now
@@ -41,12 +41,11 @@ class Resender:
     def with_copies(self, messages: list[Frame], now_ns: int) -> list[Frame]:
         settings, frames = self.settings, []
         self.copies_out += len(messages)
-        if settings.acks:
-            self.space.survey(len(messages))
-        for frame in messages:
-            awaited: tuple[int, ...] = ()
+        near = self.links.neighbours([frame.sender for frame in messages], now_ns) if settings.acks else ()
+        for place, frame in enumerate(messages):
+            awaited: Sequence[int] = ()
             if settings.acks:
-                awaited = self.space.near(frame.sender) if frame.to is None else (frame.to,)
+                awaited = near[place] if frame.to is None else (frame.to,)
             parcel = _Parcel(frame, frame.body, set(awaited), settings.retries)
             self.parcels[frame.sender, frame.number] = parcel
             frames.append(frame)
@@ -109,7 +108,7 @@ class Resender:
         copy.to, copy.copy_of = first.to, first.number
         parcel.copies_out += 1
         self.copies_out += 1
-        return copy
+        return copy if (bits := given_bits(first)) is None else with_bits(copy, bits)
 
     def _frame(self, parcel: _Parcel, sender: int, body: Any, said_ns: int, now_ns: int) -> Frame:
         number = next(self.numbers[sender])

@@ -1,7 +1,9 @@
 """Who is near enough to hear whom."""
 
 import cmath
+import sys
 from collections.abc import Callable, Sequence
+from copy import copy
 from importlib import import_module
 from typing import Any
 
@@ -17,7 +19,7 @@ Places = Sequence[Sequence[float]] | NDArray[np.float64]
 # Up to this many distances, measuring each one beats building a tree.
 _FEW_DISTANCES = 900
 # Rounding must not put a listener at exactly the range out of it.
-_SLACK = 1 + 1e-12
+SLACK = 1 + 1e-12
 # Fades stop at four standard deviations, which this share stay within, so that a frame's reach has a bound.
 _FADES_KEPT = 0.999968
 _FADE_BINS = 256
@@ -29,7 +31,7 @@ class Space:
 
     def __init__(self, robots: int, chance: Chance) -> None:
         self.robots, self.chance = robots, chance
-        self.places = np.zeros((robots, 2))
+        self.places, self.headings_rad = np.zeros((robots, 2)), np.zeros(robots)
         if robots**2 > _FEW_DISTANCES:
             import_module("scipy.spatial")  # slow, so not in the middle of the run
 
@@ -44,9 +46,23 @@ class Space:
 
     def retune(self, range_m: float, shadowing_db: float, path_loss_exponent: float) -> None:
         """Call this first."""
-        self.range_m, decades_per_sigma = range_m * _SLACK, shadowing_db / (10 * path_loss_exponent)
+        self.range_m, decades_per_sigma = range_m * SLACK, shadowing_db / (10 * path_loss_exponent)
         self.faded_range_m = _faded_range_m(range_m, decades_per_sigma) if shadowing_db else None
         self.move(self.places)
+
+    def as_at(self, places: NDArray[np.float64]) -> "Space":
+        """This space when it had those places."""
+        if places is self.places:
+            return self
+        earlier = copy(self)
+        earlier.move(places)
+        return earlier
+
+    def fades(self, senders: NDArray[np.intp], listeners: NDArray[np.intp], numbers: NDArray[np.intp]) -> Any:
+        """By how many standard deviations each frame is stronger at each listener."""
+        return _sigmas(
+            self.chance.draw_arrays(*(each.astype(np.uint64) for each in (senders, listeners, numbers)))
+        )
 
     def points(self) -> list[complex]:
         """Every robot's place as x + yj, so that `abs(here - there)` is a distance."""
@@ -72,7 +88,7 @@ class Space:
             self._is_surveyed = True
             tree = self._tree_unless_crowded(self.places, self.range_m)
             pairs = tree.query_pairs(self.range_m, output_type="ndarray")
-            self._near[:] = _grouped(pairs.ravel(), pairs[:, ::-1].ravel(), self.robots)
+            self._near[:] = grouped(pairs.ravel(), pairs[:, ::-1].ravel(), self.robots)
 
     def find_listeners(self, frames: list[Frame]) -> None:
         """Set each frame's listeners to those that it would reach from here."""
@@ -117,14 +133,17 @@ class Space:
         (hopeful,) = (pairs["v"] <= bin_range_m[(drawn * _FADE_BINS).astype(int)]).nonzero()
         pairs = pairs[hopeful]
         pairs = pairs[(pairs["v"] <= range_m(drawn[hopeful])) & (pairs["j"] != senders[pairs["i"]])]
-        return _grouped(pairs["i"], pairs["j"], len(frames))
+        return grouped(pairs["i"], pairs["j"], len(frames))
 
 
 def _faded_range_m(range_m: float, decades_per_sigma: float) -> Callable[[Any], Any]:
     """How far a frame carries, as a function of the uniform draw for its log-normal fade."""
-    from scipy.special import ndtri
+    import_module("scipy.special")  # slow, so not in the middle of the run
+    return lambda drawn: range_m * 10 ** (decades_per_sigma * _sigmas(drawn))
 
-    return lambda drawn: range_m * 10 ** (decades_per_sigma * ndtri(drawn * _FADES_KEPT))
+
+def _sigmas(drawn: Any) -> Any:
+    return sys.modules["scipy.special"].ndtri(drawn * _FADES_KEPT)
 
 
 def _tree(places: NDArray[np.float64]) -> Any:
@@ -133,7 +152,7 @@ def _tree(places: NDArray[np.float64]) -> Any:
     return cKDTree(places, balanced_tree=False, compact_nodes=False)
 
 
-def _grouped(owners: NDArray[np.intp], members: NDArray[np.intp], groups: int) -> list[tuple[int, ...]]:
+def grouped(owners: NDArray[np.intp], members: NDArray[np.intp], groups: int) -> list[tuple[int, ...]]:
     """Each owner's members, sorted."""
     keys = owners << 32 | members
     keys.sort()

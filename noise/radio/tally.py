@@ -10,7 +10,7 @@ from hubbub.noise.radio.frame import Frame
 class Tally:
     def __init__(self, robots: int) -> None:
         self.others = robots - 1
-        self.sent = self.frames = self.doubled = 0
+        self.sent = self.frames = self.doubled = self.bits = 0
         self.fates = defaultdict(int, delivered=0, lost=0, out_of_range=0)
         self.airtime_ns = self.total_latency_ns = self.worst_latency_ns = self.acks_heard = 0
 
@@ -42,11 +42,15 @@ class Tally:
         self.airtime_ns += airtime_ns
         fates["delivered"] += delivered
 
-    def summary(self, configured_loss: float, exposed_to_loss: int, now_ns: int) -> dict[str, Any]:
+    def summary(
+        self, configured_loss: float, exposed_to_loss: int, energy_j: float, now_ns: int
+    ) -> dict[str, Any]:
         arrived = self.fates["delivered"] + self.fates.get("garbled", 0) - self.acks_heard
         return {
             "sent": self.sent,
             "frames": self.frames,
+            "bits": self.bits,
+            "energy_j": energy_j,
             "fates": dict(self.fates),
             "doubled": self.doubled,
             "loss": {

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hubbub import Act, Findings, RadioSettings, Robot, Settings, Stage, World, setting
+from hubbub import Act, Findings, Link, RadioSettings, Robot, Settings, Stage, World, setting
 
 
 class Echo(Robot):
@@ -58,6 +58,11 @@ class Dormitory(Grid):
         return (yield from super().run(swarm))
 
 
+class Downhill(Link):
+    def pdr(self, pairs):
+        return (pairs.sender > pairs.listener) * self.brief.get("pdr", 1)
+
+
 class Fog(Stage):
     def apply(self, frames):
         for frame, listener, _ in self.draws(frames, below=0.3):
@@ -94,6 +99,15 @@ RADIO = {
     "aloha": radio(access="aloha", airtime_s=0.05, offset_s=0.4),
     "slotted aloha": radio(access="slotted-aloha", airtime_s=0.03, bitrate_bps=8000),
     "csma": radio(access="csma", airtime_s=0.05, offset_s=0.15, sense_s=0.02, backoffs=1),
+    "walls": {"walls": [[0.4, -1, 0.4, 9]]},
+    "thin walls": {"walls": [[0.4, -1, 0.4, 9]]} | radio(wall_db=3, shadowing_db=4),
+    "own ranges": radio(range_m=[0.5, 3], access="csma", airtime_s=0.05, acks=True),
+    "own link": radio(link=Downhill, brief={"pdr": 0.6}),
+    "measures": radio(measures=["distance", "bearing", "rssi"], distance_noise_m=0.1, rssi_noise_db=2),
+    "capture": radio(access="aloha", airtime_s=0.1, offset_s=0.7, capture_db=1, range_m=2.5),
+    "802.15.4": radio(preset="802.15.4"),
+    "battery": radio(airtime_s=0.05, tx_w=2, rx_w=1, battery_j=0.6),
+    "quantised": radio(bits_per_number=2),
     "repeats": radio(repeats=2, loss=0.3),
     "acks": radio(acks=True, loss=0.3, retries=1, ack_timeout_s=0.3),
     "muted": radio(muted=True),

@@ -40,7 +40,7 @@ def stage(trace: TraceReader, clips: Iterable[dict[str, Any]]) -> dict[str, Any]
         "bounds": bounds,
         "floorPlan": plan_picture(trace, bounds) if has_plan else None,  # JSON has bytes as base64
         "beat": _beat_s(gaps_s),
-        "range": tidy(trace.range_m),
+        "range": tidy(np.ravel(trace.range_m).tolist()),
         "events": [_band(event) for event in sorted(trace.timeline, key=lambda event: event.at_s)],
     }
 
@@ -87,8 +87,8 @@ def _band(event: Event) -> dict[str, Any]:
         return band | {"label": f"partition {as_text(event.partition)}"}
     if event.radio is not None:
         band["label"] = " ".join(f"{key[:40]}={as_text(value)}" for key, value in event.radio.items())[:200]
-        if isinstance(range_m := event.radio.get("range_m"), int | float):
-            band["range"] = tidy(float(range_m))
+        if isinstance(range_m := event.radio.get("range_m"), int | float | list):
+            band["range"] = tidy(np.ravel(range_m).astype(float).tolist())
         return band
     if event.restart is not None:
         return band | {"label": f"restart {event.restart}", "until": event.at_s}

@@ -37,12 +37,15 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
     const colour = fateColour("jammed");
     disc(pen, ...point(jam[0], jam[1]), Math.min(jam[2] * scale, 1e5), { fill: `${colour}30`, edge: colour });
   }
-  const reach = rangeAt(time) * scale;
-  if (!run.ring && reach < 1e5) {
-    if (allRanges) for (const spot of spots) disc(pen, ...spot, reach, { edge: `${GREY}55` });
+  const reachOf = (id) => rangeAt(time, id) * scale;
+  if (!run.ring) {
+    for (const [id, spot] of allRanges ? spots.entries() : []) {
+      if (reachOf(id) < 1e5) disc(pen, ...spot, reachOf(id), { edge: `${GREY}55` });
+    }
     const [x, y] = robots[chosen];
     const farthest = Math.hypot(Math.max(x - left, right - x), Math.max(y - bottom, top - y)) * scale;
-    if (reach < farthest) disc(pen, ...spots[chosen], reach, { edge: GREY, dashes: [4, 5] });
+    const reach = reachOf(chosen);
+    if (reach < Math.min(farthest, 1e5)) disc(pen, ...spots[chosen], reach, { edge: GREY, dashes: [4, 5] });
   }
   for (const id of run.robots <= MOST_TRAILS ? robots.keys() : [chosen]) {
     const path = trail(stretch, time, id, robots[id]).map(([x, y]) => point(x, y));
@@ -69,7 +72,7 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
   }
 
   if (run.ring) write(pen, "This world gives robots no places.", 0, height - 8, { align: "left" });
-  else drawScale(pen, height, scale, rangeAt(time));
+  else drawScale(pen, height, scale, rangeAt(time, chosen));
   for (const [row, { label }] of eventsAt(time).slice(0, 8).entries()) {
     write(pen, label, 0, 8 + 17 * row, { align: "left", size: 12, weight: 700 });
   }

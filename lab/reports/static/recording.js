@@ -86,7 +86,10 @@ const moments = Float64Array.from(
 const fateColour = (fate) => (Object.hasOwn(run.fateColours, fate) ? run.fateColours[fate] : GREY);
 const isHeard = (fate) => fate === "delivered" || fate === "garbled";
 const eventsAt = (time) => run.events.filter((event) => event.from <= time && time < event.until);
-const rangeAt = (time) => eventsAt(time).findLast((event) => "range" in event)?.range ?? run.range;
+function rangeAt(time, robot) {
+  const ranges = eventsAt(time).findLast((event) => "range" in event)?.range ?? run.range;
+  return ranges[robot % ranges.length];
+}
 
 function fateAt(frame, robot) {
   if (!frame.listeners.includes(robot)) return frame.fates?.[robot] ?? frame.rest;

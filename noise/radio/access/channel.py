@@ -8,15 +8,18 @@ from math import ceil
 from hubbub.base.payload import new_packer
 from hubbub.base.time import NEVER_NS, NS_PER_S, to_ns
 from hubbub.noise.chance import Chance
-from hubbub.noise.radio.frame import Frame, lots
+from hubbub.noise.radio.batteries import FLAT, Batteries
+from hubbub.noise.radio.frame import Frame, given_bits, lots
+from hubbub.noise.radio.links.links import Links
 from hubbub.noise.radio.settings import RadioSettings
 
 
 class Channel:
     """Frames wait in their sender's queue, hold the air, and end. This base gives them no airtime."""
 
-    def __init__(self, settings: RadioSettings, robots: int, chance: Chance) -> None:
-        self.settings, self.robots, self.chance = settings, robots, chance
+    def __init__(self, settings: RadioSettings, chance: Chance, links: Links, batteries: Batteries) -> None:
+        self.settings, self.chance, self.links, self.batteries = settings, chance, links, batteries
+        self.robots = links.space.robots
         self.airtime_ns, self.pack = to_ns(settings.airtime_s), new_packer()
         self.queues: dict[int, list[Frame]] = {}
         self.air: list[tuple[int, int, int, Frame]] = []
@@ -73,19 +76,28 @@ class Channel:
         """How long a frame holds the channel; or, with no frame, the longest that a slot holds."""
         if not (bitrate_bps := self.settings.bitrate_bps):
             return self.airtime_ns
-        size_bytes = len(self.pack(frame.body)) if frame else self.settings.slot_bytes
-        return self.airtime_ns + ceil(8 * NS_PER_S * size_bytes / bitrate_bps)
+        bits = self.bits(frame) if frame else 8 * self.settings.slot_bytes
+        return self.airtime_ns + ceil(NS_PER_S * bits / bitrate_bps)
 
-    def start(self, frame: Frame, now_ns: int) -> None:
+    def bits(self, frame: Frame) -> int:
+        return 8 * len(self.pack(frame.body)) if (bits := given_bits(frame)) is None else bits
+
+    def start(self, frame: Frame, now_ns: int) -> bool:
+        """Tells whether the sender had the energy. If not, it gives up all that it has waiting."""
         frame.start_ns, frame.end_ns = now_ns, now_ns + self.length_ns(frame)
+        if (self.settings.tx_w or self.settings.rx_w) and not self.batteries.pay_for(frame, self.settings):
+            for each in frame, *self.queues.pop(frame.sender, ()):
+                self.withhold(each, FLAT, now_ns)
+            return False
         heappush(self.air, (frame.end_ns, frame.sender, frame.number, frame))
+        return True
 
 
 class TurnTaking(Channel):
     """A frame starts once its sender and all its listeners are free. Senders go round in a line."""
 
-    def __init__(self, settings: RadioSettings, robots: int, chance: Chance) -> None:
-        super().__init__(settings, robots, chance)
+    def __init__(self, settings: RadioSettings, chance: Chance, links: Links, batteries: Batteries) -> None:
+        super().__init__(settings, chance, links, batteries)
         self.engaged: set[int] = set()
         # Each waiting sender has a ticket, for its place in the line. It is either worth a look, or set
         # aside until an engaged robot is free: a look at all of them after every frame would be quadratic.
@@ -108,7 +120,7 @@ class TurnTaking(Channel):
         self.grant(now_ns)
 
     def advance(self, now_ns: int) -> list[Frame]:
-        air, ended, self.ended = self.air, self.ended, []
+        air, ended = self.air, self.ended
         while air and air[0][0] <= now_ns:
             end_ns, sender, _, frame = heappop(air)
             ended.append(frame)
@@ -119,6 +131,7 @@ class TurnTaking(Channel):
                     self.hopeful |= self.held_up_by.pop(robot)
             if self.queues and not (air and air[0][0] == end_ns):
                 self.grant(end_ns)
+        self.ended = []
         return ended
 
     def evict(self, fates: dict[int, str], now_ns: int) -> None:
@@ -151,6 +164,6 @@ class TurnTaking(Channel):
                     hopeful[sender] = next(self.tickets)
 
     def seize(self, frame: Frame, now_ns: int) -> None:
-        self.engaged.add(frame.sender)
-        self.engaged.update(frame.listeners)
-        self.start(frame, now_ns)
+        if self.start(frame, now_ns):
+            self.engaged.add(frame.sender)
+            self.engaged.update(frame.listeners)

@@ -1,24 +1,34 @@
 """Access rules under which each sender decides alone when to start, so that frames can collide."""
 
+from collections import defaultdict
 from heapq import heapify, heappop, heappush
 from operator import attrgetter
 
 from hubbub.base.time import NEVER_NS, to_ns
 from hubbub.noise.chance import Chance
 from hubbub.noise.radio.access.channel import Channel
+from hubbub.noise.radio.access.receivers import Capture, Collisions
+from hubbub.noise.radio.batteries import Batteries
 from hubbub.noise.radio.frame import Frame, lots
+from hubbub.noise.radio.links.links import Links
 from hubbub.noise.radio.settings import RadioSettings
 
 
 class Aloha(Channel):
     """Sends after a random offset, whoever else is sending."""
 
-    def __init__(self, settings: RadioSettings, robots: int, chance: Chance) -> None:
-        super().__init__(settings, robots, chance)
+    def __init__(self, settings: RadioSettings, chance: Chance, links: Links, batteries: Batteries) -> None:
+        super().__init__(settings, chance, links, batteries)
         self.tries: list[tuple[int, int, int]] = []  # when, who, and how often it has backed off
-        self.sending_until_ns = [0] * robots
-        self.noisy_until_ns = [0] * robots
-        self.last_to_end: dict[int, Frame] = {}  # of the frames that each robot has sent or been reached by
+        self.sending_until_ns = [0] * self.robots
+        self.receivers = self.new_receivers()
+
+    def new_receivers(self) -> Collisions:
+        margin_db = self.settings.capture_db
+        return Collisions(self.robots) if margin_db is None else Capture(self.robots, self.links, margin_db)
+
+    def fits(self, frame: Frame) -> bool:
+        return True
 
     def starts_ns(self, frames: list[Frame], ready_ns: list[int]) -> list[int]:
         """When each frame is first tried, given when its sender is ready for it."""
@@ -28,6 +38,9 @@ class Aloha(Channel):
     def offer(self, frames: list[Frame], now_ns: int) -> None:
         firsts = []
         for frame in frames:
+            if not self.fits(frame):
+                self.withhold(frame, "too_long", now_ns)
+                continue
             if frame.sender not in self.queues:
                 firsts.append(frame)
             self.enqueue(frame, now_ns)
@@ -47,6 +60,7 @@ class Aloha(Channel):
                 self.plan(self.queues[sender][:1], try_ns)
         while air and air[0][0] <= now_ns:
             ended.append(heappop(air)[-1])
+        self.receivers.end(ended)
         ended.sort(key=attrgetter("end_ns"))
         return super().advance(now_ns)
 
@@ -61,21 +75,9 @@ class Aloha(Channel):
     def attempt(self, now_ns: int, sender: int, backoffs: int) -> bool:
         """Try the sender's first frame, and tell whether it has left the queue."""
         frame = self.dequeue(sender)
-        self.start(frame, now_ns)
-        self.sending_until_ns[sender] = end_ns = frame.end_ns
-        noisy_until_ns, last_to_end = self.noisy_until_ns, self.last_to_end
-        for robot in (sender, *frame.listeners):
-            if noisy_until_ns[robot] > now_ns:
-                # Any third frame at this robot has met `other` already.
-                other = last_to_end[robot]
-                fate = "half_duplex" if self.sending_until_ns[robot] > now_ns else "collided"
-                if robot != sender:
-                    frame.fates[robot] = fate
-                if robot != other.sender:
-                    other.fates.setdefault(robot, fate)
-                if other.end_ns >= end_ns:
-                    continue
-            noisy_until_ns[robot], last_to_end[robot] = end_ns, frame
+        if self.start(frame, now_ns):
+            self.sending_until_ns[sender] = frame.end_ns
+            self.receivers.start(frame)
         return True
 
 
@@ -95,33 +97,37 @@ class Tdma(Aloha):
         firsts_ns = [self.epoch_ns + frame.sender * slot_ns for frame in frames]
         return [ready + (first - ready) % cycle_ns for first, ready in zip(firsts_ns, ready_ns)]
 
-    def offer(self, frames: list[Frame], now_ns: int) -> None:
-        slot_ns, fitting = self.length_ns(), []
-        for frame in frames:
-            if self.length_ns(frame) > slot_ns:
-                self.withhold(frame, "too_long", now_ns)
-            else:
-                fitting.append(frame)
-        super().offer(fitting, now_ns)
+    def fits(self, frame: Frame) -> bool:
+        return not self.settings.bitrate_bps or self.length_ns(frame) <= self.length_ns()
 
 
 class Csma(Aloha):
     """Non-persistent: on sensing a robot in range, tries again after a random wait."""
 
-    def __init__(self, settings: RadioSettings, robots: int, chance: Chance) -> None:
-        super().__init__(settings, robots, chance)
-        self.sending_since_ns = [0] * robots
+    def __init__(self, settings: RadioSettings, chance: Chance, links: Links, batteries: Batteries) -> None:
+        super().__init__(settings, chance, links, batteries)
+        self.sending_since_ns = [0] * self.robots
         self.sense_ns = to_ns(settings.sense_s)
+        # Where links may go one way, a robot's listeners are not the robots that it can sense.
+        self.reached_by: defaultdict[int, set[int]] = defaultdict(set)
+        self.audience: dict[int, tuple[int, ...]] = {}  # of each robot's latest frame
 
     def attempt(self, now_ns: int, sender: int, backoffs: int) -> bool:
         frame, sensed_ns = self.queues[sender][0], now_ns - self.sense_ns
         since_ns, until_ns = self.sending_since_ns, self.sending_until_ns
-        for other in frame.listeners:
-            if until_ns[other] > sensed_ns > since_ns[other]:
+        is_mutual = not self.links.may_be_one_way
+        for other in frame.listeners if is_mutual else self.reached_by[sender]:
+            if until_ns[other] > sensed_ns > since_ns[other] and (
+                is_mutual or sender in self.audience[other]
+            ):
                 break
         else:
             if until_ns[sender] < now_ns:  # frames back to back are one carrier
                 since_ns[sender] = now_ns
+            if not is_mutual:
+                self.audience[sender] = frame.listeners
+                for listener in frame.listeners:
+                    self.reached_by[listener].add(sender)
             return Aloha.attempt(self, now_ns, sender, backoffs)
         if backoffs >= self.settings.backoffs:
             self.withhold(self.dequeue(sender), "channel_busy", now_ns)

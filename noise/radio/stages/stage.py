@@ -12,11 +12,13 @@ from hubbub.noise.radio.space import Space
 
 
 class Stage:
-    """Subclass this and write `apply`. `settings`, `chance` and `space` are set before its first call."""
+    """Subclass this and write `apply`. The attributes are set before its first call."""
 
     # Keys its draws, so another word gives other results. A user's stage without one is keyed by its name.
     purpose = ""
     settings: Any  # the RadioSettings, which themselves name stages
+    brief: dict[str, Any]  # the `radio.brief` settings
+    figures: dict[str, Any]  # for the world, which finds them in `swarm.figures`
     chance: Chance
     space: Space
     receptions = 0  # that `draws` has drawn for

@@ -4,7 +4,8 @@ import math
 
 from hubbub.base.payload import UNSENDABLE, checked, new_packer, unpack
 from hubbub.base.time import to_ns
-from hubbub.noise.radio.frame import Frame, lots
+from hubbub.noise.radio.frame import Frame, given_bits, lots
+from hubbub.noise.radio.links.links import Links
 from hubbub.noise.radio.stages.stage import Stage
 
 
@@ -23,6 +24,23 @@ class Drops(Stage):
         for frame in frames:
             for named in self.script.get((frame.sender, frame.number), ()):
                 frame.fates |= {robot: "dropped" for robot in frame.listeners if robot in named or not named}
+
+
+class LinkLoss(Stage):
+    """Loses receptions by each link's own chance, as a table or a user's link gives it."""
+
+    purpose = "LinkLoss"
+
+    def __init__(self, links: Links) -> None:
+        self.reach = links.reach
+        self.exposed = 0  # receptions that no later stage counts as exposed to loss
+
+    def apply(self, frames: list[Frame]) -> None:
+        for frame, listener, drawn in self.draws(frames):
+            reach = self.reach.get((frame.sender, frame.number))
+            if is_lost := reach is not None and drawn >= reach.pdr.get(listener, 1):
+                frame.fates[listener] = "lost"
+            self.exposed += is_lost or not self.settings.loss
 
 
 class Loss(Stage):
@@ -83,17 +101,20 @@ class BitErrors(Stage):
     def apply(self, frames: list[Frame]) -> None:
         pack, intact = self.pack, 1 - self.settings.bit_error_rate
         packed = {id(frame): pack(frame.body) for frame in frames}
-        damaged_share = {size: 1 - intact ** (8 * size) for size in set(map(len, packed.values()))}
+        bits = {id(frame): given_bits(frame) or 8 * len(packed[id(frame)]) for frame in frames}
+        damaged_share = {size: 1 - intact**size for size in set(bits.values())}
         log_intact = math.log1p(-self.settings.bit_error_rate) if intact else -math.inf
         for frame, listener, drawn in self.draws(frames, below=max(damaged_share.values())):
-            data = packed[id(frame)]
-            if drawn >= damaged_share[len(data)]:
+            data, size = packed[id(frame)], bits[id(frame)]
+            if drawn >= damaged_share[size]:
                 continue
             if self.settings.checksum or frame.is_ack:
                 frame.fates[listener] = "corrupted"
                 continue
             try:
-                body = checked(unpack(self.flipped(data, drawn, frame, listener, log_intact)))
+                # A body that is charged by its dtype gets as many flips, spread over its msgpack.
+                log_each = log_intact * (size / 8 / len(data))
+                body = checked(unpack(self.flipped(data, drawn, frame, listener, log_each)))
             except UNSENDABLE:
                 frame.fates[listener] = "corrupted"
             else:

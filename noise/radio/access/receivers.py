@@ -1,0 +1,151 @@
+"""What frames that overlap do to each other at a listener."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from math import comb, exp, log1p
+
+from msgspec import Struct
+
+from hubbub.noise.chance import Chance
+from hubbub.noise.radio.frame import Frame
+from hubbub.noise.radio.links.links import Links
+
+_BIT_NS = 4000
+_NOISE_BELOW_SENSITIVITY_DB = 0.41  # where 802.15.4 loses 1% of frames of 20 bytes
+_LEAST_RATIO_TO_LOCK = 10**-0.5
+_FLAWLESS_RATIO = 5  # from here on, fewer than one bit in 10^20 is wrong
+
+
+class Collisions:
+    """Frames that overlap at a listener are all lost there, and a robot that is sending hears nothing."""
+
+    def __init__(self, robots: int) -> None:
+        self.deaf_until_ns = [0] * robots
+        self.noisy_until_ns = [0] * robots
+        self._last_to_end: dict[int, Frame] = {}  # of the frames that each robot has sent or been reached by
+
+    def start(self, frame: Frame) -> None:
+        sender, now_ns, end_ns = frame.sender, frame.start_ns, frame.end_ns
+        noisy_until_ns, last_to_end = self.noisy_until_ns, self._last_to_end
+        self.deaf_until_ns[sender] = end_ns
+        for robot in (sender, *frame.listeners):
+            if noisy_until_ns[robot] > now_ns:
+                # Any third frame at this robot has met `other` already.
+                other = last_to_end[robot]
+                fate = "half_duplex" if self.deaf_until_ns[robot] > now_ns else "collided"
+                if robot != sender:
+                    frame.fates[robot] = fate
+                if robot != other.sender:
+                    other.fates.setdefault(robot, fate)
+                if other.end_ns >= end_ns:
+                    continue
+            noisy_until_ns[robot], last_to_end[robot] = end_ns, frame
+
+    def end(self, frames: list[Frame]) -> None:
+        """Every frame that overlaps these has started."""
+
+
+class _Signal(Struct, gc=False):
+    """One frame at one listener."""
+
+    frame: Frame
+    listener: int
+    power_mw: float
+    others: list[
+        tuple[int, int, float]
+    ] = []  # when each frame that overlaps it starts and ends, and its power
+
+    def stretches(self) -> Iterator[tuple[int, float]]:
+        """The length of each stretch in which the others' power is steady, and that power."""
+        start_ns, end_ns = self.frame.start_ns, self.frame.end_ns
+        steps = [(start_ns, 0.0), (end_ns, 0.0)]
+        for from_ns, until_ns, power_mw in self.others:
+            steps += (max(from_ns, start_ns), power_mw), (min(until_ns, end_ns), -power_mw)
+        total_mw = 0.0
+        for (from_ns, step_mw), (until_ns, _) in pairwise(sorted(steps)):
+            total_mw += step_mw
+            if until_ns > from_ns:
+                yield until_ns - from_ns, max(total_mw, 0.0)
+
+
+class Capture(Collisions):
+    """A frame survives if it is stronger throughout, by a margin, than all the others together."""
+
+    def __init__(self, robots: int, links: Links, margin_db: float) -> None:
+        super().__init__(robots)
+        self._links, self._least_ratio = links, 10 ** (margin_db / 10)
+        self._at: defaultdict[int, list[_Signal]] = defaultdict(list)  # by listener; some may have ended
+        self._of: dict[tuple[int, int], list[_Signal]] = {}  # by frame
+
+    def deafen(self, robot: int, now_ns: int, until_ns: int) -> None:
+        self.deaf_until_ns[robot] = max(until_ns, self.deaf_until_ns[robot])
+        for signal in self._at.get(robot, ()):
+            if signal.frame.end_ns > now_ns:
+                signal.frame.fates.setdefault(robot, "half_duplex")
+
+    def start(self, frame: Frame) -> None:
+        now_ns, end_ns = frame.start_ns, frame.end_ns
+        self.deafen(frame.sender, now_ns, end_ns)
+        signals = self._of[frame.sender, frame.number] = []
+        for listener, rssi_dbm in self._links.reach[frame.sender, frame.number].rssi_dbm.items():
+            signals.append(signal := _Signal(frame, listener, 10 ** (rssi_dbm / 10)))
+            present = self._at[listener] = [each for each in self._at[listener] if each.frame.end_ns > now_ns]
+            for other in present:
+                other.others.append((now_ns, end_ns, signal.power_mw))
+                signal.others.append((now_ns, other.frame.end_ns, other.power_mw))
+            if self.deaf_until_ns[listener] > now_ns:
+                frame.fates.setdefault(listener, "half_duplex")
+            elif listener not in frame.fates:
+                self._meet(signal, present)
+            present.append(signal)
+            self.noisy_until_ns[listener] = max(end_ns, self.noisy_until_ns[listener])
+
+    def end(self, frames: list[Frame]) -> None:
+        for frame in frames:
+            for signal in self._of.pop((frame.sender, frame.number), ()):
+                if signal.listener not in frame.fates and not self._survives(signal):
+                    frame.fates[signal.listener] = "collided" if signal.others else "corrupted"
+
+    def _meet(self, signal: _Signal, present: list[_Signal]) -> None:
+        """A signal begins at a listener that could take it."""
+
+    def _survives(self, signal: _Signal) -> bool:
+        worst_mw = max(power_mw for _, power_mw in signal.stretches()) if signal.others else 0.0
+        return signal.power_mw > self._least_ratio * worst_mw
+
+
+class LockOn(Capture):
+    """IEEE 802.15.4: a receiver keeps to the first frame that it hears, whose bits the others may flip."""
+
+    def __init__(self, robots: int, links: Links, sensitivity_dbm: float, chance: Chance) -> None:
+        super().__init__(robots, links, 0)
+        self._noise_mw, self._chance = 10 ** ((sensitivity_dbm - _NOISE_BELOW_SENSITIVITY_DB) / 10), chance
+
+    def _meet(self, signal: _Signal, present: list[_Signal]) -> None:
+        frame, listener = signal.frame, signal.listener
+        held = next((other for other in present if listener not in other.frame.fates), None)
+        # Of frames that start at one instant, the strongest is likely the nearest, and so the first.
+        if held and held.frame.start_ns == frame.start_ns and held.power_mw < signal.power_mw:
+            held.frame.fates[listener] = "collided"
+        elif held or signal.power_mw < _LEAST_RATIO_TO_LOCK * sum(other.power_mw for other in present):
+            frame.fates[listener] = "collided"
+
+    def _survives(self, signal: _Signal) -> bool:
+        if not signal.others and signal.power_mw > _FLAWLESS_RATIO * self._noise_mw:
+            return True
+        log_intact = sum(
+            length_ns / _BIT_NS * log1p(-oqpsk_error_rate(signal.power_mw / (self._noise_mw + others_mw)))
+            for length_ns, others_mw in signal.stretches()
+        )
+        return bool(
+            self._chance.draw(signal.frame.sender, signal.listener, signal.frame.number) < exp(log_intact)
+        )
+
+
+_TERMS = [((-1) ** k * comb(16, k) / 30, 20 * (1 / k - 1)) for k in range(2, 17)]
+
+
+def oqpsk_error_rate(ratio: float) -> float:
+    """The standard's chance that a bit is wrong, at this ratio of signal to noise and interference."""
+    return 0.0 if ratio > _FLAWLESS_RATIO else sum(weight * exp(rate * ratio) for weight, rate in _TERMS)
