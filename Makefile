@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+SOURCE = agents base broker lab noise scenarios
 
 .PHONY: install demo test lint types soak bench
 
@@ -27,8 +28,10 @@ demo: install
 	printf '\nOpen these reports in a browser:\n'; \
 	for folder in "$$out"/*; do $(BIN)/hubbub report "$$folder"; done
 
+# Compiled first, as with PYTHONDONTWRITEBYTECODE each of the tests' many processes would do it again.
 test: $(VENV)/.has-dev
 	$(MAKE) lint types
+	$(BIN)/python -m compileall -q $(SOURCE)
 	$(BIN)/pytest --numprocesses=auto --quiet
 
 lint:
@@ -38,7 +41,7 @@ lint:
 # mypy cannot follow pyproject.toml's folder mapping, so it reads a copy laid out as installed.
 types:
 	tree=$$(mktemp -d) && trap 'rm -r "$$tree"' EXIT && \
-	cp -Rp lab "$$tree/hubbub" && cp -Rp agents base broker noise scenarios "$$tree/hubbub" && \
+	cp -Rp lab "$$tree/hubbub" && cp -Rp $(filter-out lab,$(SOURCE)) "$$tree/hubbub" && \
 	MYPYPATH="$$tree" $(BIN)/mypy --package hubbub
 
 soak: $(VENV)/.has-dev

@@ -1,7 +1,8 @@
 """`radio.preset="802.15.4"` beside ns-3.
 
-Robots stand evenly on a ring, and each broadcasts one frame at the same instant, once a second. The other figures
-are from ns-3.37's LrWpanHelper with its defaults, short addresses and no acknowledgements, over 500 rounds or more.
+Robots stand evenly on a ring, and each broadcasts one frame at the same instant, once a second. The other
+figures are from ns-3.37's LrWpanHelper with its defaults, short addresses and no acknowledgements, over 500
+rounds or more.
 """
 
 from collections.abc import Iterator
@@ -28,8 +29,21 @@ NS3 = {
     (30, 30, 20): (0.377, 13.7),
     (6, 48, 60): (0.762, 11.3),
     (2, 49, 100): (0.829, 8.1),
-    (12, 80, 40): (0.261, 10.1),  # in these two, some robots cannot hear each other
+    (4, 10, 30): (0.823, 6.4),
+    (25, 3, 70): (0.288, 16.3),
+    (50, 40, 8): (0.283, 13.8),
+    (9, 60, 25): (0.543, 9.1),
+    (16, 100, 90): (0.162, 13.9),
+    (2, 52, 20): (0.820, 3.9),
+    (12, 80, 40): (0.261, 10.1),
     (24, 200, 20): (0.097, 6.4),
+    # These were chosen once the model was final.
+    (7, 55, 10): (0.694, 6.4),
+    (14, 70, 116): (0.207, 16.5),
+    (35, 90, 30): (0.171, 12.7),
+    (20, 150, 60): (0.126, 11.2),
+    (2, 57, 40): (0.328, 4.9),
+    (5, 25, 80): (0.779, 11.7),
 }
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from simpy.core import EmptySchedule
 
+from hubbub.base.floor_plan import FloorPlan
 from hubbub.base.payload import MAX_DEPTH, UNSENDABLE, ArrayPacker, checked, is_too_deep, new_packer, unpack
 from hubbub.base.time import NEVER_NS, NS_PER_S
 from hubbub.broker.extras import Extras, bits_of, checked_extras
@@ -49,7 +50,8 @@ class Engine:
         settings = world.settings
         self.world, self.trace, self.chance = world, trace, Chance(seed)
         barriers = [barrier for event in settings.timeline if (barrier := event.barrier)]
-        surroundings = barriers, settings.floor_plan, settings.link_tables
+        plan = settings.floor_plan if isinstance(settings.floor_plan, FloorPlan) else None  # or a user's own
+        surroundings = barriers, plan, settings.link_tables
         self.radio = Radio(settings.radio, settings.robots, self.chance.about("radio"), *surroundings)
         self.clocks = own_clocks(settings.clocks, settings.robots, seed)
         self.inboxes = Inboxes(self.radio, trace, self.clocks)

@@ -2,10 +2,11 @@
 
 import re
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hubbub.agents import Robot
 from hubbub.base.bad_input import BadInput
+from hubbub.base.floor_plan import FloorPlan
 from hubbub.base.section import Section, setting
 from hubbub.broker.events import MAX_EVENTS, Event, radios_of
 from hubbub.broker.own_clocks import ClockSettings
@@ -13,9 +14,6 @@ from hubbub.broker.record.learned import Learned, read_learned
 from hubbub.noise.radio.links.table import LinkTable, read_link_table
 from hubbub.noise.radio.settings import RadioSettings
 from hubbub.noise.sensing import NoiseSettings
-
-if TYPE_CHECKING:
-    from hubbub.base.floor_plan import FloorPlan
 
 MAX_ROBOTS = 100_000
 _ID = re.compile("0|[1-9][0-9]{0,8}")
@@ -60,7 +58,7 @@ class Settings(Section):
             for robot in robots:
                 if not (_ID.fullmatch(str(robot)) and int(robot) < self.robots):
                     raise BadInput(f"{key} names robot {robot}, but the ids run from 0 to {self.robots - 1}.")
-        self.saved, self.floor_plan, self.link_tables  # noqa: B018 (a file that cannot be loaded is refused now)
+        self.saved, self.floor_plan, self.link_tables  # noqa: B018 (so that a bad file is refused now)
 
     @cached_property
     def saved(self) -> Learned | None:
@@ -73,14 +71,12 @@ class Settings(Section):
         return saved
 
     @cached_property
-    def floor_plan(self) -> "FloorPlan | None":
+    def floor_plan(self) -> FloorPlan | None:
         """What `walls` and `map` describe, if either is set."""
         walls = self.walls if self._is_ours("walls") else []
         map_file = self.map if self._is_ours("map") else None
         if not (walls or map_file):
             return None
-        from hubbub.base.floor_plan import FloorPlan
-
         return FloorPlan(walls, map_file)
 
     @cached_property

@@ -46,6 +46,8 @@ class Result:
         radio, wall = self.radio, self.wall
         fates = ", ".join(f"{count:,} {fate}" for fate, count in radio["fates"].items() if count)
         loss, latency_s = radio["loss"], radio["latency_s"]
+        units = {"bits": "bits", "energy_j": "J"}  # a summary of version 1 has neither
+        costs = "".join(f", {_figure(radio[key])} {unit}" for key, unit in units.items() if radio.get(key))
         return [
             ("scenario", self.scenario),
             ("seed", str(self.seed)),
@@ -53,7 +55,7 @@ class Result:
             *((name, _figure(value)) for name, value in self.metrics.items()),
             ("turns", f"{self.turns:,} in {_figure(self.sim_s)} simulated s"),
             ("wall time", f"{wall['start_s']:.2f} s to start, {wall['run_s']:.2f} s to run"),
-            ("sent", f"{radio['sent']:,} messages in {radio['frames']:,} frames"),
+            ("sent", f"{radio['sent']:,} messages in {radio['frames']:,} frames{costs}"),
             ("fates", fates or "none"),
             ("loss", f"{loss['measured']:.1%} measured, {loss['configured']:.1%} configured"),
             ("channel use", f"{radio['channel_use']:.1%}"),

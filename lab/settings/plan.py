@@ -89,7 +89,9 @@ class Plan:
         whole = {key.partition(".")[0] for key in keys if "=" in key or key != key.strip()}
         words = [f"{key}={format_value(flat[key])}" for key in keys if key.partition(".")[0] not in whole]
         words += [f"{key}={format_value(self.values[key])}" for key in sorted(whole)]
-        words += ["--seed", str(seed)] + ["--transport", transport] * (transport != "process")
+        words += ["--seed", str(seed)]
+        if transport != "process":
+            words += ["--transport", transport]
         return shlex.join(["hubbub", "run", self.scenario, *words])
 
 

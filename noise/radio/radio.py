@@ -107,6 +107,11 @@ class Radio:
                 self._add_measures(settled)
         return frames + settled if frames else settled
 
+    def next_ns(self) -> int:
+        """When `advance` next has something to do. Nothing arrives sooner. It is past the last `advance`."""
+        resend_ns = self.resender.next_ns() if self.resender else NEVER_NS
+        return min(self.channel.next_ns(), self.late[0][0] if self.late else NEVER_NS, resend_ns)
+
     def move(self, places: Places, headings_rad: Any = (), now_ns: int = 0) -> None:
         self.space.move(places)
         if len(headings_rad):

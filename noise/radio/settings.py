@@ -28,6 +28,9 @@ _CSMA: Needs = {"csma": lambda radio: radio.access == "csma"}
 _SIZED_SLOTS: Needs = {"tdma with a bit rate": lambda radio: radio.access == "tdma" and radio.bitrate_bps}
 _BACKING_OFF: Needs = {"csma": lambda radio: radio.access in ("csma", "802.15.4")}
 
+# 802.15.4's sensitivity is where 1% of frames of 20 bytes are lost, and weaker frames may still get through.
+NOISE_BELOW_SENSITIVITY_DB, LOCK_BELOW_NOISE_DB = 0.41, 5
+
 PRESETS: dict[str | None, dict[str, Any]] = {
     "802.15.4": {
         "access": "802.15.4",
@@ -152,6 +155,12 @@ class RadioSettings(Section):
     def weighs_signals(self) -> bool:
         """Whether a stronger frame can survive an overlap."""
         return self.capture_db is not None or self.access == "802.15.4"
+
+    @property
+    def soft_edge_db(self) -> float:
+        """How far below the sensitivity a frame still reaches."""
+        locks_on = self.access == "802.15.4" and self.capture_db is None
+        return NOISE_BELOW_SENSITIVITY_DB + LOCK_BELOW_NOISE_DB if locks_on else 0
 
     def __post_init__(self) -> None:
         if self.range_m == []:

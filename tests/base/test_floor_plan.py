@@ -147,7 +147,7 @@ def test_libraries_are_loaded_only_for_what_is_set(tmp_path):
     program = f"""
 import sys, hubbub
 from hubbub.broker.settings import Settings
-assert Settings().floor_plan is None and "hubbub.base.floor_plan" not in sys.modules
+assert Settings().floor_plan is None and not {{"PIL", "yaml", "numba"}} & sys.modules.keys()
 Settings(walls={ROOM}).floor_plan.crossings([[1, 1]], [[5, 5]])
 assert not {{"PIL", "yaml", "numba"}} & sys.modules.keys()
 Settings(map={str(write_map(tmp_path))!r}).floor_plan.crossings([[0, 0]], [[5, 1]])

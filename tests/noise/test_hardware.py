@@ -29,13 +29,18 @@ def ring(robots, radius_m, payload_bytes, rounds, **radio):
 
 # From ns-3.37. benchmarks/ns3.py has more cases, and more rounds.
 @pytest.mark.parametrize(
-    ("robots", "payload_bytes", "rounds", "delivered", "latency_ms"),
-    [(2, 20, 1500, 0.880, 3.8), (10, 20, 250, 0.656, 8.9), (20, 100, 100, 0.289, 17.2)],
+    ("robots", "radius_m", "payload_bytes", "rounds", "delivered", "latency_ms"),
+    [
+        (2, 5, 20, 1000, 0.880, 3.8),
+        (10, 5, 20, 200, 0.656, 8.9),
+        (20, 5, 100, 60, 0.289, 17.2),
+        (9, 60, 25, 200, 0.543, 9.1),
+    ],
 )
-def test_the_preset_delivers_what_ns3_does(robots, payload_bytes, rounds, delivered, latency_ms):
-    radio = ring(robots, 5, payload_bytes, rounds)
+def test_the_preset_delivers_what_ns3_does(robots, radius_m, payload_bytes, rounds, delivered, latency_ms):
+    radio = ring(robots, radius_m, payload_bytes, rounds)
     assert radio["fates"]["delivered"] / radio["frames"] / (robots - 1) == pytest.approx(delivered, abs=0.04)
-    assert 1000 * radio["latency_s"]["mean"] == pytest.approx(latency_ms, rel=0.3)
+    assert 1000 * radio["latency_s"]["mean"] == pytest.approx(latency_ms, rel=0.08)
 
 
 def test_the_standards_error_rate_runs_from_a_half_to_nothing():

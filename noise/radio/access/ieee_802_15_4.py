@@ -7,6 +7,8 @@ from hubbub.noise.radio.access.receivers import Capture, LockOn
 from hubbub.noise.radio.frame import Frame, lots
 
 _PERIOD_NS, _LISTEN_NS, _TURN_ROUND_NS, _BETWEEN_FRAMES_NS = 320_000, 128_000, 192_000, 640_000
+_FLIGHT_NS = 1  # so that a frame is not sensed at the very instant at which it starts
+_BUSY_DB = 10  # above the sensitivity
 _FIRST_EXPONENT, _LAST_EXPONENT = 3, 5
 _MOST_BITS = 8 * 116
 _CLEAR = -1  # in place of a try's backoffs: the channel was clear, and the radio has turned round
@@ -38,9 +40,9 @@ class Ieee802154(Aloha):
             super().attempt(now_ns, sender, backoffs)
             self.receivers.deafen(sender, now_ns, self.sending_until_ns[sender] + _TURN_ROUND_NS)
             return True
-        if self.receivers.noisy_until_ns[sender] <= now_ns - _LISTEN_NS:
+        if not self.receivers.is_busy(sender, now_ns, self.settings.sensitivity_dbm + _BUSY_DB):
             self.receivers.deafen(sender, now_ns, now_ns + _TURN_ROUND_NS)
-            heappush(self.tries, (now_ns + _TURN_ROUND_NS, sender, _CLEAR))
+            heappush(self.tries, (now_ns + _TURN_ROUND_NS + _FLIGHT_NS, sender, _CLEAR))
         elif backoffs < self.settings.backoffs:
             lot = self.chance.draw(sender, self.queues[sender][0].number, backoffs + 1)
             heappush(self.tries, (now_ns + _wait_ns(lot, backoffs + 1), sender, backoffs + 1))

@@ -10,10 +10,10 @@ from msgspec import Struct
 from hubbub.noise.chance import Chance
 from hubbub.noise.radio.frame import Frame
 from hubbub.noise.radio.links.links import Links
+from hubbub.noise.radio.settings import LOCK_BELOW_NOISE_DB, NOISE_BELOW_SENSITIVITY_DB
 
 _BIT_NS = 4000
-_NOISE_BELOW_SENSITIVITY_DB = 0.41  # where 802.15.4 loses 1% of frames of 20 bytes
-_LEAST_RATIO_TO_LOCK = 10**-0.5
+_LEAST_RATIO_TO_LOCK = 10 ** (-LOCK_BELOW_NOISE_DB / 10)
 _FLAWLESS_RATIO = 5  # from here on, fewer than one bit in 10^20 is wrong
 
 
@@ -22,12 +22,12 @@ class Collisions:
 
     def __init__(self, robots: int) -> None:
         self.deaf_until_ns = [0] * robots
-        self.noisy_until_ns = [0] * robots
+        self._noisy_until_ns = [0] * robots
         self._last_to_end: dict[int, Frame] = {}  # of the frames that each robot has sent or been reached by
 
     def start(self, frame: Frame) -> None:
         sender, now_ns, end_ns = frame.sender, frame.start_ns, frame.end_ns
-        noisy_until_ns, last_to_end = self.noisy_until_ns, self._last_to_end
+        noisy_until_ns, last_to_end = self._noisy_until_ns, self._last_to_end
         self.deaf_until_ns[sender] = end_ns
         for robot in (sender, *frame.listeners):
             if noisy_until_ns[robot] > now_ns:
@@ -99,13 +99,18 @@ class Capture(Collisions):
             elif listener not in frame.fates:
                 self._meet(signal, present)
             present.append(signal)
-            self.noisy_until_ns[listener] = max(end_ns, self.noisy_until_ns[listener])
 
     def end(self, frames: list[Frame]) -> None:
         for frame in frames:
             for signal in self._of.pop((frame.sender, frame.number), ()):
                 if signal.listener not in frame.fates and not self._survives(signal):
                     frame.fates[signal.listener] = "collided" if signal.others else "corrupted"
+
+    def is_busy(self, robot: int, now_ns: int, least_dbm: float) -> bool:
+        """Whether it is taking a frame in, or all that reaches it is this strong."""
+        present = [signal for signal in self._at.get(robot, ()) if signal.frame.end_ns > now_ns]
+        is_taking = any(robot not in signal.frame.fates for signal in present)
+        return is_taking or _total_mw(present) >= 10 ** (least_dbm / 10)
 
     def _meet(self, signal: _Signal, present: list[_Signal]) -> None:
         """A signal begins at a listener that could take it."""
@@ -120,7 +125,7 @@ class LockOn(Capture):
 
     def __init__(self, robots: int, links: Links, sensitivity_dbm: float, chance: Chance) -> None:
         super().__init__(robots, links, 0)
-        self._noise_mw, self._chance = 10 ** ((sensitivity_dbm - _NOISE_BELOW_SENSITIVITY_DB) / 10), chance
+        self._noise_mw, self._chance = 10 ** ((sensitivity_dbm - NOISE_BELOW_SENSITIVITY_DB) / 10), chance
 
     def _meet(self, signal: _Signal, present: list[_Signal]) -> None:
         frame, listener = signal.frame, signal.listener
@@ -128,8 +133,8 @@ class LockOn(Capture):
         # Of frames that start at one instant, the strongest is likely the nearest, and so the first.
         if held and held.frame.start_ns == frame.start_ns and held.power_mw < signal.power_mw:
             held.frame.fates[listener] = "collided"
-        elif held or signal.power_mw < _LEAST_RATIO_TO_LOCK * sum(other.power_mw for other in present):
-            frame.fates[listener] = "collided"
+        elif held or signal.power_mw < _LEAST_RATIO_TO_LOCK * (self._noise_mw + _total_mw(present)):
+            frame.fates[listener] = "collided" if present else "corrupted"
 
     def _survives(self, signal: _Signal) -> bool:
         if not signal.others and signal.power_mw > _FLAWLESS_RATIO * self._noise_mw:
@@ -141,6 +146,10 @@ class LockOn(Capture):
         return bool(
             self._chance.draw(signal.frame.sender, signal.listener, signal.frame.number) < exp(log_intact)
         )
+
+
+def _total_mw(signals: list[_Signal]) -> float:
+    return sum(signal.power_mw for signal in signals)
 
 
 _TERMS = [((-1) ** k * comb(16, k) / 30, 20 * (1 / k - 1)) for k in range(2, 17)]

@@ -63,7 +63,8 @@ class Links:
         self._ranges_m = settings.range_m if isinstance(settings.range_m, list) else [settings.range_m]
         self._table = self._tables[settings.links, settings.channel] if settings.links else None
         shadowing_db = 0 if self._table else settings.shadowing_db
-        self.space.retune(max(self._ranges_m), shadowing_db, settings.path_loss_exponent)
+        reach_m = max(self._ranges_m) * 10 ** (settings.soft_edge_db / (10 * settings.path_loss_exponent))
+        self.space.retune(reach_m, shadowing_db, settings.path_loss_exponent)
         self.play(now_ns)
 
     def play(self, now_ns: int) -> None:
@@ -72,7 +73,7 @@ class Links:
         self._cuts = [cut for cut in self._all_cuts if cut.from_ns <= now_ns < cut.until_ns]
         self.next_change_ns = self._changes_ns[bisect_right(self._changes_ns, now_ns)]
         self._is_uneven = bool(self._table or settings.link or isinstance(settings.range_m, list))
-        self._narrows = bool(self._is_uneven or self._plan or self._cuts)
+        self._narrows = bool(self._is_uneven or self._plan or self._cuts or settings.soft_edge_db)
         self._weighs = bool(self._narrows or settings.measures or settings.weighs_signals)
 
     @property
@@ -135,7 +136,7 @@ class Links:
             self.reach |= {(frame.sender, frame.number): reach for frame, reach in zip(frames, found)}
 
     def _pairs(self, senders: Ids, listeners: Ids, numbers: Ids | None, now_ns: int) -> tuple[Pairs, Any]:
-        """And whether each is reached. With no frames' `numbers`, nothing fades."""
+        """And whether each is reached. With no frames' `numbers`, the edge is hard and nothing fades."""
         settings, places = self._settings, self.space.places
         starts, ends = places.take(senders, 0), places.take(listeners, 0)
         distance_m = np.hypot(*(ends - starts).T)
@@ -160,7 +161,8 @@ class Links:
             pairs = self._by_own_link(settings.link, pairs)
         if self._table and not settings.link:
             return pairs, np.ones(len(senders), bool)  # it was measured, however weak it is
-        return pairs, ~(pairs.rssi_dbm < settings.sensitivity_dbm)
+        least_dbm = settings.sensitivity_dbm - (0 if numbers is None else settings.soft_edge_db)
+        return pairs, ~(pairs.rssi_dbm < least_dbm)
 
     def _are_cut(self, pairs: Pairs) -> Any:
         are_cut = np.zeros(len(pairs.sender), bool)
