@@ -29,7 +29,7 @@ def read(tmp_path):
     "saved",
     [
         CLEAN,
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", "\t").replace("\n", "\r"),
         "\ufeff" + CLEAN.upper().replace("\n", "\r\n\r\n"),
