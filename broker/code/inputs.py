@@ -31,6 +31,7 @@ _EVENTS = {
     "os.rename": (1, "", os.O_WRONLY),
     "sqlite3.connect": (0, "", os.O_RDWR),
 }
+_HELPERS = "os", "collections", "genericpath", "pathlib"
 _CLOCK_STEP_S = 2  # the coarsest with which a file system stamps a change
 
 
@@ -168,6 +169,14 @@ def _is_users(frame: FrameType) -> bool:
     return not comes_with_hubbub(module) and not is_installed(frame.f_code.co_filename)
 
 
+def _is_asked_by_users() -> bool:
+    """Whether users' code called the function that asks this, at most by way of Python's own helpers."""
+    frame = sys._getframe(2)
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in _HELPERS:
+        frame = frame.f_back
+    return _is_users(frame)
+
+
 def _is_made_by_sweeps(folder: str, name: str) -> bool:
     return name in ("__pycache__", "results") or os.path.exists(os.path.join(folder, name, "study.json"))
 
@@ -199,10 +208,7 @@ def _note_if_loaded_by_path(code: Any, runner: FrameType) -> None:
 
 class _Environ(type(os.environ)):  # type: ignore[misc]
     def __getitem__(self, name: str) -> Any:
-        frame: Any = sys._getframe(1)
-        while _watchers and frame.f_back and frame.f_globals.get("__name__") in ("os", "collections.abc"):
-            frame = frame.f_back
-        if _watchers and _is_users(frame) and not name.endswith("_THREADS"):  # which workers are given
+        if _watchers and _is_asked_by_users() and not name.endswith("_THREADS"):  # which workers are given
             note(VARIABLE + name, hash_now(VARIABLE + name))
         return super().__getitem__(name)
 
@@ -214,8 +220,19 @@ class _Environ(type(os.environ)):  # type: ignore[misc]
                 inputs.hashes[VARIABLE + name] = hash_now(VARIABLE + name)
 
 
+def _stat(path: Any, *, usual: Any = os.stat, **options: Any) -> os.stat_result:
+    """`os.stat`, which has no audit event, and by which code asks whether a file exists."""
+    if _watchers and isinstance(path, str | os.PathLike) and _is_asked_by_users():
+        note_path(os.fsdecode(path), flags=os.O_RDWR)  # a log that it goes on to write is no input
+    return usual(path, **options)  # type: ignore[no-any-return]
+
+
 @cache
 def _install_hooks() -> None:
     """Python cannot remove an audit hook, so these stay, and do nothing while nobody watches."""
     sys.addaudithook(_audit)
     os.environ.__class__ = _Environ
+    for abilities in os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks:
+        if os.stat in abilities:
+            abilities.add(_stat)
+    os.stat = _stat

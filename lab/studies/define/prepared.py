@@ -13,6 +13,7 @@ from hubbub.broker.code.capture import capture, class_hashes, file_hashes, hash_
 from hubbub.broker.code.folders import shortened
 from hubbub.broker.code.inputs import ABSENT, ARGUMENTS, OPTION, VARIABLE, hash_now
 from hubbub.broker.code.libraries import hubbub_hash, library_hashes
+from hubbub.broker.code.mentions import mentioned_files
 from hubbub.settings.plan import Plan
 from hubbub.studies.define.design import Design
 from hubbub.studies.execute.worker import Task
@@ -28,14 +29,14 @@ class Prepared:
         self._design, self._inputs = design, inputs
         self._code = {"hubbub": hubbub_hash()}
         self._options = {ARGUMENTS: {hash_of(plans[0].modules.arguments[1:])}}
-        captures: dict[tuple[Any, ...], tuple[str, bytes]] = {(): ("", b"")}
+        captures: dict[tuple[Any, ...], tuple[str, bytes, list[str]]] = {(): ("", b"", [])}
         libraries, hashes = set[str](), dict[Any, str]()
         uses = defaultdict[str, list[tuple[str, str]]](list)  # of each class's name: the cell, and the hash
         for cell, plan in zip(design.cells, plans):
             met, packed = plan.packed()
             if (classes := tuple(dict.fromkeys(met))) not in captures:
                 captured = capture(classes, plan.modules)
-                captures[classes] = secrets.token_hex(8), pickle.dumps(captured)
+                captures[classes] = secrets.token_hex(8), pickle.dumps(captured), mentioned_files(captured)
                 self._code |= file_hashes(captured)
                 hashes |= class_hashes(captured, classes, plan.modules)
                 libraries |= captured.libraries

@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from hubbub.base.bad_input import BadInput
 from hubbub.broker.code.capture import Copy
-from hubbub.broker.code.inputs import hash_now, watching
+from hubbub.broker.code.inputs import hash_now, note_path, watching
 from hubbub.broker.code.libraries import hubbub_hash
 from hubbub.broker.code.modules import Modules
 from hubbub.broker.transport.children import die_when_told
@@ -38,6 +38,7 @@ class Task(Struct, array_like=True):
 
     key: str  # of its code; empty if it has none of the user's
     code: bytes  # a capture's pickle
+    mentioned: list[str]  # files that its code names
     plan: bytes
     transport: str = "inline"
 
@@ -99,6 +100,8 @@ def _run_users(task: Task, seed: int) -> Ending:
         _runners[task.key] = runner  # last, as the latest used
         if len(_runners) > _MOST_RUNNERS:
             del _runners[next(iter(_runners))]
+        for path in task.mentioned:
+            note_path(path, flags=os.O_RDWR)  # one that the run writes is no input
         ending = _ending(partial(runner.run, task.plan, seed, task.transport))
     ending.inputs = inputs.read()
     for name in inputs.changed():

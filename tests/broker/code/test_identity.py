@@ -141,6 +141,12 @@ READING = {
         ),
         set_file,
     ),
+    "compiled": (
+        robot("N", top="import polars\nN = polars.scan_csv('data/n.txt', has_header=False).collect().item()"),
+        set_file,
+    ),
+    "a child": (robot("int(subprocess.check_output(['cat', 'data/n.txt']))", "import subprocess"), set_file),
+    "whether it exists": (robot("1 + os.path.exists('data/1.txt')", top="import os"), set_listing),
     "a listing": (robot("len(glob.glob('data/*'))", top="import glob"), set_listing),
     "a variable": (robot("int(os.getenv('HUBBUB_TEST_N'))", top="import os"), set_variable),
     "a module": (robot("importlib.import_module('dyna' + 'mic').N", top="import importlib"), set_module),
@@ -195,6 +201,7 @@ def test_data_that_changes_during_a_sweep_starts_it_again_or_is_refused(sweep, m
     "writes",
     [
         "open('log.txt', 'a+').write('x')",
+        "import os; os.path.exists('log.txt'); open('log.txt', 'a').write('x')",
         "open('own.txt', 'w').write(str(self.rng.random())); open('own.txt').read()",
         "import tempfile; tempfile.TemporaryDirectory(dir='.').cleanup(); tempfile.TemporaryFile()",
         "import sqlite3; sqlite3.connect('log.db').execute(f'create table t{self.rng.getrandbits(60)} (a)')",
