@@ -21,12 +21,18 @@ STAGES = {
     "aloha": {"access": "aloha"} | AIR,
     "slotted-aloha": {"access": "slotted-aloha"} | AIR,
     "csma": {"access": "csma"} | AIR,
+    "aloha with capture": {"access": "aloha", "capture_db": 6} | AIR,
+    "802.15.4": {"preset": "802.15.4", "range_m": 1},
+    "a range for each sender": {"range_m": [0.9, 1.1]},
+    "measures": {"measures": ["distance", "bearing"]},
+    "energy": {"tx_w": 1, "rx_w": 1} | AIR,
     "repeats": {"repeats": 2},
     "acks": {"acks": True},
     "shuffle": {"shuffle": True},
 }
 EXTRAS = {
     "a jam": {"timeline": [{"jam": {"radius_m": 3}}]},
+    "two walls": {"walls": [[3, 0, 3, 5], [0, 3, 5, 3]]},
     "a partition": {"timeline": [{"partition": [list(range(50))]}]},
     "sense and reward noise": {"sense_noise": {"lost": 0.1}, "reward_noise": {"lost": 0.1}},
 }

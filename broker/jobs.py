@@ -2,6 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from random import Random
 from typing import Any, Final, Protocol
 
@@ -36,6 +37,11 @@ class RobotFault(Exception):
         return cls(robot, what, details)
 
 
+@lru_cache(maxsize=16)
+def _are_stock(classes: tuple[type, ...]) -> bool:
+    return all(kind.__module__.startswith("hubbub.") for kind in classes)
+
+
 class Recipe(Struct):
     """How to make one robot. `brief` is plain data; `parts` are the classes that belong in it."""
 
@@ -51,7 +57,7 @@ class Recipe(Struct):
 
     @property
     def is_stock(self) -> bool:
-        return all(kind.__module__.startswith("hubbub.") for kind in self.classes)
+        return _are_stock(self.classes)
 
     def build(self) -> Robot:
         robot = self.kind.__new__(self.kind)

@@ -12,13 +12,16 @@ import numpy as np
 Draw = Callable[..., Any]
 # Below this many draws, plain Python is done before numpy has started.
 FEW_DRAWS = 20
+_PLAIN = {int, str}
 
 
 class Chance:
     """One purpose's source of randomness, such as `Chance(seed, "loss")`."""
 
     def __init__(self, *purpose: int | str) -> None:
-        self.key = int.from_bytes(blake2b(repr(_native(purpose)).encode(), digest_size=8).digest())
+        if not _PLAIN.issuperset(map(type, purpose)):
+            purpose = _native(purpose)
+        self.key = int.from_bytes(blake2b(repr(purpose).encode(), digest_size=8).digest())
 
     def about(self, *purpose: int | str) -> "Chance":
         """An independent source for a narrower purpose."""

@@ -17,14 +17,19 @@ def idle_settings(states: Sequence[Any], usual: Section | None = None, place: st
     """Those that were changed, but lack what they need in every state that their section goes through."""
     section = states[0]
     for field in fields(section):
-        name, values = field.name, [getattr(state, field.name) for state in states]
+        name, needs = field.name, field.metadata.get("needs") or {}
+        if not (needs or isinstance(getattr(section, name), Section)):
+            continue
+        values = [getattr(state, name) for state in states]
         default = default_of(type(section), name) if usual is None else getattr(usual, name)
         if isinstance(section, Settings) and name == "radio":
             values = radios_of(section.radio, section.timeline)
+        if all(value == default for value in values):
+            continue
         if isinstance(values[0], Section):
             yield from idle_settings(values, default, f"{place}{name}.")
-        for what, is_met in (field.metadata.get("needs") or {}).items():
-            if any(value != default for value in values) and not any(map(is_met, states)):
+        for what, is_met in needs.items():
+            if not any(map(is_met, states)):
                 yield f"{place}{name} has no effect without {what}."
                 break
 

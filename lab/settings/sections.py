@@ -1,6 +1,6 @@
 """Checks users' values against a `Section`, and turns a section back into plain values."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import MISSING, Field, fields
 from functools import lru_cache
 from pathlib import Path
@@ -16,9 +16,14 @@ from hubbub.noise.radio.settings import RadioSettings
 from hubbub.settings.values import MAX_NESTING, check_range, checked_value, noun, options_of, shown
 
 S = TypeVar("S", bound=Section)
+T = TypeVar("T")
 
 UNSET = "none"  # TOML has no null
-_hints = lru_cache(maxsize=32)(get_type_hints)  # bounded, as each copy of a user's code has new classes
+
+
+def _by_class(function: Callable[[type], T]) -> Callable[[type], T]:
+    """A cache that is bounded, as each copy of a user's code has new classes."""
+    return lru_cache(maxsize=32)(function)
 
 
 def nested(*layers: Mapping[str, Any]) -> dict[str, Any]:
@@ -61,6 +66,8 @@ def build(kind: type[S], values: Mapping[str, Any], folders: Folders | None = No
 
 def plain(value: Any, folder: Path | None = None, is_path: bool = False) -> Any:
     """Settings as JSON's types, with every default included, and files as one would type them in a folder."""
+    if type(value) in (int, float, bool, NoneType):
+        return value
     if isinstance(value, Section):
         return {
             name: plain(getattr(value, name), folder, field.metadata.get("path", False))
@@ -78,7 +85,7 @@ def plain(value: Any, folder: Path | None = None, is_path: bool = False) -> Any:
 def described(kind: type[Section], like: Section | None = None) -> Iterator[tuple[str, Any, str]]:
     """Each setting's dotted name, default and meaning."""
     for name, (field, hint) in _declared(kind).items():
-        default = _default(field) if like is None else getattr(like, name)
+        default = default_of(kind, name) if like is None else getattr(like, name)
         if isinstance(default, Section):
             for inner, value, detail in described(type(default), default):
                 yield f"{name}.{inner}", value, detail
@@ -87,12 +94,19 @@ def described(kind: type[Section], like: Section | None = None) -> Iterator[tupl
             yield name, plain(default), field.metadata.get("meaning", "") + choices
 
 
-def default_of(kind: type[Section], name: str) -> Any:
-    return _default(_declared(kind)[name][0])
+def default_of(kind: type, name: str) -> Any:
+    """Only to be read: every caller gets the same object."""
+    return _defaults(kind)[name]
 
 
+@_by_class
+def _defaults(kind: type) -> dict[str, Any]:
+    return {name: _default(field) for name, (field, _) in _declared(kind).items()}
+
+
+@_by_class
 def _declared(kind: type) -> dict[str, tuple[Field[Any], Any]]:
-    hints = _hints(kind)
+    hints = get_type_hints(kind)
     return {field.name: (field, hints[field.name]) for field in fields(kind)}
 
 
@@ -108,7 +122,7 @@ def _is_section(hint: Any) -> bool:
 
 def _check_defaults(kind: type[Section], like: Section | None = None, place: str = "") -> None:
     for name, (field, hint) in _declared(kind).items():
-        default = _default(field) if like is None else getattr(like, name)
+        default = default_of(kind, name) if like is None else getattr(like, name)
         needs = field.metadata.get("needs") or {}
         if not (isinstance(needs, dict) and all(map(callable, needs.values()))):
             raise BadInput(f'the needs of {place}{name} must be like {{"wind": lambda s: s.wind_mps > 0}}.')
