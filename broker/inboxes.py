@@ -10,7 +10,7 @@ from hubbub.broker.extras import Extras, bits_by_place
 from hubbub.broker.jobs import PlainAct, RobotFault
 from hubbub.broker.own_clocks import OwnClocks
 from hubbub.broker.record.trace import Trace
-from hubbub.noise.radio.frame import Frame
+from hubbub.noise.radio.frame import Frame, MeasuredFrame
 from hubbub.noise.radio.radio import Radio
 
 MAX_MESSAGES = 10_000  # in one act
@@ -69,7 +69,7 @@ class Inboxes:
                 if not frame.is_ack:
                     self.roused |= self.awaiting.intersection(frame.listeners)
         # Listeners share one message, unless the frame, their clocks or a map in the body sets them apart.
-        inboxes, plain_kind = self.inboxes, None if self.clocks else Frame
+        inboxes, clocks = self.inboxes, self.clocks
         arrival_ns, arrived_s = 0, 0.0
         for frame in frames:
             if frame.is_ack:
@@ -77,10 +77,10 @@ class Inboxes:
             try:
                 if type(frame.body) is not int:
                     hash(frame.body)  # `_is_frozen`, less a call
-                is_shared = type(frame) is plain_kind and frame.garbled is None and not frame.doubled
+                is_shared = clocks is None and frame.garbled is None and not frame.doubled
             except TypeError:
                 is_shared = False
-            if not is_shared:
+            if not is_shared or (type(frame) is MeasuredFrame and frame.measured):
                 self._deliver_to_each(frame)
                 continue
             if frame.lag_ns != 0 or frame.end_ns != arrival_ns:  # frames often arrive together

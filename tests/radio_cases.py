@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from hubbub.noise.radio.radio import FRESH_NUMBERS
 
 
-def random_radio(rng):
+def random_radio(rng, table=None):
     choices = {
         "range_m": [0, 0.5, 1, 3, 50, [0.5, 3]],
         "shadowing_db": [2, 8],
@@ -32,26 +32,46 @@ def random_radio(rng):
         "ack_timeout_s": [0, 1],
         "shuffle": [True],
         "capture_db": [0, 6],
-        "measures": [["distance", "bearing", "rssi"]],
+        "measures": [["distance", "bearing", "rssi"], []],
         "bits_per_number": [2, 16],
         "tx_w": [1],
         "rx_w": [0.5],
         "battery_j": [0, 0.5],
         "drops": [[[0, 0], [0, 2]]],
+        "wall_db": [0, 5],
+        "sensitivity_dbm": [-80],
+        "rssi_noise_db": [3],
     }
+    if table:
+        choices["links"] = [str(table), None]
     radio = {key: rng.choice(values) for key, values in choices.items() if rng.random() < 0.3}
     if "access" in radio:
         radio.setdefault("airtime_s", 0.05)
     return radio
 
 
-def random_timeline(rng, robots, length_s):
+def random_walls(rng):
+    return [[round(rng.uniform(-1, 4), 2) for _ in range(4)] for _ in range(rng.choice([0, 0, 1, 6]))]
+
+
+def write_random_table(rng, robots, path):
+    """Links that may go one way, may lack a strength, and change in the first seconds."""
+    rows = [
+        f"2020-01-01 00:00:0{second},{src},{dst},{rng.choice([0, 0.5, 1])},{rng.choice(['', -60, -105])}"
+        for src, dst in itertools.product(range(min(robots, 9)), repeat=2)
+        for second in rng.sample(range(6), rng.randint(src == 0, 2))
+    ]
+    path.write_text("\n".join(["datetime,src,dst,pdr,mean_rssi", *rows]))
+    return path
+
+
+def random_timeline(rng, robots, length_s, table=None):
     timeline = []
     for _ in range(rng.choice([0, 0, 1, 2, 6])):
         one, other = rng.sample(range(robots), 2) if robots > 1 else (0, 0)
         event = rng.choice(
             [
-                {"radio": random_radio(rng)},
+                {"radio": random_radio(rng, table)},
                 {"radio": {"muted": True}},
                 {"jam": {"x_m": rng.random(), "y_m": rng.random(), "radius_m": 1}},
                 {"cut": [one, other], "one_way": rng.random() < 0.5},

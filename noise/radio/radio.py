@@ -123,6 +123,7 @@ class Radio:
         old, self.settings = self.settings, settings
         self.links.retune(settings, now_ns)
         self.chain.retune(settings)
+        self.batteries.retune(settings)
         self.channel.settings = settings
         self._find_listeners_again(now_ns)
         if _channel_rules(settings) != _channel_rules(old):
@@ -135,7 +136,8 @@ class Radio:
 
     def silence(self, muted: set[int], crashed: set[int], dying: set[int], now_ns: int) -> None:
         """From now on, exactly these are muted and crashed. The muted and dying give up what is unsent."""
-        self.muted, self.crashed = muted, set(crashed)
+        self.muted = muted
+        self.crashed = self.batteries.crashed = set(crashed)
         fates = dict.fromkeys(dying, "crashed") | dict.fromkeys(muted & self.channel.queues.keys(), "muted")
         if fates:
             self.channel.evict(fates, now_ns)
@@ -166,6 +168,7 @@ class Radio:
         first = (max(map(next, self.numbers)) // FRESH_NUMBERS + 1) * FRESH_NUMBERS
         self.numbers, self.resender = [count(first) for _ in self.numbers], None
         self.channel.epoch_ns = now_ns
+        self.links.forget()
         self.chain.forget()
         self.batteries.recharge()
         self.retune(self.settings, now_ns)
@@ -181,6 +184,9 @@ class Radio:
         return kind(self.settings, self.chance.about("access"), self.links, self.batteries)
 
     def _start_again(self, now_ns: int) -> None:
+        """A frame that was on the air has cost its bits and energy, and will again."""
+        self._count_bits(self.channel.on_air())
+        self.batteries.clear_the_air()
         old, self.channel = self.channel, self._new_channel()
         self.channel.ended, frames = old.ended, []
         for frame in old.on_air() + old.waiting():

@@ -26,7 +26,7 @@ _AIRTIME: Needs = {"frames that take time": lambda radio: radio.airtime_s or rad
 _RANDOM_ACCESS: Needs = {"aloha or csma": lambda radio: radio.access in ("aloha", "csma")}
 _CSMA: Needs = {"csma": lambda radio: radio.access == "csma"}
 _SIZED_SLOTS: Needs = {"tdma with a bit rate": lambda radio: radio.access == "tdma" and radio.bitrate_bps}
-_BACKING_OFF: Needs = {"csma": lambda radio: radio.access in ("csma", "802.15.4")}
+_BACKING_OFF: Needs = {"csma or 802.15.4": lambda radio: radio.access in ("csma", "802.15.4")}
 
 # 802.15.4's sensitivity is where 1% of frames of 20 bytes are lost, and weaker frames may still get through.
 NOISE_BELOW_SENSITIVITY_DB, LOCK_BELOW_NOISE_DB = 0.41, 5
@@ -45,6 +45,11 @@ PRESETS: dict[str | None, dict[str, Any]] = {
         "rx_w": 0.0564,
     }
 }
+_LEFT_TO_PRESET: Needs = {
+    "a radio setting that is left to it, and a run's settings.toml leaves none": lambda radio: any(
+        getattr(radio, name) == value for name, value in PRESETS.get(radio.preset, {}).items()
+    )
+}
 
 
 def _noise(measure: str, meaning: str) -> Any:
@@ -54,7 +59,7 @@ def _noise(measure: str, meaning: str) -> Any:
 
 class RadioSettings(Section):
     preset: Literal["802.15.4"] | None = setting(
-        None, "Real hardware, in place of the scenario's radio: 802.15.4"
+        None, "Real hardware, in place of the scenario's radio: 802.15.4", needs=_LEFT_TO_PRESET
     )
     range_m: float | list[float] = setting(
         10.0,
@@ -67,7 +72,7 @@ class RadioSettings(Section):
         0.0, "Spread of log-normal fading, for a soft edge", least=0, most=30, needs=_GEOMETRY
     )
     path_loss_exponent: float = setting(
-        3.0, "How fast strength falls with distance", least=1, most=10, needs=_STRENGTHS
+        3.0, "How fast strength falls with distance", least=1, most=10, needs=_GEOMETRY | _STRENGTHS
     )
     sensitivity_dbm: float = setting(
         -100.0, "The least strength that is heard, and so that at range_m", least=-200, most=100

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
+from chatter_runs import in_a_row, traced
 
 import hubbub
 from hubbub import Act, Robot, RunFailed
 from hubbub.base.payload import ArrayPacker
-from hubbub.noise.radio.radio import Radio
+from hubbub.noise.radio.frame import given_bits
 
 HALVES = np.ones(16, np.float16)
 
@@ -48,16 +49,10 @@ class Mixed(Robot):
 
 
 @pytest.mark.parametrize("transport", ["inline", "process"])
-def test_the_radio_gets_the_sizes_by_place_and_robots_get_tuples(transport, monkeypatch):
-    sent, send = [], Radio.send
-
-    def note_and_send(radio, now_ns, said, bits):
-        sent.append((said[0][1], bits))
-        send(radio, now_ns, said, bits)
-
-    monkeypatch.setattr(Radio, "send", note_and_send)
-    hubbub.run("chatter", positions=[[0, 0], [1, 0]], speed_mps=0, steps=2, robot=Mixed, transport=transport)
-    assert sent == [("plain", {1: 24, 2: 24, 4: 32}), ("[(1, 1, 1), (1, 1, 1), 5, (1.0, 1.0)]", None)]
+def test_each_frame_gets_its_own_bodys_size_and_robots_get_tuples(transport):
+    run = traced("chatter", positions=in_a_row(2), speed_mps=0, steps=2, robot=Mixed, transport=transport)
+    assert [given_bits(frame) for frame in run.frames] == [None, 24, 24, None, 32, None, None]
+    assert run.frames[5].body == "[(1, 1, 1), (1, 1, 1), 5, (1.0, 1.0)]"
 
 
 @pytest.mark.parametrize(

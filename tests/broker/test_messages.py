@@ -15,31 +15,15 @@ from hubbub.broker.extras import checked_extras
 from hubbub.broker.jobs import RobotFault
 from hubbub.broker.remote.keys import read_key_file
 from hubbub.broker.transport.wire import new_socket
-from hubbub.noise.radio.frame import MeasuredFrame
-from hubbub.noise.radio.radio import Radio
 
 PAIR = {"positions": [[0, 0], [1, 0]], "speed_mps": 0, "steps": 2, "radio": {"airtime_s": 0, "delay_s": 0.25}}
+# At a tenth of the range, a frame is 30 dB above the sensitivity.
+MEASURING = PAIR["radio"] | {"range_m": 10, "measures": ["distance", "rssi"]}
 
 
 class Reporter(Robot):
     def on_turn(self, turn):
         return Act([astuple(message) for message in turn.heard], say=[self.id])
-
-
-@pytest.fixture
-def measuring(monkeypatch):
-    """A radio whose every listener measures 1.5 m, no bearing, and a strength that tells who it is."""
-    advance = Radio.advance
-
-    def advance_and_measure(radio, now_ns):
-        return [
-            MeasuredFrame(
-                *astuple(frame)[:15], 8, {robot: (1.5, None, -60.0 - robot) for robot in frame.listeners}
-            )
-            for frame in advance(radio, now_ns)
-        ]
-
-    monkeypatch.setattr(Radio, "advance", advance_and_measure)
 
 
 def traced_lines(folder, capsys, *options):
@@ -48,17 +32,13 @@ def traced_lines(folder, capsys, *options):
 
 
 @pytest.mark.parametrize("transport", ["inline", "process"])
-def test_a_robot_and_the_trace_get_the_time_of_arrival_and_the_measures(
-    transport, measuring, tmp_path, capsys
-):
-    hubbub.run("chatter", robot=Reporter, transport=transport, out=tmp_path, **PAIR)
+def test_a_robot_and_the_trace_get_the_time_of_arrival_and_the_measures(transport, tmp_path, capsys):
+    hubbub.run("chatter", robot=Reporter, transport=transport, out=tmp_path, **PAIR | {"radio": MEASURING})
     turn = traced_lines(tmp_path, capsys, "--kind", "turn")[-1]
-    assert turn["do"] == [[0, 0, 0.25, 1.5, None, -61.0]]
-    assert turn["heard"] == [
-        {"sender": 0, "body": 0, "arrived_s": 0.25, "distance_m": 1.5, "rssi_dbm": -61.0}
-    ]
-    frame = traced_lines(tmp_path, capsys, "--sender", "0")[0]
-    assert (frame["bits"], frame["measured"]) == (8, {"1": {"distance_m": 1.5, "rssi_dbm": -61.0}})
+    measured = {"distance_m": 1.0, "rssi_dbm": pytest.approx(-70)}
+    assert turn["do"] == [[0, 0, 0.25, 1.0, None, measured["rssi_dbm"]]]
+    assert turn["heard"] == [{"sender": 0, "body": 0, "arrived_s": 0.25, **measured}]
+    assert traced_lines(tmp_path, capsys, "--sender", "0")[0]["measured"] == {"1": measured}
 
 
 def with_foreign_robot(folder, takes_extras=None, act=(None, (), ()), **settings):
@@ -94,8 +74,8 @@ def test_only_a_robot_that_takes_extras_gets_more_than_sender_and_body(takes_ext
     assert turns[-1] == [1.0, None, (message,), 0.0]
 
 
-def test_a_run_that_measures_refuses_a_robot_that_takes_no_extras(measuring, tmp_path):
-    run, _ = with_foreign_robot(tmp_path)
+def test_a_run_that_measures_refuses_a_robot_that_takes_no_extras(tmp_path):
+    run, _ = with_foreign_robot(tmp_path, radio=MEASURING)
     with pytest.raises(RunFailed, match=r"robot 0 takes only \[sender, body\]"):
         run.result()
 

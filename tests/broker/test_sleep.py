@@ -81,11 +81,15 @@ def test_an_arrival_ends_a_sleep_only_if_the_robot_asked_for_that():
         {"access": "tdma", "airtime_s": 0.03, "repeats": 1, "loss": 0.4},
         {"access": "csma", "airtime_s": 0.02, "acks": True, "loss": 0.4, "delay_s": 0.01},
         {"acks": True, "loss": 0.5},
+        {"preset": "802.15.4", "acks": True, "loss": 0.2},
+        {"access": "csma", "airtime_s": 0.1, "sense_s": 0.03, "capture_db": 3, "range_m": [1, 1, 2]},
+        {"airtime_s": 0.1, "tx_w": 1, "battery_j": 1},
     ],
 )
 def test_a_listener_is_woken_at_each_arrival_and_at_no_other_time(radio):
     talker = [{"say": [1], "sleep_s": 0.37}]
     timeline = [{"at_s": 2.23, "until_s": 4.1, "radio": {"access": "aloha", "airtime_s": 0.05}}]
+    timeline.append({"at_s": 0.76, "until_s": 1.15, "cut": [0, 1]})
     run = planned(talker, [LISTEN], talker, steps=6, radio=radio, timeline=timeline)
     arrivals_ns = {frame.arrival_ns for frame in run.frames if 1 in frame.listeners and not frame.is_ack}
     wakings = turns_of(run, 1)[1:]

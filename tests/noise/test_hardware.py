@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from chatter_runs import talk, together
+from chatter_runs import near_rate, talk, together, traced
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -138,3 +138,58 @@ def test_a_flat_battery_silences(access):
     run = talk(together(2), 3, radio | {"tx_w": 0, "rx_w": 4}, talkers=[0])
     assert run.link(0, 1) == ["delivered"] * 2 + ["flat_battery"]
     assert math.isclose(run.result.radio["energy_j"], 0.8)
+
+
+def test_a_flat_battery_stays_flat_when_frames_are_free_again():
+    free = [{"at_s": 1, "radio": {"tx_w": 0, "rx_w": 0}}]
+    assert talk(together(2), 2, POWER | {"battery_j": 0}, free).fates == {"flat_battery": 4}
+
+
+@pytest.mark.parametrize("capture_db", [None, 3])
+def test_frames_do_not_collide_at_a_flat_listener(capture_db):
+    radio = POWER | {"access": "slotted-aloha", "tx_w": 0, "battery_j": 0.05, "capture_db": capture_db}
+    run = talk([[0, 0], [1, 0], [2, 0]], 1, radio, talkers=[0, 2])
+    assert run.link(0, 1) == run.link(2, 1) == ["flat_battery"]
+
+
+def test_a_crashed_robot_spends_nothing_on_hearing():
+    run = talk(together(2), 3, POWER, [{"at_s": 1, "crash": 1}], talkers=[0])
+    assert run.result.radio["energy_j"] == pytest.approx(0.1 * (3 * 3 + 1))
+
+
+def test_a_frame_that_starts_again_costs_its_bits_and_its_energy_again():
+    change = [{"at_s": 0.05, "radio": {"access": "aloha", "offset_s": 0}}]
+    radio = talk(together(2), 1, POWER, change, talkers=[0], body="7 bytes").result.radio
+    assert (radio["frames"], radio["bits"], radio["energy_j"]) == (
+        1,
+        2 * 64,
+        pytest.approx(2 * 0.1 * (3 + 1)),
+    )
+
+
+def empty_bodies(**radio):
+    brief = {"count": 0, "dtype": "uint8"}
+    return traced("chatter", positions=together(3), steps=1, robot=Sender, brief=brief, radio=radio)
+
+
+@pytest.mark.parametrize("capture_db", [None, 3])
+def test_empty_frames_that_start_together_collide(capture_db):
+    run = empty_bodies(access="aloha", offset_s=0, bitrate_bps=100, capture_db=capture_db)
+    assert (run.result.radio["bits"], run.result.radio["fates"]["delivered"]) == (0, 0)
+
+
+def test_an_empty_body_has_no_bit_to_damage():
+    assert empty_bodies(bit_error_rate=1).fates == {"delivered": 6}
+
+
+def test_noise_has_a_chance_at_each_bit_whatever_the_bit_rate():
+    # At the range, the signal is 0.41 dB above the noise.
+    radio = {"access": "802.15.4", "bitrate_bps": 2500, "range_m": 1}
+    run = talk([[0, 0], [1, 0]], 200, radio, talkers=[0], body="x" * 98)
+    assert near_rate(run.fates["delivered"], 200, (1 - oqpsk_error_rate(10**0.041)) ** 800)
+
+
+def test_a_preset_that_has_nothing_left_to_set_is_remarked_on(tmp_path):
+    hubbub.run("chatter", steps=1, transport="inline", out=tmp_path)
+    again = hubbub.run(tmp_path / "settings.toml", radio={"preset": "802.15.4"}, transport="inline")
+    assert [remark.partition(" without")[0] for remark in again.remarks] == ["radio.preset has no effect"]

@@ -199,3 +199,39 @@ def test_a_robot_at_exactly_its_range_is_reached_whatever_else_is_on():
 def test_bad_link_settings_are_refused(settings, message):
     with pytest.raises(BadInput, match=message):
         hubbub.run("chatter", **settings)
+
+
+def test_a_waiting_frame_is_measured_only_if_measures_are_on_when_it_starts():
+    radio = {"airtime_s": 0.4, "measures": ["distance"]}
+    change = [{"at_s": 0.1, "radio": {"measures": [], "range_m": 5}}]
+    frames = talk(in_a_row(3), 1, radio, change, talkers=[0], copies=2).frames
+    assert [(frame.listeners, getattr(frame, "measured", None)) for frame in frames] == [
+        ((1,), {1: (1.0, None, None)}),
+        ((1, 2), None),
+    ]
+
+
+def test_carrier_sense_under_fading_is_the_same_across_a_partition_as_far_apart():
+    radio = {"access": "csma", "airtime_s": 0.3, "shadowing_db": 6, "range_m": 1.2}
+    apart = story(run([[0, 0], [0, 1], [50, 0], [50, 1]], radio))
+    assert story(run(CLOSE, radio, timeline=[{"partition": [[0, 1]]}])) == apart
+
+
+def test_a_worlds_test_starts_with_a_fresh_link():
+    class Tiring(Link):
+        frames = 0
+
+        def pdr(self, pairs):
+            self.frames += 1
+            return self.frames == 1
+
+    class Tested(World):
+        def run(self, swarm):
+            for _ in range(2):
+                yield swarm.start_test()
+                for _ in range(2):
+                    yield swarm.turn({0: None})
+                    yield swarm.wait(1)
+
+    fates = traced(Tested, robots=2, robot=Scripted, radio={"link": Tiring}).link(0, 1)
+    assert fates == ["delivered", "lost"] * 2

@@ -2,16 +2,22 @@ import random
 
 import pytest
 from chatter_runs import Scripted, talk, traced
-from radio_cases import check_radio, random_radio, random_timeline
+from radio_cases import check_radio, random_radio, random_timeline, random_walls, write_random_table
 
 
-def random_run(seed, **overrides):
+def random_run(seed, folder=None, **overrides):
     rng = random.Random(seed)
     robots, steps = rng.choice([2, 3, 5, 9, 35]), 8
     brief = {"copies": rng.choice([1, 3]), "chance": rng.choice([0.3, 1])}
     if rng.random() < 0.2:
         brief |= {"to": 0, "talkers": list(range(1, robots))}
-    settings = {"radio": random_radio(rng), "timeline": random_timeline(rng, robots, steps), "brief": brief}
+    table = write_random_table(rng, robots, folder / "links.csv") if folder else None
+    settings = {
+        "radio": random_radio(rng, table),
+        "timeline": random_timeline(rng, robots, steps, table),
+        "walls": random_walls(rng),
+        "brief": brief,
+    }
     return traced(
         "chatter",
         robots=robots,
@@ -24,9 +30,9 @@ def random_run(seed, **overrides):
 
 
 @pytest.mark.parametrize("first_seed", range(0, 120, 20))
-def test_fates_add_up_nothing_arrives_early_and_turns_never_collide(first_seed):
+def test_fates_add_up_nothing_arrives_early_and_turns_never_collide(first_seed, tmp_path):
     for seed in range(first_seed, first_seed + 20):
-        run = random_run(seed)
+        run = random_run(seed, tmp_path)
         print(run.result.command)
         check_radio(run.result, run.frames)
         if not any(frame.garbled for frame in run.frames):

@@ -2,10 +2,11 @@
 
 from dataclasses import fields
 from importlib import import_module
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Literal, Union, get_args, get_origin, get_type_hints
 
-from radio_cases import random_radio, random_timeline
+from radio_cases import random_radio, random_timeline, random_walls, write_random_table
 
 import hubbub
 from hubbub.noise.sensing import NoiseSettings
@@ -47,13 +48,20 @@ def draw_run(rng, scenario=None, carelessness=0.0):
     own = draw_section(rng, settings_class(find_world(scenario)[1]), rng.choice([0, 0.15, 0.5]))
     for key in rng.sample(sorted(own.keys() - sizes.keys()), len(own.keys() - sizes.keys())):
         offer({key: own[key]})
+    table = None
     if not is_refused(scenario, settings):
         calm = hubbub.run(scenario, seed=0, transport="inline", **settings)
-        for event in random_timeline(rng, calm.settings["robots"], min(calm.sim_s, 1e5)):
+        robots = calm.settings["robots"]
+        table = write_random_table(rng, robots, Path(f"links-{rng.randrange(10**9)}.csv"))
+        for event in random_timeline(rng, robots, min(calm.sim_s, 1e5), table):
             offer({"timeline": [*settings.get("timeline", []), event]})
     noises = {name: draw_section(rng, NoiseSettings, rng.choice([0, 0.5])) for name in ("sense", "reward")}
     noises = {f"{name}_noise": values for name, values in noises.items() if values}
-    for key, value in flattened({"radio": random_radio(rng)} | noises).items():
+    radio = random_radio(rng, table) | rng.choice([{}, {}, {}, {"preset": "802.15.4"}])
+    clocks = rng.choice([{}, {}, {"drift_ppm": 1000}, {"drift_ppm": [50, -50], "offset_s": 3}])
+    for key, value in flattened(
+        {"radio": radio, "walls": random_walls(rng), "clocks": clocks} | noises
+    ).items():
         offer({key: value} if value != {} else {})
     return scenario, settings
 

@@ -77,7 +77,7 @@ class Channel:
         if not (bitrate_bps := self.settings.bitrate_bps):
             return self.airtime_ns
         bits = self.bits(frame) if frame else 8 * self.settings.slot_bytes
-        return self.airtime_ns + ceil(NS_PER_S * bits / bitrate_bps)
+        return self.airtime_ns + ceil(NS_PER_S * bits / bitrate_bps) or 1  # even an empty one takes time
 
     def bits(self, frame: Frame) -> int:
         return 8 * len(self.pack(frame.body)) if (bits := given_bits(frame)) is None else bits
@@ -85,7 +85,7 @@ class Channel:
     def start(self, frame: Frame, now_ns: int) -> bool:
         """Tells whether the sender had the energy. If not, it gives up all that it has waiting."""
         frame.start_ns, frame.end_ns = now_ns, now_ns + self.length_ns(frame)
-        if (self.settings.tx_w or self.settings.rx_w) and not self.batteries.pay_for(frame, self.settings):
+        if self.batteries.are_used and not self.batteries.pay_for(frame):
             for each in frame, *self.queues.pop(frame.sender, ()):
                 self.withhold(each, FLAT, now_ns)
             return False

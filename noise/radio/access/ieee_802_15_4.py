@@ -22,7 +22,7 @@ class Ieee802154(Aloha):
     def new_receivers(self) -> Capture:
         if self.settings.capture_db is not None:
             return Capture(self.robots, self.links, self.settings.capture_db)
-        return LockOn(self.robots, self.links, self.settings.sensitivity_dbm, self.chance.about("bits"))
+        return LockOn(self.robots, self.links, self.settings, self.chance.about("bits"))
 
     def fits(self, frame: Frame) -> bool:
         return self.bits(frame) <= _MOST_BITS

@@ -7,12 +7,13 @@ from math import comb, exp, log1p
 
 from msgspec import Struct
 
+from hubbub.base.time import NS_PER_S
 from hubbub.noise.chance import Chance
 from hubbub.noise.radio.frame import Frame
 from hubbub.noise.radio.links.links import Links
-from hubbub.noise.radio.settings import LOCK_BELOW_NOISE_DB, NOISE_BELOW_SENSITIVITY_DB
+from hubbub.noise.radio.settings import LOCK_BELOW_NOISE_DB, NOISE_BELOW_SENSITIVITY_DB, RadioSettings
 
-_BIT_NS = 4000
+_STANDARD_BPS = 250_000
 _LEAST_RATIO_TO_LOCK = 10 ** (-LOCK_BELOW_NOISE_DB / 10)
 _FLAWLESS_RATIO = 5  # from here on, fewer than one bit in 10^20 is wrong
 
@@ -26,7 +27,7 @@ class Collisions:
         self._last_to_end: dict[int, Frame] = {}  # of the frames that each robot has sent or been reached by
 
     def start(self, frame: Frame) -> None:
-        sender, now_ns, end_ns = frame.sender, frame.start_ns, frame.end_ns
+        sender, now_ns, end_ns, fates = frame.sender, frame.start_ns, frame.end_ns, frame.fates
         noisy_until_ns, last_to_end = self._noisy_until_ns, self._last_to_end
         self.deaf_until_ns[sender] = end_ns
         for robot in (sender, *frame.listeners):
@@ -34,8 +35,8 @@ class Collisions:
                 # Any third frame at this robot has met `other` already.
                 other = last_to_end[robot]
                 fate = "half_duplex" if self.deaf_until_ns[robot] > now_ns else "collided"
-                if robot != sender:
-                    frame.fates[robot] = fate
+                if robot != sender and robot not in fates:
+                    fates[robot] = fate
                 if robot != other.sender:
                     other.fates.setdefault(robot, fate)
                 if other.end_ns >= end_ns:
@@ -52,9 +53,7 @@ class _Signal(Struct, gc=False):
     frame: Frame
     listener: int
     power_mw: float
-    others: list[
-        tuple[int, int, float]
-    ] = []  # when each frame that overlaps it starts and ends, and its power
+    others: list[tuple[int, int, float]] = []  # the start, end and power of each frame that overlaps it
 
     def stretches(self) -> Iterator[tuple[int, float]]:
         """The length of each stretch in which the others' power is steady, and that power."""
@@ -123,9 +122,10 @@ class Capture(Collisions):
 class LockOn(Capture):
     """IEEE 802.15.4: a receiver keeps to the first frame that it hears, whose bits the others may flip."""
 
-    def __init__(self, robots: int, links: Links, sensitivity_dbm: float, chance: Chance) -> None:
+    def __init__(self, robots: int, links: Links, settings: RadioSettings, chance: Chance) -> None:
         super().__init__(robots, links, 0)
-        self._noise_mw, self._chance = 10 ** ((sensitivity_dbm - NOISE_BELOW_SENSITIVITY_DB) / 10), chance
+        self._noise_mw = 10 ** ((settings.sensitivity_dbm - NOISE_BELOW_SENSITIVITY_DB) / 10)
+        self._bit_ns, self._chance = NS_PER_S / (settings.bitrate_bps or _STANDARD_BPS), chance
 
     def _meet(self, signal: _Signal, present: list[_Signal]) -> None:
         frame, listener = signal.frame, signal.listener
@@ -139,10 +139,10 @@ class LockOn(Capture):
     def _survives(self, signal: _Signal) -> bool:
         if not signal.others and signal.power_mw > _FLAWLESS_RATIO * self._noise_mw:
             return True
-        log_intact = sum(
-            length_ns / _BIT_NS * log1p(-oqpsk_error_rate(signal.power_mw / (self._noise_mw + others_mw)))
-            for length_ns, others_mw in signal.stretches()
-        )
+        log_intact = 0.0
+        for length_ns, others_mw in signal.stretches():
+            error_rate = oqpsk_error_rate(signal.power_mw / (self._noise_mw + others_mw))
+            log_intact += length_ns / self._bit_ns * log1p(-error_rate)
         return bool(
             self._chance.draw(signal.frame.sender, signal.listener, signal.frame.number) < exp(log_intact)
         )

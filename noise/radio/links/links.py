@@ -53,6 +53,7 @@ class Links:
         self.figures: dict[str, Any] = {}  # that users' links and stages leave for the world
         self._tables = {key: MeasuredLinks(table, space.robots) for key, table in tables.items()}
         self._all_cuts = [barrier for barrier in barriers if not barrier.jam]
+        self._has_one_way_cuts = any(len(barrier.cut) == 1 for barrier in barriers)
         self._own: dict[type[Link], Link] = {}
         times_ns = {time_ns for cut in self._all_cuts for time_ns in (cut.from_ns, cut.until_ns)}
         times_ns.update(*(table.times_ns.tolist() for table in self._tables.values()))
@@ -78,9 +79,16 @@ class Links:
 
     @property
     def may_be_one_way(self) -> bool:
-        return self._is_uneven or bool(self._all_cuts)
+        return self._is_uneven or self._has_one_way_cuts
+
+    def forget(self) -> None:
+        """A user's link is made anew."""
+        self._own.clear()
 
     def find_listeners(self, frames: list[Frame], now_ns: int) -> None:
+        if self.reach:  # what was found for these frames under other settings no longer holds
+            for frame in frames:
+                self.reach.pop((frame.sender, frame.number), None)
         if self._table:
             for frame in frames:
                 frame.listeners = self._table.listeners[frame.sender]
@@ -146,10 +154,8 @@ class Links:
         else:
             if self._plan:
                 walls = self._plan.crossings(starts, ends)
-            pdr, range_m = (
-                np.ones(len(senders)),
-                np.take(self._ranges_m, senders % len(self._ranges_m)) * SLACK + _TINY_M,
-            )
+            pdr = np.ones(len(senders))
+            range_m = np.take(self._ranges_m, senders % len(self._ranges_m)) * SLACK + _TINY_M
             nearest_m = np.maximum(distance_m, np.minimum(range_m, _NEAREST_M))
             margin_db = 10 * settings.path_loss_exponent * (np.log10(range_m) - np.log10(nearest_m))
             margin_db -= np.where(walls, np.inf, 0) if settings.wall_db is None else settings.wall_db * walls
@@ -174,13 +180,9 @@ class Links:
         if kind not in self._own:
             self._own[kind] = kind()
             self._own[kind].chance = self._chance.about("own")
-        link, settings = self._own[kind], self._settings
-        link.settings, link.brief, link.figures, link.space = (
-            settings,
-            settings.brief,
-            self.figures,
-            self.space,
-        )
+        link = self._own[kind]
+        link.settings, link.brief = self._settings, self._settings.brief
+        link.figures, link.space = self.figures, self.space
         for column in pairs[1:]:
             column.flags.writeable = False
         for name in ("rssi_dbm", "pdr") if len(pairs.sender) else ():

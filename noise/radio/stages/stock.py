@@ -100,8 +100,10 @@ class BitErrors(Stage):
 
     def apply(self, frames: list[Frame]) -> None:
         pack, intact = self.pack, 1 - self.settings.bit_error_rate
-        packed = {id(frame): pack(frame.body) for frame in frames}
-        bits = {id(frame): given_bits(frame) or 8 * len(packed[id(frame)]) for frame in frames}
+        packed, bits = {}, {}
+        for frame in frames:
+            data, size = pack(frame.body), given_bits(frame)
+            packed[id(frame)], bits[id(frame)] = data, 8 * len(data) if size is None else size
         damaged_share = {size: 1 - intact**size for size in set(bits.values())}
         log_intact = math.log1p(-self.settings.bit_error_rate) if intact else -math.inf
         for frame, listener, drawn in self.draws(frames, below=max(damaged_share.values())):
