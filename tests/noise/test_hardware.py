@@ -1,6 +1,7 @@
 """Capture, IEEE 802.15.4, and what frames cost in bits and joules."""
 
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -193,3 +194,14 @@ def test_a_preset_that_has_nothing_left_to_set_is_remarked_on(tmp_path):
     hubbub.run("chatter", steps=1, transport="inline", out=tmp_path)
     again = hubbub.run(tmp_path / "settings.toml", radio={"preset": "802.15.4"}, transport="inline")
     assert [remark.partition(" without")[0] for remark in again.remarks] == ["radio.preset has no effect"]
+
+
+def test_a_crowds_memory_grows_with_its_receptions_and_not_with_their_overlaps():
+    radio = {"access": "slotted-aloha", "airtime_s": 0.1, "capture_db": 3}
+    options = {"positions": together(50), "steps": 1, "radio": radio, "transport": "inline"}
+    hubbub.run("chatter", **options | {"positions": together(31)})  # for its imports
+    tracemalloc.start()
+    hubbub.run("chatter", **options)
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < 1000 * 50 * 49

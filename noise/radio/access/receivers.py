@@ -1,9 +1,10 @@
 """What frames that overlap do to each other at a listener."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from heapq import heappop, heappush
 from itertools import pairwise
 from math import comb, exp, log1p
+from operator import itemgetter
 
 from msgspec import Struct
 
@@ -16,6 +17,7 @@ from hubbub.noise.radio.settings import LOCK_BELOW_NOISE_DB, NOISE_BELOW_SENSITI
 _STANDARD_BPS = 250_000
 _LEAST_RATIO_TO_LOCK = 10 ** (-LOCK_BELOW_NOISE_DB / 10)
 _FLAWLESS_RATIO = 5  # from here on, fewer than one bit in 10^20 is wrong
+_power_mw = itemgetter(1)
 
 
 class Collisions:
@@ -48,7 +50,7 @@ class Collisions:
 
 
 class _Signal(Struct, gc=False):
-    """One frame at one listener."""
+    """One frame at a listener that has turned to it."""
 
     frame: Frame
     listener: int
@@ -68,36 +70,58 @@ class _Signal(Struct, gc=False):
                 yield until_ns - from_ns, max(total_mw, 0.0)
 
 
+class _Ear(Struct):
+    """All that reaches one listener. It takes in one frame at most, so a crowd costs little memory."""
+
+    present: list[tuple[int, float]] = []  # a heap of each frame's end and power
+    total_mw: float = 0.0
+    held: _Signal | None = None
+
+    def catch_up(self, now_ns: int) -> None:
+        present, held = self.present, self.held
+        if present and present[0][0] <= now_ns:
+            while present and present[0][0] <= now_ns:
+                heappop(present)
+            self.total_mw = sum(map(_power_mw, present))  # subtracting would leave rounding errors
+        if held and (held.frame.end_ns <= now_ns or held.listener in held.frame.fates):
+            self.held = None
+
+
 class Capture(Collisions):
     """A frame survives if it is stronger throughout, by a margin, than all the others together."""
 
     def __init__(self, robots: int, links: Links, margin_db: float) -> None:
         super().__init__(robots)
         self._links, self._least_ratio = links, 10 ** (margin_db / 10)
-        self._at: defaultdict[int, list[_Signal]] = defaultdict(list)  # by listener; some may have ended
-        self._of: dict[tuple[int, int], list[_Signal]] = {}  # by frame
+        self._ears = [_Ear() for _ in range(robots)]
+        self._of: dict[tuple[int, int], list[_Signal]] = {}  # by frame, those that were taken in
 
     def deafen(self, robot: int, now_ns: int, until_ns: int) -> None:
         self.deaf_until_ns[robot] = max(until_ns, self.deaf_until_ns[robot])
-        for signal in self._at.get(robot, ()):
-            if signal.frame.end_ns > now_ns:
-                signal.frame.fates.setdefault(robot, "half_duplex")
+        (ear := self._ears[robot]).catch_up(now_ns)
+        if ear.held:
+            ear.held.frame.fates[robot] = "half_duplex"
 
     def start(self, frame: Frame) -> None:
         now_ns, end_ns = frame.start_ns, frame.end_ns
         self.deafen(frame.sender, now_ns, end_ns)
         signals = self._of[frame.sender, frame.number] = []
         for listener, rssi_dbm in self._links.reach[frame.sender, frame.number].rssi_dbm.items():
-            signals.append(signal := _Signal(frame, listener, 10 ** (rssi_dbm / 10)))
-            present = self._at[listener] = [each for each in self._at[listener] if each.frame.end_ns > now_ns]
-            for other in present:
-                other.others.append((now_ns, end_ns, signal.power_mw))
-                signal.others.append((now_ns, other.frame.end_ns, other.power_mw))
-            if self.deaf_until_ns[listener] > now_ns:
+            (ear := self._ears[listener]).catch_up(now_ns)
+            power_mw = 10 ** (rssi_dbm / 10)
+            if ear.held:
+                ear.held.others.append((now_ns, end_ns, power_mw))
+            if listener in frame.fates or self.deaf_until_ns[listener] > now_ns:
                 frame.fates.setdefault(listener, "half_duplex")
-            elif listener not in frame.fates:
-                self._meet(signal, present)
-            present.append(signal)
+            elif self._takes(ear, now_ns, power_mw):
+                if ear.held:
+                    ear.held.frame.fates[listener] = "collided"
+                ear.held = _Signal(frame, listener, power_mw, [(now_ns, *other) for other in ear.present])
+                signals.append(ear.held)
+            else:
+                frame.fates[listener] = "collided" if ear.present else "corrupted"
+            heappush(ear.present, (end_ns, power_mw))
+            ear.total_mw += power_mw
 
     def end(self, frames: list[Frame]) -> None:
         for frame in frames:
@@ -107,12 +131,12 @@ class Capture(Collisions):
 
     def is_busy(self, robot: int, now_ns: int, least_dbm: float) -> bool:
         """Whether it is taking a frame in, or all that reaches it is this strong."""
-        present = [signal for signal in self._at.get(robot, ()) if signal.frame.end_ns > now_ns]
-        is_taking = any(robot not in signal.frame.fates for signal in present)
-        return is_taking or _total_mw(present) >= 10 ** (least_dbm / 10)
+        (ear := self._ears[robot]).catch_up(now_ns)
+        return ear.held is not None or ear.total_mw >= 10 ** (least_dbm / 10)
 
-    def _meet(self, signal: _Signal, present: list[_Signal]) -> None:
-        """A signal begins at a listener that could take it."""
+    def _takes(self, ear: _Ear, now_ns: int, power_mw: float) -> bool:
+        """Whether a listener turns to a frame that starts now."""
+        return power_mw > self._least_ratio * ear.total_mw
 
     def _survives(self, signal: _Signal) -> bool:
         worst_mw = max(power_mw for _, power_mw in signal.stretches()) if signal.others else 0.0
@@ -127,14 +151,11 @@ class LockOn(Capture):
         self._noise_mw = 10 ** ((settings.sensitivity_dbm - NOISE_BELOW_SENSITIVITY_DB) / 10)
         self._bit_ns, self._chance = NS_PER_S / (settings.bitrate_bps or _STANDARD_BPS), chance
 
-    def _meet(self, signal: _Signal, present: list[_Signal]) -> None:
-        frame, listener = signal.frame, signal.listener
-        held = next((other for other in present if listener not in other.frame.fates), None)
-        # Of frames that start at one instant, the strongest is likely the nearest, and so the first.
-        if held and held.frame.start_ns == frame.start_ns and held.power_mw < signal.power_mw:
-            held.frame.fates[listener] = "collided"
-        elif held or signal.power_mw < _LEAST_RATIO_TO_LOCK * (self._noise_mw + _total_mw(present)):
-            frame.fates[listener] = "collided" if present else "corrupted"
+    def _takes(self, ear: _Ear, now_ns: int, power_mw: float) -> bool:
+        if ear.held:
+            # Of frames that start at one instant, the strongest is likely the nearest, and so the first.
+            return ear.held.frame.start_ns == now_ns and ear.held.power_mw < power_mw
+        return power_mw >= _LEAST_RATIO_TO_LOCK * (self._noise_mw + ear.total_mw)
 
     def _survives(self, signal: _Signal) -> bool:
         if not signal.others and signal.power_mw > _FLAWLESS_RATIO * self._noise_mw:
@@ -146,10 +167,6 @@ class LockOn(Capture):
         return bool(
             self._chance.draw(signal.frame.sender, signal.listener, signal.frame.number) < exp(log_intact)
         )
-
-
-def _total_mw(signals: list[_Signal]) -> float:
-    return sum(signal.power_mw for signal in signals)
 
 
 _TERMS = [((-1) ** k * comb(16, k) / 30, 20 * (1 / k - 1)) for k in range(2, 17)]
