@@ -1,12 +1,26 @@
-"""Refusing what a user gave."""
+"""Refusing what a user gave, and other errors that are told without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 
 
 class BadInput(ValueError):
     """Something the user gave cannot be used. The text names the place, the cause and the way out."""
+
+
+class Failure(Exception):
+    """The input was sound, but the work went wrong. A command prints the text, and exits with 1."""
+
+
+@contextmanager
+def refusing_with(start: str) -> Iterator[None]:
+    """Puts these words, such as a file's name, before the text of any `BadInput`."""
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{start}{error}") from None
 
 
 def nearest(word: str, known: Iterable[str]) -> str:

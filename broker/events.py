@@ -4,7 +4,7 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
-from hubbub.base.bad_input import BadInput
+from hubbub.base.bad_input import BadInput, refusing_with
 from hubbub.base.section import Section, duration, setting
 from hubbub.base.time import NEVER_NS, NS_PER_S, to_ns
 from hubbub.noise.radio.settings import RadioSettings
@@ -81,10 +81,8 @@ def radios_of(radio: RadioSettings, timeline: list[Event]) -> list[RadioSettings
     """The radio's settings as given, and after each change."""
     radios, changes = [radio], [event for event in timeline if event.radio]
     for moment_ns in moments_ns(changes):
-        try:
+        with refusing_with(f"from {moment_ns / NS_PER_S:g} s on the timeline, "):
             radios.append(radio_at(moment_ns, radio, changes))
-        except BadInput as error:
-            raise BadInput(f"from {moment_ns / NS_PER_S:g} s on the timeline, {error}") from None
     return radios
 
 

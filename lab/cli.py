@@ -9,7 +9,7 @@ import signal
 import sys
 from importlib import import_module
 
-from hubbub.base.bad_input import BadInput, nearest
+from hubbub.base.bad_input import BadInput, Failure, nearest
 
 # Each is a module in `commands/` with `add_arguments(parser)` and `main(arguments) -> exit status`.
 COMMANDS = {
@@ -43,6 +43,8 @@ def main(words: list[str] | None = None) -> int:
         return status
     except BadInput as error:
         return _complain(error, 2)
+    except Failure as failure:
+        return _complain(failure, 1)
     except KeyboardInterrupt:
         return _complain("interrupted", 130)
     except BrokenPipeError:  # as in `hubbub trace DIR | head`

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import zmq
 
-from hubbub.base.bad_input import BadInput
+from hubbub.base.bad_input import BadInput, Failure
 from hubbub.base.payload import pack
 from hubbub.broker.code.modules import Modules
 from hubbub.broker.code.plugins import classes_in, load_class, load_module
@@ -26,7 +26,7 @@ _LOOK_EVERY_S = 0.05
 _GOODBYE_S = 2.0
 
 
-class JoinFailed(RuntimeError):
+class JoinFailed(Failure, RuntimeError):
     """These robots did not see their run to its end."""
 
 

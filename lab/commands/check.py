@@ -6,8 +6,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
 
 from hubbub.commands.run import add_scenario_arguments, plan_from
-from hubbub.runs.conformance import CheckFailed, rules_kept
-from hubbub.runs.result import RunFailed
+from hubbub.runs.conformance import rules_kept
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,12 +16,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     results = sys.stdout
-    try:
-        with redirect_stdout(sys.stderr):  # what users' code prints is not a result
-            for rule, result in rules_kept(plan_from(arguments), arguments.seed):  # noqa: B007
-                print(f"the same {rule.how}", file=results, flush=True)
-    except (CheckFailed, RunFailed) as failure:
-        print(f"hubbub: {failure}", file=sys.stderr)
-        return 1
+    with redirect_stdout(sys.stderr):  # what users' code prints is not a result
+        for rule, result in rules_kept(plan_from(arguments), arguments.seed):  # noqa: B007
+            print(f"the same {rule.how}", file=results, flush=True)
     print(f"{result.scenario} passes: {result.turns:,} turns from seed {result.seed}, digest {result.digest}")
     return 0

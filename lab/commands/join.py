@@ -1,9 +1,8 @@
 """Run robots for a broker that was started with `hubbub run --listen`."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 
-from hubbub.broker.remote.joining import PATIENCE_S, JoinFailed, join
+from hubbub.broker.remote.joining import PATIENCE_S, join
 from hubbub.broker.remote.listening import parse_ids
 
 
@@ -29,15 +28,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(arguments: Namespace) -> int:
     robots = None if arguments.robots is None else parse_ids(arguments.robots)
-    try:
-        join(
-            arguments.key_file,
-            robots,
-            code=arguments.code,
-            broker=arguments.broker,
-            patience_s=arguments.patience,
-        )
-    except JoinFailed as failure:
-        print(f"hubbub: {failure}", file=sys.stderr)
-        return 1
+    join(
+        arguments.key_file,
+        robots,
+        code=arguments.code,
+        broker=arguments.broker,
+        patience_s=arguments.patience,
+    )
     return 0

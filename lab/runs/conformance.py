@@ -16,6 +16,7 @@ from typing import Any, BinaryIO
 import msgpack
 from msgspec.structs import astuple
 
+from hubbub.base.bad_input import Failure
 from hubbub.base.payload import pack
 from hubbub.broker.jobs import Batch, Recipe, Transport, sendable
 from hubbub.broker.transport.children import Child, die_when_told
@@ -65,7 +66,7 @@ RULES = (
 )
 
 
-class CheckFailed(AssertionError):
+class CheckFailed(Failure, AssertionError):
     """Two runs of one seed differ. The text says where."""
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from hubbub.base.bad_input import Failure
 from hubbub.broker.record.picture import Table
 from hubbub.printing import Part, as_html, as_text
 
@@ -76,7 +77,7 @@ class Result:
         return [*parts, *self.remarks]
 
 
-class RunFailed(RuntimeError):
+class RunFailed(Failure, RuntimeError):
     """A robot, a stage or the world broke. `result` has the run up to there."""
 
     def __init__(self, result: Result) -> None:

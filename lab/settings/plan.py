@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from hubbub.base.bad_input import BadInput
+from hubbub.base.bad_input import BadInput, refusing_with
 from hubbub.broker.code.capture import Capture, Copy, capture, pack
 from hubbub.broker.code.folders import Folders
 from hubbub.broker.code.modules import Modules
@@ -118,7 +118,7 @@ def check_seed(seed: Any) -> int:
 def _from_file(path: Path, overrides: Mapping[str, Any]) -> Plan:
     file = read_settings(path, typed=list(flattened(overrides)))
     values = file.values
-    try:
+    with refusing_with(f"{path}: "):
         if values.keys() & {"runs", "grid", "variants", "baseline"}:
             raise BadInput("it is a study of many runs. Use `hubbub sweep`.")
         scenario, seed = values.pop("scenario", None), values.pop("seed", None)
@@ -127,8 +127,6 @@ def _from_file(path: Path, overrides: Mapping[str, Any]) -> Plan:
         remarks = file.drop_what_is_gone(settings_class(find_world(scenario, file.folders)[1]))
         plan = make_plan(scenario, nested(values, overrides), file.folders)
         return replace(plan, seed=None if seed is None else check_seed(seed), remarks=remarks)
-    except BadInput as error:
-        raise BadInput(f"{path}: {error}") from None
 
 
 def _plan_from_capture(captured: Capture, packed: bytes) -> Plan:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from hubbub.base.bad_input import BadInput, read_text
+from hubbub.base.bad_input import BadInput, read_text, refusing_with
 from hubbub.settings.misplaced import check_placement
 from hubbub.settings.sections import UNSET
 from hubbub.settings.typing_slips import slip_in
@@ -37,10 +37,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def parse_setting(key: str, text: str) -> Any:
-    try:
+    with refusing_with(f"{key}: "):
         return parse_value(text)
-    except BadInput as error:
-        raise BadInput(f"{key}: {error}") from None
 
 
 def parse_value(text: str) -> Any:

@@ -12,7 +12,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
-from hubbub.base.bad_input import BadInput, nearest
+from hubbub.base.bad_input import BadInput, nearest, refusing_with
 from hubbub.broker.code.folders import Folders
 from hubbub.broker.code.inputs import note_path, watchers
 from hubbub.broker.code.plugins import load_class
@@ -122,10 +122,8 @@ def _plugins(key: str, value: Any, hint: Any, base: type, folders: Folders) -> A
     if words and isinstance(value, str) and not ("." in value or ":" in value):
         allowed = f"{', '.join(words)}, or your own as file.py:Class"
         raise BadInput(f"{key} is {shown(value)}, but must be one of {allowed}.{nearest(value, words)}")
-    try:
+    with refusing_with(f"{key}: "):
         return load_class(value, base, partial(folders.locate, key=key))
-    except BadInput as error:
-        raise BadInput(f"{key}: {error}") from None
 
 
 def noun(hint: Any) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from hubbub import scenarios
-from hubbub.base.bad_input import BadInput, nearest
+from hubbub.base.bad_input import BadInput, nearest, refusing_with
 from hubbub.broker.code.folders import Folders, real
 from hubbub.broker.code.inputs import watching
 from hubbub.broker.code.modules import Modules
@@ -44,7 +44,7 @@ def prepare(
     file = _study_file(source)
     scenario = str(source) if isinstance(source, PathLike) else source
     values = read_toml(file) if file else {"scenario": scenario}
-    try:
+    with refusing_with(f"{file}: " if file else ""):
         values |= {key: value for key, value in options.items() if value is not None}
         definition, fixed = _split(values)
         overrides, grid = flattened(settings), flattened(grid)
@@ -56,8 +56,6 @@ def prepare(
             design, plans = _designed(definition, fixed | overrides, set(overrides), set(grid), file, slow)
         name = file.stem if file else design.scenario.rpartition(":")[2]
         return Prepared(name, design, plans, inputs.read())
-    except BadInput as error:
-        raise BadInput(f"{file}: {error}" if file else str(error)) from None
 
 
 def shipped_studies(pattern: str) -> list[Path]:
@@ -183,12 +181,9 @@ def _variant(name: str, values: dict[str, Any], set_elsewhere: set[str]) -> Cell
 
 
 def _plan(world: Any, fixed: dict[str, Any], cell: CellDesign, folders: Folders) -> Plan:
-    try:
+    where = cell.variant or " ".join(f"{key}={value}"[:60] for key, value in cell.settings.items())
+    with refusing_with(f"in the cell {where}, " if where else ""):
         return make_plan(world, fixed | cell.settings, folders)
-    except BadInput as error:
-        words = [f"{key}={value}"[:60] for key, value in cell.settings.items()]
-        where = cell.variant or " ".join(words)
-        raise BadInput(f"in the cell {where}, {error}" if where else str(error)) from None
 
 
 def _check_distinct(design: Design) -> None:

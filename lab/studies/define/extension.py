@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from hubbub.base.bad_input import BadInput
+from hubbub.base.bad_input import BadInput, refusing_with
 from hubbub.studies.define.design import VARIANT, CellDesign, Design, check_size, place, shown
 
 
@@ -35,10 +35,8 @@ def extended(stored: Design, asked: Design, inputs_now: dict[str, str]) -> Desig
         inputs=stored.inputs | asked.inputs,
         cells=list(cells.values()),
     )
-    try:
+    with refusing_with("cannot take more, as then "):
         check_size(len(cells), sum(cell.runs for cell in whole.cells))
-    except BadInput as error:
-        raise BadInput(f"cannot take more, as then {error}") from None
     return whole
 
 
