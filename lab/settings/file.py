@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -23,34 +23,21 @@ _HEADING = "# hubbub settings, format version "
 _WORKING_FOLDER = "working_folder"
 
 
-@dataclass
-class SettingsFile:
-    values: dict[str, Any]
-    folders: Folders
-    version: int | None  # None if a person wrote it
+def read_settings(path: Path, typed: Collection[str]) -> tuple[dict[str, Any], Folders, bool]:
+    """Its values, where to look for the files that they name, and whether an earlier hubbub stored it.
 
-    def drop_what_is_gone(self, kind: type[Section]) -> list[str]:
-        """Of a file that an earlier hubbub stored. Gives a remark on each."""
-        is_old = self.version is not None and self.version < SETTINGS_VERSION
-        gone = list(_dropped(self.values, kind, "")) if is_old else []
-        return [f"{key} is no longer a setting, and was dropped." for key in gone]
-
-
-def read_settings(path: Path, typed: Collection[str] = ()) -> SettingsFile:
-    """`typed` are the keys that are set on top of it."""
-    text, beside = read_text(path, MAX_FILE_BYTES), real(path.parent)
-    heading = re.match(re.escape(_HEADING) + r"([0-9]{1,9})", text)
-    version = int(heading[1]) if heading else None
-    if version is not None:
-        check_version(path, version, SETTINGS_VERSION)
-    values = read_toml(path)
-    ran_in = real(beside / str(values.pop(_WORKING_FOLDER, os.getcwd())))
-    if version is None and ran_in == Path.cwd():
-        return SettingsFile(values, Folders(of_file=(beside,), typed=typed), version)
-    own_results = beside, beside / LEARNED_FILE
-    return SettingsFile(
-        values, Folders(Path.cwd(), (ran_in, Path.cwd(), beside), typed, own_results), version
-    )
+    `typed` are the keys that are set on top of it.
+    """
+    heading = re.match(re.escape(_HEADING) + r"([0-9]{1,9})", read_text(path, MAX_FILE_BYTES))
+    version = int(heading[1]) if heading else SETTINGS_VERSION  # a person's file has no heading
+    check_version(path, version, SETTINGS_VERSION)
+    values, here, beside = read_toml(path), Path.cwd(), real(path.parent)
+    ran_in = real(beside / str(values.pop(_WORKING_FOLDER, here)))
+    if heading or ran_in != here:
+        folders = Folders(here, (ran_in, here, beside), typed, own_results=(beside, beside / LEARNED_FILE))
+    else:
+        folders = Folders(here, (beside,), typed)
+    return values, folders, version < SETTINGS_VERSION
 
 
 def settings_text(values: dict[str, Any], working: Path, stored_in: Path) -> str:
@@ -65,11 +52,12 @@ def _for_toml(value: Any) -> Any:
     return list(map(_for_toml, value)) if isinstance(value, list) else UNSET if value is None else value
 
 
-def _dropped(values: dict[str, Any], kind: type[Section], place: str) -> Iterator[str]:
+def drop_what_is_gone(values: dict[str, Any], kind: type[Section], place: str = "") -> Iterator[str]:
+    """Takes out the values that are no longer settings, and gives a remark on each."""
     known = {field.name for field in fields(kind)}  # type: ignore[arg-type]
     for name, value in list(values.items()):
         if name not in known:
             del values[name]
-            yield place + name
+            yield f"{place}{name} is no longer a setting, and was dropped."
         elif isinstance(value, dict) and isinstance(default := default_of(kind, name), Section):
-            yield from _dropped(value, type(default), f"{place}{name}.")
+            yield from drop_what_is_gone(value, type(default), f"{place}{name}.")

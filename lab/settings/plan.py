@@ -16,7 +16,7 @@ from hubbub.broker.code.plugins import name_of, refuse_while_loading
 from hubbub.broker.settings import Settings
 from hubbub.broker.world import World
 from hubbub.settings.catalogue import find_world, settings_class
-from hubbub.settings.file import read_settings
+from hubbub.settings.file import drop_what_is_gone, read_settings
 from hubbub.settings.sections import build, flattened, nested, plain
 from hubbub.settings.toml_text import format_value
 
@@ -116,16 +116,16 @@ def check_seed(seed: Any) -> int:
 
 
 def _from_file(path: Path, overrides: Mapping[str, Any]) -> Plan:
-    file = read_settings(path, typed=list(flattened(overrides)))
-    values = file.values
+    values, folders, is_old = read_settings(path, typed=list(flattened(overrides)))
     with refusing_with(f"{path}: "):
         if values.keys() & {"runs", "grid", "variants", "baseline"}:
             raise BadInput("it is a study of many runs. Use `hubbub sweep`.")
         scenario, seed = values.pop("scenario", None), values.pop("seed", None)
         if not isinstance(scenario, str) or scenario.lower().endswith(".toml"):
             raise BadInput('it must name its scenario, as in scenario = "chatter", above any [table].')
-        remarks = file.drop_what_is_gone(settings_class(find_world(scenario, file.folders)[1]))
-        plan = make_plan(scenario, nested(values, overrides), file.folders)
+        kind = settings_class(find_world(scenario, folders)[1])
+        remarks = list(drop_what_is_gone(values, kind)) if is_old else []
+        plan = make_plan(scenario, nested(values, overrides), folders)
         return replace(plan, seed=None if seed is None else check_seed(seed), remarks=remarks)
 
 
