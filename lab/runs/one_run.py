@@ -14,11 +14,10 @@ from hubbub.broker.record.keeper import Keeper
 from hubbub.broker.record.learned import Learned
 from hubbub.broker.world import Findings
 from hubbub.runs.checkpoints import Checkpoints
-from hubbub.runs.failure import explain
 from hubbub.runs.folder import store
 from hubbub.runs.plain_findings import as_plain_data, leave_out_unstorable
 from hubbub.runs.remarks import idle_settings, unplayed_events
-from hubbub.runs.result import Result
+from hubbub.runs.result import Result, explain
 from hubbub.runs.stopping import Interrupted, SecondCtrlC, Stop
 from hubbub.settings.plan import Plan
 
@@ -47,14 +46,9 @@ class Run:
                 self.ended = time.perf_counter()
             engine.timeline.catch_up(engine.swarm.now_ns)
             engine.inboxes.abandon(engine.swarm.now_ns)
-            unused = unplayed_events(settings, engine.swarm.now_s) + idle
             self.findings = as_plain_data(engine.findings)
-            self.findings.remarks = [
-                *self.findings.remarks,
-                *self.keeper.remarks,
-                *unused,
-                *self.plan.remarks,
-            ]
+            ours = [*self.keeper.remarks, *unplayed_events(settings, engine.swarm.now_s), *idle]
+            self.findings.remarks = [*self.findings.remarks, *ours, *self.plan.remarks]
         except (BadInput, SecondCtrlC):
             raise
         except (Exception, KeyboardInterrupt) as failure:

@@ -1,5 +1,6 @@
-"""What a run gives back."""
+"""What a run gives back and, if it failed, why."""
 
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -7,7 +8,9 @@ from typing import Any, Literal
 import msgspec
 
 from hubbub.base.bad_input import Failure
+from hubbub.broker.jobs import RobotFault
 from hubbub.broker.record.picture import Table
+from hubbub.noise.radio.limits import Overload
 from hubbub.printing import Part, as_html, as_text
 
 SUMMARY_VERSION = 2
@@ -86,6 +89,29 @@ class RunFailed(Failure, RuntimeError):
 
     def __str__(self) -> str:
         return f"{self.result.error}\nTo repeat it: {self.result.command}"
+
+
+def explain(failure: BaseException, now_s: float) -> str:
+    # SimPy raises a copy of what a world raised, with the original as its cause.
+    if type(failure.__cause__) is type(failure):
+        failure = failure.__cause__ or failure
+    return f"at {now_s:.9g} s of simulated time, {_cause(failure)}".rstrip()
+
+
+def _cause(failure: BaseException) -> str:
+    match failure:
+        case RobotFault():
+            return f"robot {failure.robot} {failure.what}.\n{failure.details}"
+        case Overload():
+            return str(failure)
+        case KeyboardInterrupt():
+            return "the run was interrupted."
+        case OSError(strerror=str(), filename=str()):
+            return f"{failure.filename}: {failure.strerror}."
+        case OSError(strerror=str()):
+            return f"the system refused: {failure}."
+    details = "".join(traceback.format_exception(failure))
+    return f"{type(failure).__name__}: {str(failure).strip()}\n{details}"
 
 
 def _figure(value: Any) -> str:
