@@ -4,7 +4,7 @@ import zlib
 from typing import Annotated
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from hubbub.base.floor_plan import FloorPlan
 from hubbub.base.floor_plan.pixels import MAX_PIXELS, WALL, PixelMap
@@ -40,14 +40,9 @@ class StoredPlan(Struct):
 
 def stored_plan(plan: FloorPlan) -> dict[str, object]:
     """The fields of a `StoredPlan`."""
-    stored_map = None
-    if plan.map:
-        rows, columns = plan.map.pixels.shape
-        stored_map = {
-            "origin": plan.map.origin,
-            "pixel_m": plan.map.pixel_m,
-            "rows": rows,
-            "columns": columns,
-        }
-        stored_map["pixels"] = zlib.compress(plan.map.pixels.tobytes())
-    return {"walls": plan.segments.walls.tolist() if plan.segments else [], "map": stored_map}
+    stored = StoredPlan(plan.segments.walls.tolist() if plan.segments else [], None)
+    if ros_map := plan.map:
+        rows, columns = ros_map.pixels.shape
+        pixels = zlib.compress(ros_map.pixels.tobytes())
+        stored.map = StoredMap(ros_map.origin, ros_map.pixel_m, rows, columns, pixels)
+    return {"walls": stored.walls, "map": stored.map and structs.asdict(stored.map)}
