@@ -90,24 +90,28 @@ def capture(classes: Sequence[Any], modules: Modules) -> Capture:
     with modules.alone():
         for kind in classes:
             modules.sources.adopt(_packages_built_on_hubbub(kind))
+        pickler = Pickler(modules)
+        with suppress(Exception):  # once the variables are known, what cannot be pickled may be one of them
+            pickler.dump(classes)
         # Each module's variables may lead to further modules, so this goes on until none is new.
-        needs, met = _needs(classes, modules, {}), set[tuple[str, str]]()
+        needs, met = pickler.needs, set[tuple[str, str]]()
         while new := sorted(needs - met):
             met.update(new)
             for name, folder in new:
                 if module := _add_source(captured, modules, name, folder, needs):
                     state |= (own := state_of([module]))
                     for key, value in own.items():
+                        pickler = Pickler(modules)
                         try:
-                            needs |= _needs(value, modules, None)
+                            pickler.dump(value)
+                            needs |= pickler.needs
                         except Exception:
                             captured.unsendable.add(key)
         state = dict(sorted(state.items(), key=lambda pair: pair[0]))
         captured.hashes = _hashes(state, captured.unsendable, modules, captured.options)
         captured.shapes = shapes(state, Fingerprinter(modules))
-        captured.state = Pickler(modules).dumps(
-            {k: v for k, v in state.items() if k not in captured.unsendable}
-        )
+        sendable = {key: value for key, value in state.items() if key not in captured.unsendable}
+        captured.state = Pickler(modules).dumps(sendable)
         try:
             captured.classes = Pickler(modules, identities(state)).dumps(classes)
         except Exception as error:
@@ -170,14 +174,6 @@ def _loads(packed: bytes, referred_to: Callable[[Any], Any]) -> Any:
         persistent_load = staticmethod(referred_to)
 
     return Unpickler(BytesIO(packed)).load()
-
-
-def _needs(value: Any, modules: Modules, references: dict[int, Any] | None) -> set[tuple[str, str]]:
-    """With `references`, a value that cannot be pickled gives the modules that were met until then."""
-    pickler = Pickler(modules)
-    with suppress(*([] if references is None else [Exception])):
-        pickler.dump(value)
-    return pickler.needs
 
 
 def _add_source(

@@ -56,9 +56,8 @@ def library_hashes(names: set[str]) -> dict[str, str]:
         elif name in owners:
             records = [distribution(owner).read_text("RECORD") or "" for owner in sorted(set(owners[name]))]
             own_lines = [line for line in "".join(records).splitlines() if line.startswith(name)]
-            hashes[name] = sha256("".join(line for line in own_lines if "=" in line).encode()).hexdigest()[
-                :16
-            ]
+            hashed = "".join(line for line in own_lines if "=" in line)
+            hashes[name] = sha256(hashed.encode()).hexdigest()[:16]
     return hashes
 
 

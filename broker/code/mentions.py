@@ -28,8 +28,6 @@ def _words(source: bytes) -> Iterator[str]:
         for statement in ast.parse(source).body:
             if not (isinstance(statement, ast.If) and "__main__" in ast.unparse(statement.test)):
                 for node in ast.walk(statement):
-                    word = next(
-                        filter(None, (getattr(node, key, None) for key in ("value", "name", "module"))), None
-                    )
-                    if isinstance(word, str):
-                        yield word
+                    for key in "value", "name", "module":
+                        if isinstance(word := getattr(node, key, None), str):
+                            yield word

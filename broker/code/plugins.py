@@ -74,10 +74,8 @@ def refuse_while_loading() -> None:
 def name_of(kind: type, folder: Path | None = None) -> str:
     """What `load_class` would take for this class, in this working folder."""
     source = kind.__module__
-    file = (
-        getattr(sys.modules[source], "__file__", "") if source == "__main__" else named_files.get(source, "")
-    )
-    if file.endswith(".py"):
+    file = getattr(sys.modules[source], "__file__", "") if source == "__main__" else named_files.get(source)
+    if file and file.endswith(".py"):
         source = shortened(real(file), folder or Path.cwd())
     return f"{source}:{kind.__qualname__}"
 

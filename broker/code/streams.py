@@ -4,6 +4,7 @@ import pickle
 import sys
 from collections.abc import Callable, Collection
 from importlib.machinery import ModuleSpec, PathFinder
+from random import Random
 from typing import Any, NamedTuple
 
 
@@ -39,16 +40,14 @@ class Streams:
         _entered.append(self)
         for name in self._only:
             if _is_ready(name):
-                self._theirs[name] = _state(name)
                 self._resume(name)
         return self
 
     def __exit__(self, *_error: object) -> None:
         _entered.remove(self)
-        for name in self._only:
-            if name in self._theirs:
-                self._own[name] = _state(name)
-                getattr(sys.modules[name], _STREAMS[name].set)(self._theirs.pop(name))
+        for name in list(self._theirs):
+            self._own[name] = _state(name)
+            getattr(sys.modules[name], _STREAMS[name].set)(self._theirs.pop(name))
 
     def drawn_from(self) -> set[str]:
         """Within the first `with`, the streams that have been used."""
@@ -59,11 +58,10 @@ class Streams:
         }
 
     def _resume(self, name: str) -> None:
+        self._theirs[name] = _state(name)
         if name in self._own:
             getattr(sys.modules[name], _STREAMS[name].set)(self._own[name])
             return
-        from random import Random
-
         seed = Random(f"{name} {self._seed}").getrandbits(63)
         words = [seed >> 32, seed % 2**32]  # numpy takes 32 bits at a time
         getattr(sys.modules[name], _STREAMS[name].seed)(words if name == "numpy.random" else seed)
@@ -81,7 +79,6 @@ class _SeedOnImport:
             execute(module)
             for streams in _entered:
                 if name in streams._only and _is_ready(name):
-                    streams._theirs[name] = _state(name)
                     streams._resume(name)
 
         spec.loader.exec_module = execute_and_seed  # type: ignore[method-assign]
