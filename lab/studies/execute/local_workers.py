@@ -7,6 +7,7 @@ script that has no `__main__` guard.
 
 import signal
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
@@ -26,22 +27,24 @@ class KilledWorker(Exception):
 
 
 class LocalWorkers:
-    def __init__(self) -> None:
+    def __init__(self, jobs: int) -> None:
+        self._threads = ThreadPoolExecutor(jobs)
         self._by_thread: dict[int, tuple[Child, Connection]] = {}
         self._lock = threading.Lock()
         self._killed = threading.Event()
         threading.Thread(target=self._keep_awake, daemon=True).start()
 
-    def run(self, task: worker.Task, *batch: Any) -> Any:
-        """`worker.run_batch`, in the worker that belongs to the calling thread."""
+    def submit(self, task: worker.Task, *batch: Any) -> "Future[Any]":
+        """`worker.run_batch`, in the worker that belongs to the next free thread."""
         # The code may be large, so it goes only to a worker that lacks it.
-        return self._ask(replace(task, code=b""), *batch) or self._ask(task, *batch)
+        return self._threads.submit(
+            lambda: self._ask(replace(task, code=b""), *batch) or self._ask(task, *batch)
+        )
 
-    def kill(self) -> None:
+    def close(self) -> None:
         self._killed.set()
         self._signal(signal.SIGKILL)
-
-    def reap(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
         for process, pipe in self._by_thread.values():
             process.wait()
             pipe.close()

@@ -3,8 +3,8 @@
 import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from concurrent.futures import Executor, Future
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -77,13 +77,8 @@ def dask_pool(address: str, jobs: int | None) -> Iterator[Pool]:
 @contextmanager
 def local_pool(jobs: int) -> Iterator[Pool]:
     """A pipe costs so little that runs need no batches."""
-    workers, threads = LocalWorkers(), ThreadPoolExecutor(jobs)
-    try:
-        yield Pool(lambda *batch: threads.submit(workers.run, *batch), jobs, batch_s=0)
-    finally:
-        workers.kill()
-        threads.shutdown(cancel_futures=True)
-        workers.reap()
+    with closing(LocalWorkers(jobs)) as workers:
+        yield Pool(workers.submit, jobs, batch_s=0)
 
 
 def _check_same_hubbub(client: Any) -> None:
