@@ -1,13 +1,9 @@
 """The rules of `chatter`."""
 
-from collections.abc import Iterator
-
 from hubbub.agents.chatter import Chatterer
-from hubbub.base.floor_plan import Points
 from hubbub.broker.record.picture import Rectangle, Shape
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
-from hubbub.noise.chance import Chance
 from hubbub.scenarios.chatter.settings import ChatterSettings
 from hubbub.scenarios.chatter.wandering import wander
 
@@ -27,7 +23,7 @@ class Chatter(World):
             heard += sum(map(len, swarm.last_turns.heard))
 
         swarm.allow_sleep(apply=count_heard)
-        walk = self.wander(swarm.chance)
+        walk = wander(self.settings, swarm.chance)
         for step in range(steps):
             if self.settings.speed_mps or step == 0:
                 swarm.move(next(walk))
@@ -35,9 +31,6 @@ class Chatter(World):
             swarm.progress = step / steps
             yield swarm.wait(1)
         return Findings({"heard": heard})
-
-    def wander(self, chance: Chance) -> Iterator[Points]:
-        return wander(self.settings, chance)
 
     def draw(self) -> list[Shape]:
         if self.settings.ros_map:

@@ -6,12 +6,12 @@ from maps import write_map
 
 import hubbub
 from hubbub.noise.chance import Chance
+from hubbub.scenarios.chatter.wandering import wander
 from hubbub.settings.plan import make_plan
 
 
 def places(seconds, **settings):
-    plan = make_plan("chatter", settings)
-    walk = plan.world(plan.settings).wander(Chance(1))
+    walk = wander(make_plan("chatter", settings).settings, Chance(1))
     return np.array([next(walk) for _ in range(seconds)])
 
 
