@@ -14,9 +14,8 @@ from hubbub.base.files import naming, write_whole
 from hubbub.broker.record.learned import LEARNED_FILE, Learned
 from hubbub.broker.record.trace import TRACE_FILE
 from hubbub.runs.result import Result
-from hubbub.settings.file import settings_text
+from hubbub.settings.file import MAX_FILE_BYTES, settings_text
 from hubbub.settings.plan import Plan
-from hubbub.settings.toml_text import MAX_FILE_BYTES
 
 SETTINGS_FILE = "settings.toml"
 SUMMARY_FILE = "summary.json"

@@ -1,39 +1,20 @@
-"""Settings as people write them: TOML files, and KEY=VALUE words on a command line."""
+"""Single settings as people write them: TOML values, and KEY=VALUE words on a command line."""
 
 import json
 import re
 import tomllib
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
-from hubbub.base.bad_input import BadInput, read_text, refusing_with
-from hubbub.settings.misplaced import check_placement
+from hubbub.base.bad_input import BadInput, refusing_with
 from hubbub.settings.sections import UNSET
 from hubbub.settings.typing_slips import slip_in
 
-MAX_FILE_BYTES = 64 * 2**20  # 100,000 positions take up to 8 MiB
 # Numbers that TOML would want another digit in, such as -.5 and 5.
 LOOSE_NUMBER = re.compile(r"[-+]?(\.\d+|\d+\.)([eE][-+]?\d+)?", re.ASCII)
 # These would pass for text, which nobody who types them means.
 _NO_WORD = re.compile(r"[-+]?[\d.]*\d\s*%|[-+]?\d+(,\d+)+|[−–—]\.?\d[\d.]*|[“”„‘’«»].*")
 _BARE_WORD = re.compile(r"[\w./:-]+")
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path, MAX_FILE_BYTES)
-    try:
-        values = tomllib.loads(text)
-        check_placement(text, values)
-    except BadInput as error:
-        raise BadInput(f"{path}: {error}") from None
-    except RecursionError:
-        raise BadInput(f"{path} is not valid TOML: it is nested too deeply.") from None
-    except ValueError as error:
-        at = re.search(r"\(at line (\d+), column \d+\)$", str(error))
-        line = text.split("\n")[int(at[1]) - 1] if at else text.rstrip().rpartition("\n")[2]
-        raise BadInput(f"{path} is not valid TOML: {error}. {slip_in(line)}".rstrip()) from None
-    return values
 
 
 def parse_setting(key: str, text: str) -> Any:

@@ -7,7 +7,8 @@ from hubbub.base.bad_input import BadInput
 from hubbub.cli import main
 from hubbub.commands.sweep import split_values
 from hubbub.reports.stored_run import open_trace, read_summary
-from hubbub.settings.toml_text import format_value, parse_value, read_toml
+from hubbub.settings.file import read_toml
+from hubbub.settings.toml_text import format_value, parse_value
 
 
 @pytest.fixture

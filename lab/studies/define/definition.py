@@ -16,9 +16,10 @@ from hubbub.broker.code.folders import Folders, real
 from hubbub.broker.code.inputs import watching
 from hubbub.broker.code.modules import Modules
 from hubbub.settings.catalogue import find_world, shipped
+from hubbub.settings.file import read_toml
 from hubbub.settings.plan import Plan, Scenario, check_seed, make_plan
 from hubbub.settings.sections import flattened
-from hubbub.settings.toml_text import parse_setting, read_toml, split_assignments
+from hubbub.settings.toml_text import parse_setting, split_assignments
 from hubbub.studies.define.design import VARIANT, CellDesign, Design, Paper, check_size, place, shown
 from hubbub.studies.define.prepared import Prepared, values_of
 
