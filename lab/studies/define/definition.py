@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import replace
 from itertools import product
 from os import PathLike
 from pathlib import Path
@@ -24,8 +24,7 @@ from hubbub.studies.define.design import VARIANT, CellDesign, Design, Paper, che
 from hubbub.studies.define.prepared import Prepared, values_of
 
 
-@dataclass
-class Definition:
+class Definition(msgspec.Struct):
     """The keys of a study file. Any other key there is a fixed setting."""
 
     scenario: Any
@@ -33,9 +32,9 @@ class Definition:
     runs: int | None = None
     seed: int = 0
     baseline: str | None = None
-    show: list[str] = field(default_factory=list)
-    grid: dict[str, Any] = field(default_factory=dict)
-    variants: dict[str, dict[str, Any]] = field(default_factory=dict)
+    show: list[str] = []
+    grid: dict[str, Any] = {}
+    variants: dict[str, dict[str, Any]] = {}
 
 
 def prepare(
@@ -52,9 +51,11 @@ def prepare(
         own_grid = {key: each for key, each in flattened(definition.grid).items() if key not in overrides}
         if both := overrides.keys() & grid.keys():
             raise BadInput(f"{min(both)} is both fixed and in the grid. Give it once.")
-        definition = replace(definition, grid=own_grid | grid)
+        definition.grid = own_grid | grid
+        definition.title = definition.title or (file.stem if file else None)
+        folders = Folders(of_file=(real(file.parent),) if file else (), typed=[*overrides, *grid])
         with Modules().in_use(), watching() as inputs:
-            design, plans = _designed(definition, fixed | overrides, set(overrides), set(grid), file, slow)
+            design, plans = _designed(definition, fixed | overrides, set(overrides), folders, slow)
         name = file.stem if file else design.scenario.rpartition(":")[2]
         return Prepared(name, design, plans, inputs.read())
 
@@ -84,7 +85,7 @@ def _study_file(source: Scenario) -> Path | None:
 
 
 def _split(values: dict[str, Any]) -> tuple[Definition, dict[str, Any]]:
-    own = {each.name: values.pop(each.name) for each in fields(Definition) if each.name in values}
+    own = {key: values.pop(key) for key in Definition.__struct_fields__ if key in values}
     scenario = own.get("scenario")
     if not isinstance(scenario, str | type) or str(scenario).lower().endswith(".toml"):
         raise BadInput('a study must name its scenario, as in scenario = "chatter", above any [table].')
@@ -98,15 +99,9 @@ def _split(values: dict[str, Any]) -> tuple[Definition, dict[str, Any]]:
 
 
 def _designed(
-    definition: Definition,
-    fixed: dict[str, Any],
-    overridden: set[str],
-    typed: set[str],
-    file: Path | None,
-    slow: bool,
+    definition: Definition, fixed: dict[str, Any], overridden: set[str], folders: Folders, slow: bool
 ) -> tuple[Design, list[Plan]]:
     runs = definition.runs
-    folders = Folders(of_file=(real(file.parent),) if file else (), typed=overridden | typed)
     if runs is None or runs < 1:
         said = "not set" if runs is None else runs
         raise BadInput(f"runs is {said}, but must be at least 1. Say how many a cell gets, as in --runs 20.")
@@ -118,13 +113,10 @@ def _designed(
 
     variants = [_variant(name, each, overridden | grid.keys()) for name, each in definition.variants.items()]
     points = [flattened(dict(zip(grid, values))) for values in product(*grid.values())]
-    cells = [
-        msgspec.structs.replace(
-            cell, settings=cell.settings | point, runs=0 if cell.slow and not slow else runs
-        )
-        for cell in variants or [CellDesign({}, 0)]
-        for point in points
-    ]
+    cells = []
+    for cell, point in product(variants or [CellDesign({}, 0)], points):
+        own_runs = 0 if cell.slow and not slow else runs
+        cells.append(msgspec.structs.replace(cell, settings=cell.settings | point, runs=own_runs))
     plans = [replace(_plan(world, fixed, cell, folders), scenario=scenario) for cell in cells]
     keys = list(dict.fromkeys(key for cell in cells for key in cell.settings))
     if taken := {VARIANT, "outcome", "error", "digest"}.intersection(keys):
@@ -133,7 +125,7 @@ def _designed(
         cell.settings = values_of(plan, keys)
     axes = list(dict.fromkeys(key for point in points for key in point))
     design = Design(
-        title=definition.title or (file.stem if file else scenario),
+        title=definition.title or scenario,
         scenario=scenario,
         seed=definition.seed,
         settings=values_of(plans[0], [key for key in fixed if key not in keys]),
