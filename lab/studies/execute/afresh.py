@@ -73,9 +73,9 @@ class Runner:
     def _run_apart(self, packed: bytes, seed: int, transport: str) -> Result:
         def build(copier: _Copier, recipe: Recipe) -> Any:
             room, streams = Room(), Streams(recipe.seed, self._streams_apart)
-            own, copy = room.call(copier.copied, recipe)
+            copy = room.call(copier.fresh, recipe)
             room.contexts = copy.modules.in_use, lambda: streams
-            return room.house(own.build)
+            return room.house(_with_classes(recipe, copy).build)
 
         def launch(recipes: Sequence[Recipe], deadline_s: float) -> Any:
             return inline_robots(recipes, deadline_s, partial(build, _Copier(recipes)))
@@ -113,18 +113,16 @@ class _Copier:
     def knows(self, recipes: Sequence[Recipe]) -> bool:
         return all(recipe.classes in self._captures for recipe in recipes)
 
-    def copied(self, recipe: Recipe) -> tuple[Recipe, Copy]:
-        copy = self._captured(recipe).open()
-        return _with_classes(recipe, copy), copy
+    def fresh(self, recipe: Recipe) -> Copy:
+        return self._captured(recipe).open()
 
-    def unused(self, recipe: Recipe) -> tuple[Recipe, Copy]:
-        """With the copy that this id had before, if that is still as it was."""
+    def unused(self, recipe: Recipe) -> Copy:
+        """The copy that this id had before, if that is still as it was."""
         key = recipe.robot, recipe.classes
         if key not in self._kept or self._kept[key][1].has_changed():
-            copy = self._captured(recipe).open()
+            copy = self.fresh(recipe)
             self._kept[key] = copy, Snapshot(copy)
-        copy, _ = self._kept[key]
-        return _with_classes(recipe, copy), copy
+        return self._kept[key][0]
 
     def _captured(self, recipe: Recipe) -> Capture:
         if recipe.classes not in self._captures:
@@ -156,7 +154,8 @@ class _Quick:
         def build(recipe: Recipe) -> Any:
             copy = self.copy
             if self._copier and is_copied and not recipe.is_stock:
-                recipe, copy = self._copier.unused(recipe)
+                copy = self._copier.unused(recipe)
+                recipe = _with_classes(recipe, copy)
             with copy.modules.in_use():
                 robot = recipe.build()
             self.look(folder, at_state=False)

@@ -3,7 +3,7 @@
 import errno
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
@@ -59,9 +59,8 @@ class Claim:
             self.working, self.asked = working, self.study.design_from(working)
             names = {name: whole_name(name, working) for name in stored.inputs}
             now = {whole: self.study.hash_now(whole) for whole in names.values()}
-            if gone := [
-                whole for name, whole in names.items() if now[whole] == ABSENT != stored.inputs[name]
-            ]:
+            gone = [whole for name, whole in names.items() if now[whole] == ABSENT != stored.inputs[name]]
+            if gone:
                 now |= elsewhere(gone)
             try:
                 self.whole = extended(stored, self.asked, {name: now[names[name]] for name in names})
@@ -97,12 +96,10 @@ def default_folder(name: str, studies: Mapping[str, Prepared], elsewhere: Elsewh
     """The first of results/NAME, results/NAME-2, ... whose sub-folders can take these studies."""
     for number in count(1):
         folder = RESULTS / (name if number == 1 else f"{name}-{number}")
-        try:
+        with suppress(BadInput):
             for inside, study in studies.items():
                 Claim(folder / inside, study, elsewhere)
-        except BadInput:
-            continue
-        break
+            break
     return folder
 
 

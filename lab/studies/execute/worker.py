@@ -67,7 +67,7 @@ def run_batch(task: Task, seeds: Sequence[int], patience_s: float) -> Answer:
         return None
     endings, began = [], time.perf_counter()
     for seed in seeds:
-        endings.append((_run_users if task.key else _run_stock)(task, seed))
+        endings.append(_run(task, seed))
         if time.perf_counter() - began > patience_s:
             break
     return endings, time.perf_counter() - began
@@ -90,11 +90,9 @@ def hashes_here(names: list[str]) -> dict[str, str]:
     return {name: hash_now(name) for name in names}
 
 
-def _run_stock(task: Task, seed: int) -> Ending:
-    return _ending(partial(execute, Plan.unpacked(task.plan, Copy(Modules(), ())), seed, task.transport))
-
-
-def _run_users(task: Task, seed: int) -> Ending:
+def _run(task: Task, seed: int) -> Ending:
+    if not task.key:
+        return _ending(partial(execute, Plan.unpacked(task.plan, Copy(Modules(), ())), seed, task.transport))
     with _one_at_a_time, watching() as inputs:
         runner = _runners.pop(task.key) if task.key in _runners else Runner(pickle.loads(task.code))
         _runners[task.key] = runner  # last, as the latest used
@@ -123,9 +121,8 @@ def _ending(run: Callable[[], Result]) -> Ending:
         return Ending(error=_one_line(f"{type(error).__name__}: {error}"))
     for name, value in result.metrics.items():
         if not (isinstance(name, str) and name.isprintable() and name and name == name.strip()):
-            return Ending(
-                error=_one_line(f"{name!r} cannot name a metric: use a word."), digest=result.digest
-            )
+            why = f"{name!r} cannot name a metric: use a word."
+            return Ending(error=_one_line(why), digest=result.digest)
         if isinstance(value, int) and abs(value) >= 2**63:
             why = f"the metric {name} does not fit in 64 bits. Make it a float."
             return Ending(error=_one_line(why), digest=result.digest)
