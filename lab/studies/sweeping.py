@@ -83,17 +83,15 @@ def run_studies(
             tries_left -= 1
             folder = out or default_folder(name or _name(studies[""]), studies, workers.hashes)
             try:
-                return _run_into(folder, studies, transport, workers)
-            except _InputChanged as changed:
-                cause = (
-                    f"{changed} has changed, or differs between workers, and {folder} holds runs from before"
-                )
-                if out or not tries_left:
-                    raise BadInput(
-                        f"{cause}. Results never mix: restore it, or choose another folder."
-                    ) from None
-                print(f"{cause}. Starting again.", file=sys.stderr)
-                studies = prepared()
+                by_folder = {folder / inside: study for inside, study in studies.items()}
+                with claimed(by_folder, workers.hashes) as claims:
+                    return _fill(folder, claims, transport, workers)
+            except _InputChanged as what:
+                cause = f"{what} has changed, or differs between workers, and {folder} holds runs from before"
+            if out or not tries_left:
+                raise BadInput(f"{cause}. Results never mix: restore it, or choose another folder.")
+            print(f"{cause}. Starting again.", file=sys.stderr)
+            studies = prepared()
 
 
 class _InputChanged(Exception):
@@ -105,18 +103,8 @@ def _name(study: Prepared) -> str:
     return f"{name}-{identity(study.design)}"
 
 
-def _run_into(out: Path, studies: Mapping[str, Prepared], transport: str, pool: Pool) -> list[Study]:
-    with claimed({out / name: study for name, study in studies.items()}, pool.hashes) as claims:
-        writers = [RunsWriter(claim.folder, claim.whole) for claim in claims]
-        _fill(out, claims, writers, transport, pool)
-        for writer in writers:
-            writer.tidy()
-        return [Study(claim.folder, claim.whole, claim.asked) for claim in claims]
-
-
-def _fill(
-    out: Path, claims: Sequence[Claim], writers: Sequence[RunsWriter], transport: str, pool: Pool
-) -> None:
+def _fill(out: Path, claims: Sequence[Claim], transport: str, pool: Pool) -> list[Study]:
+    writers = [RunsWriter(claim.folder, claim.whole) for claim in claims]
     work, total, left, failed = [], 0, 0, 0
 
     def record(claim: Claim, writer: RunsWriter, cell: int, seed: int, ending: Ending) -> None:
@@ -149,3 +137,6 @@ def _fill(
             bar.close()
             print(f"What finished is in {out}. The same command finishes the rest.", file=sys.stderr)
             raise
+    for writer in writers:
+        writer.tidy()
+    return [Study(claim.folder, claim.whole, claim.asked) for claim in claims]
