@@ -39,7 +39,8 @@ def legend(study: Results) -> str:
 
 def remarks(study: Results, left_out: Mapping[str, int]) -> list[str]:
     """`left_out` is how many cells each metric's table leaves out."""
-    return [*_gaps(study, left_out), *_twins(study), *_runs_remarks(study), *_first_failure(study)]
+    of_runs = study.remark_tally.lines([cell.label for cell in study.cells if cell.runs])
+    return [*_gaps(study, left_out), *_twins(study), *of_runs, *_first_failure(study)]
 
 
 def _gaps(study: Results, left_out: Mapping[str, int]) -> Iterator[str]:
@@ -63,12 +64,6 @@ def _twins(study: Results) -> Iterator[str]:
         more = f"; and {len(twins) - _MOST_TWINS:,} more" if len(twins) > _MOST_TWINS else ""
         named = "; ".join(twins[:_MOST_TWINS])
         yield f"What tells these cells apart had no effect on any run, digest included: {named}{more}."
-
-
-def _runs_remarks(study: Results) -> Iterator[str]:
-    if lines := study.remark_tally.lines([cell.label for cell in study.cells if cell.runs]):
-        yield "The runs' remarks:"
-        yield from (f"  {line}" for line in lines)
 
 
 def _first_failure(study: Results) -> Iterator[str]:

@@ -50,7 +50,7 @@ class RemarkTally:
             self._kinds.setdefault(kind, _Count()).add(cell)
 
     def lines(self, cells: list[str]) -> list[str]:
-        """The commonest first. `cells` are the labels of those that have runs."""
+        """A heading, and then the commonest first. `cells` are the labels of those that have runs."""
         entries: list[tuple[_Count, str, int]] = []
         for kind, wordings in self._wordings.items():
             if len(wordings) > _MOST_WORDINGS:
@@ -61,11 +61,11 @@ class RemarkTally:
         entries.sort(key=lambda entry: (-entry[0].runs, entry[1]))
         lines, left_out = [], self.total
         for count, remark, remarks in entries[:_MOST_LINES]:
-            lines.append(f"{counted(count.runs, 'run')}{_where(count.cells, cells)}: {remark}")
+            lines.append(f"  {counted(count.runs, 'run')}{_where(count.cells, cells)}: {remark}")
             left_out -= remarks
         if left_out:
-            lines.append(f"{left_out:,} more, which runs.csv has.")
-        return lines
+            lines.append(f"  {left_out:,} more, which runs.csv has.")
+        return ["The runs' remarks:", *lines] if lines else []
 
 
 def _where(some: set[str], cells: list[str]) -> str:

@@ -126,9 +126,9 @@ class Reader:
             raise self._refusal("the columns changed while it was being read", "Try again.")
         for record in records:
             self._line_number, texts, may_be_torn = record
-            if may_be_torn and (
-                len(texts) < len(header) or (header[-1] == "digest" and _is_cut_short(texts[-1]))
-            ):
+            if may_be_torn and len(texts) < len(header):
+                return
+            if may_be_torn and header[-1] == "digest" and not _DIGEST.fullmatch(texts[-1].lower()):
                 return
             self._sheet.check_encoding(record)
             if len(texts) <= max(self._own.values()) or any(texts[len(header) :]):
@@ -238,10 +238,6 @@ class Reader:
         self, cause: str, way_out: str = "Mend the line, or delete it to have it run again."
     ) -> BadInput:
         return BadInput(f"{self.path}, line {self._line_number}: {cause}. {way_out}")
-
-
-def _is_cut_short(digest: str) -> bool:
-    return not _DIGEST.fullmatch(digest.lower())
 
 
 def _respelled(names: list[str], known: list[str]) -> list[str]:
