@@ -15,6 +15,7 @@ from hubbub.base.bad_input import BadInput
 from hubbub.base.files import check_version
 from hubbub.broker.events import Event
 from hubbub.broker.own_clocks import OwnClocks
+from hubbub.broker.record import picture
 from hubbub.broker.record.stored_plan import StoredPlan
 from hubbub.broker.record.trace import TRACE_FORMAT, TRACE_VERSION, Trace
 from hubbub.broker.settings import MAX_ROBOTS
@@ -98,20 +99,13 @@ class Places(_Record):
 
 
 # Nothing checks what a world shows, and an odd tint, label or title should not cost a whole replay.
-class Circle(_Record):
-    x_m: float
-    y_m: float
-    radius_m: float
+class Circle(picture.Circle, frozen=True):
     tint: Any
     label: Any
 
 
-class Rectangle(_Record):
-    x_m: float
-    y_m: float
-    width_m: float
-    height_m: float
-    angle_rad: float
+class Rectangle(picture.Rectangle, frozen=True):
+    angle_rad: float  # as a trace holds every field, none has a default
     tint: Any
     label: Any
 
@@ -207,9 +201,8 @@ class TraceReader:
         try:
             self.header = msgspec.convert(fields, Header)
             settings = msgspec.convert(self.header.settings, _Settings)
-            if (clocks := self.header.clocks) and not len(clocks.drifts_ppm) == len(
-                clocks.offsets_ns
-            ) == settings.robots:
+            clocks = self.header.clocks
+            if clocks and not len(clocks.drifts_ppm) == len(clocks.offsets_ns) == settings.robots:
                 raise ValueError("its clocks do not fit the run")
             plan = msgspec.convert(fields.get("floor_plan", StoredPlan([], None)), StoredPlan)
             self.walls = np.array(plan.walls, float).reshape(-1, 4)
