@@ -105,13 +105,9 @@ def _note_files(value: Any) -> None:
 
 def _plugins(key: str, value: Any, hint: Any, base: type, folders: Folders) -> Any:
     """Load the classes that a value names. The choices of a `Literal` in its type stay words."""
-    if get_origin(hint) is list:
-        return [
-            _plugins(key, part, type, base, folders)
-            for part in (value if isinstance(value, list) else [value])
-        ]
-    if hint is Any and isinstance(value, list):
-        return [_plugins(key, part, type, base, folders) for part in value]
+    if get_origin(hint) is list or (hint is Any and isinstance(value, list)):
+        parts = value if isinstance(value, list) else [value]
+        return [_plugins(key, part, type, base, folders) for part in parts]
     if hint is Any and isinstance(value, dict):
         return {name: _plugins(f"{key}.{name}", part, type, base, folders) for name, part in value.items()}
     words = [
