@@ -104,13 +104,7 @@ function drawShape(pen, { round, width, height, angle, tint, label }, [x, y], sc
   if (round) pen.arc(0, 0, Math.max(1.5, across / 2), 0, 2 * Math.PI);
   else pen.roundRect(-across / 2, -up / 2, across, up, 2);
   const isFloor = tint === "floor";
-  Object.assign(pen, {
-    fillStyle: isFloor ? colour : `${colour}99`,
-    strokeStyle: isFloor ? LINE : colour,
-    lineWidth: 1.5,
-  });
-  pen.fill();
-  pen.stroke();
+  paint(pen, { fill: isFloor ? colour : `${colour}99`, edge: isFloor ? LINE : colour, width: 1.5 });
   pen.restore();
   if (!label) return;
   const isCovered = spots.some(([robotX, robotY]) => robotX === x && robotY === y);
@@ -198,11 +192,9 @@ function drawBubble(pen, body, [x, y], offset, taken) {
   const middle = [y + offset, y - offset].find((level) => level > 9 && isFree(level));
   if (middle === undefined) return;
   taken.push([x, middle, width / 2, 9]);
-  Object.assign(pen, { fillStyle: "#ffffffe6", strokeStyle: "#c5ccd6", lineWidth: 1 });
   pen.beginPath();
   pen.roundRect(x - width / 2, middle - 9, width, 18, 9);
-  pen.fill();
-  pen.stroke();
+  paint(pen, { fill: "#ffffffe6", edge: "#c5ccd6" });
   write(pen, text, x, middle + 0.5, { colour: INK, size: 12 });
 }
 

@@ -47,18 +47,19 @@ function box(pen, colour, x, y, width, height) {
   pen.fillRect(x, y, width, height);
 }
 
-function disc(pen, x, y, radius, { fill, edge, width = 1, dashes = [] }) {
-  pen.beginPath();
-  pen.arc(x, y, Math.abs(radius), 0, 2 * Math.PI);
-  Object.assign(pen, {
-    fillStyle: fill ?? "transparent",
-    strokeStyle: edge ?? "transparent",
-    lineWidth: width,
-  });
+/** Fills the current path, and draws its edge. */
+function paint(pen, { fill = "transparent", edge = "transparent", width = 1, dashes = [] }) {
+  Object.assign(pen, { fillStyle: fill, strokeStyle: edge, lineWidth: width });
   pen.fill();
   pen.setLineDash(dashes);
   pen.stroke();
   pen.setLineDash([]);
+}
+
+function disc(pen, x, y, radius, looks) {
+  pen.beginPath();
+  pen.arc(x, y, Math.abs(radius), 0, 2 * Math.PI);
+  paint(pen, looks);
 }
 
 /** The largest of 1, 2, 5, 10, 20, ... (or their tenths) that is at most this. */
