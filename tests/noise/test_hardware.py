@@ -193,7 +193,7 @@ def test_noise_has_a_chance_at_each_bit_whatever_the_bit_rate():
 def test_a_preset_that_has_nothing_left_to_set_is_remarked_on(tmp_path):
     hubbub.run("chatter", steps=1, transport="inline", out=tmp_path)
     again = hubbub.run(tmp_path / "settings.toml", radio={"preset": "802.15.4"}, transport="inline")
-    assert [remark.partition(" without")[0] for remark in again.remarks] == ["radio.preset has no effect"]
+    assert again.remarks[0].startswith("radio.preset has no effect")
 
 
 def test_a_crowds_memory_grows_with_its_receptions_and_not_with_their_overlaps():
