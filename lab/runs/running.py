@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import ExitStack, chdir, nullcontext, suppress
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -99,7 +99,8 @@ def execute(
             header["floor_plan"] = stored_plan(plan.settings.floor_plan)
         engine = Engine(world, seed, Trace(file, **header))
         run = Run(plan, engine, stop, out and out.absolute())  # an inline robot may change folder
-        with progress_bar(engine, plan.scenario) if show_progress else nullcontext():
+        bar = progress_bar(engine, plan.scenario) if show_progress else nullcontext()
+        with bar, chdir(".") if out else nullcontext():  # comes back, if the world changes folder
             run.go(launch)
         result = run.result(seed, command, began)
         if out and file:

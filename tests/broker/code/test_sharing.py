@@ -148,6 +148,15 @@ def test_a_robot_that_changes_folder_changes_only_its_own(sweep, when, tmp_path)
     assert Path.cwd() == tmp_path and Path("run/summary.json").exists()
 
 
+def test_a_world_that_changes_folder_still_has_its_summary_stored():
+    write("data/bot.py", robot("1"))
+    write(
+        "tally.py",
+        Path("tally.py").read_text().replace("total = 0", "import os; os.chdir('data'); total = 0"),
+    )
+    assert total("process", robot="data/bot.py", out="run") == TURNS and Path("run/summary.json").exists()
+
+
 LITTER = """
     import os, subprocess, threading
     def litter():
