@@ -4,12 +4,13 @@ They are not refused, as a sweep may well fix a setting that only some of its ce
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from hubbub.base.section import Section
 from hubbub.broker.events import radios_of
 from hubbub.broker.settings import Settings
+from hubbub.noise.radio.settings import RadioSettings
 from hubbub.settings.sections import default_of
 
 
@@ -24,6 +25,8 @@ def idle_settings(states: Sequence[Any], usual: Section | None = None, place: st
         default = default_of(type(section), name) if usual is None else getattr(usual, name)
         if isinstance(section, Settings) and name == "radio":
             values = radios_of(section.radio, section.timeline)
+            if section.radio.preset:  # its values are not the user's
+                default = replace(RadioSettings(preset=section.radio.preset), preset=None)
         if all(value == default for value in values):
             continue
         if isinstance(values[0], Section):

@@ -205,3 +205,9 @@ def test_a_crowds_memory_grows_with_its_receptions_and_not_with_their_overlaps()
     peak_bytes = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak_bytes < 1000 * 50 * 49
+
+
+def test_the_presets_own_values_are_not_remarked_on(tmp_path):
+    (table := tmp_path / "links.csv").write_text("src,dst,pdr\n0,1,1\n")
+    radio = {"preset": "802.15.4", "links": table, "access": "aloha"}
+    assert not hubbub.run("chatter", steps=1, radio=radio, transport="inline").remarks
