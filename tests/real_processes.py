@@ -10,9 +10,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
+import zmq
 
 import hubbub
+from hubbub.base.payload import pack, unpack
+from hubbub.broker.remote.keys import read_key_file
 from hubbub.broker.remote.listening import Listen
+from hubbub.broker.transport.wire import new_socket
 
 ROOT = Path(__file__).parent.parent
 ROBOTS = ROOT / "tests/broker/troubled_robots.py"
@@ -82,6 +86,24 @@ def listening(folder, remote, scenario="chatter", join_deadline_s=PATIENCE_S, **
         run = pool.submit(hubbub.run, scenario, seed=1, listen=listen, **settings)
         wait_for(lambda: run.done() or (listen.key_file.exists() and os.path.getsize(listen.key_file)))
         yield run, listen.key_file
+
+
+def with_foreign_robot(folder, answer, **settings):
+    """The future of a run whose robot 0 replies to each job on the wire with `answer(kind, fields)`."""
+    with listening(folder, [0], **settings) as (run, key_file), zmq.Context() as context:
+        endpoints = read_key_file(key_file).endpoints()
+        with (
+            new_socket(context, zmq.SUB, subscribe=b"r/0/x/", **endpoints.curve) as jobs,
+            new_socket(context, zmq.XPUB, **endpoints.curve) as answers,
+        ):
+            answers.connect(endpoints.answers)
+            assert answers.poll(10_000)
+            jobs.connect(endpoints.jobs)
+            while not run.done():
+                if jobs.poll(20):
+                    number, kind, *fields = unpack(jobs.recv().removeprefix(b"r/0/x/"))
+                    answers.send(pack((0, number, True, answer(kind, fields))))
+    return run
 
 
 def inline_digest(scenario="chatter", **settings):

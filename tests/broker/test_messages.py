@@ -4,17 +4,13 @@ import json
 import re
 
 import pytest
-import zmq
 from msgspec.structs import astuple
-from real_processes import listening
+from real_processes import with_foreign_robot
 
 import hubbub
 from hubbub import Act, Robot, RunFailed, cli
-from hubbub.base.payload import pack, unpack
 from hubbub.broker.extras import checked_extras
 from hubbub.broker.jobs import RobotFault
-from hubbub.broker.remote.keys import read_key_file
-from hubbub.broker.transport.wire import new_socket
 
 PAIR = {"positions": [[0, 0], [1, 0]], "speed_mps": 0, "steps": 2, "radio": {"airtime_s": 0, "delay_s": 0.25}}
 # At a tenth of the range, a frame is 30 dB above the sensitivity.
@@ -41,47 +37,37 @@ def test_a_robot_and_the_trace_get_the_time_of_arrival_and_the_measures(transpor
     assert traced_lines(tmp_path, capsys, "--sender", "0")[0]["measured"] == {"1": measured}
 
 
-def with_foreign_robot(folder, takes_extras=None, act=(None, (), ()), **settings):
+def foreign_turns(folder, takes_extras=None, act=(None, (), ()), **settings):
     """Robot 0 follows docs/protocol.md. Gives the run's future, and the turns that the robot got."""
     turns = []
-    with listening(folder, [0], **PAIR | settings) as (run, key_file), zmq.Context() as context:
-        endpoints = read_key_file(key_file).endpoints()
-        with (
-            new_socket(context, zmq.SUB, subscribe=b"r/0/x/", **endpoints.curve) as jobs,
-            new_socket(context, zmq.XPUB, **endpoints.curve) as answers,
-        ):
-            answers.connect(endpoints.answers)
-            assert answers.poll(10_000)
-            jobs.connect(endpoints.jobs)
-            while not run.done():
-                if jobs.poll(20):
-                    number, kind, *fields = unpack(jobs.recv().removeprefix(b"r/0/x/"))
-                    result = {"start": 1, "turn": act}.get(kind)
-                    if kind == "turn":
-                        turns.append(fields)
-                    elif kind == "ask" and fields[0] == "hubbub.extras":
-                        result = takes_extras
-                    answers.send(pack((0, number, True, result)))
-    return run, turns
+
+    def answer(kind, fields):
+        if kind == "turn":
+            turns.append(fields)
+        elif kind == "ask" and fields[0] == "hubbub.extras":
+            return takes_extras
+        return {"start": 1, "turn": act}.get(kind)
+
+    return with_foreign_robot(folder, answer, **PAIR | settings), turns
 
 
 @pytest.mark.parametrize(
     ("takes_extras", "message"), [(None, (1, 1)), (True, (1, 1, 0.25, None, None, None))]
 )
 def test_only_a_robot_that_takes_extras_gets_more_than_sender_and_body(takes_extras, message, tmp_path):
-    run, turns = with_foreign_robot(tmp_path, takes_extras, robot=Reporter)
+    run, turns = foreign_turns(tmp_path, takes_extras, robot=Reporter)
     assert run.result().outcome == "finished"
     assert turns[-1] == [1.0, None, (message,), 0.0]
 
 
 def test_a_run_that_measures_refuses_a_robot_that_takes_no_extras(tmp_path):
-    run, _ = with_foreign_robot(tmp_path, radio=MEASURING)
+    run, _ = foreign_turns(tmp_path, radio=MEASURING)
     with pytest.raises(RunFailed, match=r"robot 0 takes only \[sender, body\]"):
         run.result()
 
 
 def test_a_foreign_robot_can_sleep(tmp_path):
-    run, turns = with_foreign_robot(tmp_path, True, (None, [1], (), {"sleep_s": 0.75, "bits": [4]}))
+    run, turns = foreign_turns(tmp_path, True, (None, [1], (), {"sleep_s": 0.75, "bits": [4]}))
     assert run.result().outcome == "finished"
     assert [turn[0] for turn in turns] == [0, 0.75, 1.5]
 

@@ -8,7 +8,7 @@ import pytest
 import zmq
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from real_processes import listening
+from real_processes import with_foreign_robot
 
 from hubbub import BadInput, Robot, RunFailed
 from hubbub.agents.chatter import Chatterer
@@ -200,22 +200,9 @@ def test_a_job_over_the_limit_is_explained():
 )
 def test_a_foreign_robots_mistake_fails_the_run_clearly(version, act, message, tmp_path):
     deadline_s = 0.5 if "no answer" in message else 30
-    with (
-        listening(tmp_path, [0], robots=1, turn_deadline_s=deadline_s) as (run, key_file),
-        zmq.Context() as context,
-    ):
-        endpoints = read_key_file(key_file).endpoints()
-        with (
-            new_socket(context, zmq.SUB, subscribe=b"r/0/x/", **endpoints.curve) as jobs,
-            new_socket(context, zmq.XPUB, **endpoints.curve) as answers,
-        ):
-            answers.connect(endpoints.answers)
-            assert answers.poll(10_000)
-            jobs.connect(endpoints.jobs)
-            while not run.done():
-                if jobs.poll(20):
-                    number, kind, *_ = unpack(jobs.recv().removeprefix(b"r/0/x/"))
-                    answers.send(pack((0, number, True, version if kind == "start" else act)))
+    run = with_foreign_robot(
+        tmp_path, lambda kind, _: version if kind == "start" else act, robots=1, turn_deadline_s=deadline_s
+    )
     with pytest.raises(RunFailed, match=message):
         run.result()
 
