@@ -100,6 +100,7 @@ def test_the_keyboard_does_all_that_the_mouse_does(visit, row):
     assert picture(page, "#channel") != before
     press(page, "End", "ArrowLeft", " ")
     page.locator("#clock").filter(has_text="10.000 /").wait_for()
+    page.locator("#play[aria-label=Play]").wait_for()  # the clock rounds, so it can get there a frame early
     assert page.get_attribute("#play", "aria-label") == "Play"
 
 
