@@ -1,8 +1,15 @@
-"""Loops that numba compiles. It takes 0.4 s to import, so nothing here imports it before it is needed."""
+"""Loops that numba compiles. It takes 0.5 s to load, so nothing here imports it before it is needed.
+
+A loop may call plain functions of its own package, in any file. If one has the attribute `when_compiled`,
+that function stands in for it.
+"""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
+from hashlib import sha256
 from pickle import UnpicklingError
+from types import CodeType, FunctionType
 from typing import Any
 
 Loop = Callable[..., Any]
@@ -10,45 +17,79 @@ Loop = Callable[..., Any]
 _WORTH_COMPILING_S = 0.25
 
 
-def compiled(function: Loop) -> Loop:
-    """Compiled, and kept on disk if that can be done.
-
-    numba's cache notices edits only to the function's own file, so keep its helpers there.
-    """
+def compiled(function: Loop, **options: Any) -> Loop:
+    """Compiled with numba's options, and kept on disk if that can be done."""
     from numba import njit
 
+    # numba's cache notices edits only to the loop's own file, so its name must tell of all the others.
+    stamp = sha256(repr(list(_sources(function, set()))).encode()).hexdigest()[:12]
+    stamped = FunctionType(
+        function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
+    )
+    stamped.__qualname__ = f"{function.__qualname__}_{stamp}"
     try:
-        chosen: Loop = njit(cache=True)(function)
+        chosen: Loop = njit(cache=True, **options)(stamped)
     except RuntimeError:  # no folder can be written to
-        chosen = njit(function)
+        chosen = njit(**options)(stamped)
 
     def call(*arguments: Any) -> Any:
         nonlocal chosen
         try:
             return chosen(*arguments)
         except (OSError, EOFError, UnpicklingError):  # a full disk or a damaged cache; nothing has run yet
-            chosen = njit(function)
+            chosen = njit(**options)(stamped)
             return chosen(*arguments)
 
     return call
 
 
+def _sources(function: Loop, seen: set[Loop]) -> Iterator[object]:
+    """All that is compiled into a function. Its helpers are made known to numba on the way."""
+    function = getattr(function, "when_compiled", function)
+    yield [cell.cell_contents for cell in function.__closure__ or ()], function.__defaults__
+    for code in _codes(function.__code__):
+        yield code.co_code, code.co_names, [each for each in code.co_consts if type(each) is not CodeType]
+        for value in map(function.__globals__.get, code.co_names):
+            if isinstance(value, int | float | tuple):
+                yield value
+            elif isinstance(value, type):
+                yield getattr(value, "_fields", None)
+            elif type(value) is FunctionType and _package(value) == _package(function) and value not in seen:
+                seen.add(value)
+                _make_known(value)
+                yield from _sources(value, seen)
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for inner in code.co_consts:
+        if type(inner) is CodeType:
+            yield from _codes(inner)
+
+
+def _package(function: Loop) -> str:
+    return function.__module__.partition(".")[0]
+
+
+@cache
+def _make_known(helper: Loop) -> None:
+    from numba.extending import overload
+
+    overload(helper, strict=False)(lambda *_, **__: getattr(helper, "when_compiled", helper))
+
+
 class CompiledWhenBusy:
     """Runs a loop as plain Python until it has cost about as much as loading numba. Both give one result."""
 
-    def __init__(self, function: Loop, *helpers: Loop) -> None:
-        self.function, self.helpers = function, helpers
+    def __init__(self, function: Loop, **options: Any) -> None:
+        self.function, self.options = function, options
         self.spent_s = 0.0
         self.fast: Loop | None = None
 
     def __call__(self, expected_s: float, *arguments: Any) -> Any:
         """`expected_s` is roughly how long this call would take in plain Python."""
         if self.fast is None and self.spent_s + expected_s > _WORTH_COMPILING_S:
-            from numba.extending import register_jitable
-
-            for helper in self.helpers:
-                register_jitable(helper)
-            self.fast = compiled(self.function)
+            self.fast = compiled(self.function, **self.options)
         if self.fast:
             return self.fast(*arguments)
         began_s = time.thread_time()

@@ -145,4 +145,4 @@ def _walk(pixels: Array, x0: float, y0: float, x1: float, y1: float) -> int:
             row, lead = row + up, lead - run
 
 
-_add_crossings = CompiledWhenBusy(_add_each, _to_pixels, _brought_within, _index, _walk)
+_add_crossings = CompiledWhenBusy(_add_each)

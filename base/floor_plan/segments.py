@@ -120,4 +120,4 @@ def _separate_spans(nears: Array, fars: Array, spans: int) -> int:
     return separate
 
 
-_add_crossings = CompiledWhenBusy(_add_each, _meeting, _separate_spans)
+_add_crossings = CompiledWhenBusy(_add_each)

@@ -1,13 +1,9 @@
-"""Motion and the basis behaviours, compiled, so that the ticks between two cues cost almost nothing.
-
-It is one file because numba's cache notices edits only to the file of the function that is called.
-"""
+"""Motion and the basis behaviours, compiled, so that the ticks between two cues cost almost nothing."""
 
 from math import atan2, cos, pi, sin
 from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
 
 from hubbub.agents.foraging.terms import Cue
 from hubbub.base.compiling import compiled
@@ -36,25 +32,21 @@ Record = Any  # a robot, a zone or the floor: see records.py
 Array = Any
 
 
-@register_jitable
 def draw(owner: Record) -> float:
     """The next number in [0, 1) of a robot's or a zone's own stream (Knuth's MMIX generator)."""
     owner.rng_state = owner.rng_state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return float(owner.rng_state >> np.uint64(11)) / 2.0**53
 
 
-@register_jitable
 def off_course(heading: float, way: complex) -> float:
     """The turn, within ±π, from a heading to a direction."""
     return (atan2(way.imag, way.real) - heading + pi) % (2 * pi) - pi
 
 
-@register_jitable
 def zone_at(place: complex, zones: Array, floor: Record) -> Record:
     return zones[int(place.imag / floor.zone_m) * floor.zones + int(place.real / floor.zone_m)]
 
 
-@register_jitable
 def lay_patch(zone: Record, floor: Record) -> None:
     """Put out new pucks: wholly in their zone, and well away from its home."""
     offset, span_m = 0j, floor.zone_m - 2 * PATCH_M
@@ -64,7 +56,6 @@ def lay_patch(zone: Record, floor: Record) -> None:
     floor.laid += floor.patch_pucks
 
 
-@register_jitable
 def wander(robot: Record, floor: Record) -> None:
     """Set off in a random direction. Goals drawn evenly over the floor would neglect its edges."""
     angle, far_m = 2 * pi * draw(robot), floor.side_m - RADIUS_M
@@ -72,7 +63,6 @@ def wander(robot: Record, floor: Record) -> None:
     robot.goal = complex(max(RADIUS_M, min(far_m, goal.real)), max(RADIUS_M, min(far_m, goal.imag)))
 
 
-@register_jitable
 def forage(robot: Record, zone: Record, floor: Record) -> None:
     """Home and drop with a puck. Without one, pickup, go to where pucks should be, or wander."""
     if robot.have_puck:
@@ -92,7 +82,6 @@ def forage(robot: Record, zone: Record, floor: Record) -> None:
             wander(robot, floor)
 
 
-@register_jitable
 def avoiding(robot: Record, robots: Array, floor: Record) -> complex:
     """The way to the goal, or round the nearest robot that was in the way a second ago."""
     way: complex = robot.goal - robot.place
@@ -110,7 +99,6 @@ def avoiding(robot: Record, robots: Array, floor: Record) -> complex:
     return obstacle * complex(0, robot.side)
 
 
-@register_jitable
 def startle(robot: Record, towards: complex) -> None:
     """After a bump, a robot that was driving must escape, to the side away from what it hit."""
     if robot.mode == DRIVING:
@@ -118,7 +106,6 @@ def startle(robot: Record, towards: complex) -> None:
         robot.side = -1 if off_course(robot.heading, towards) > 0 else 1
 
 
-@register_jitable
 def step(robot: Record, stride_m: float, robots: Array, floor: Record) -> None:
     """Move along the heading, unless that would touch a wall or a robot."""
     place = robot.place + stride_m * complex(cos(robot.heading), sin(robot.heading))
@@ -135,7 +122,6 @@ def step(robot: Record, stride_m: float, robots: Array, floor: Record) -> None:
     robot.place = place
 
 
-@register_jitable
 def escape(robot: Record, robots: Array, floor: Record) -> None:
     """Back off, turn aside and drive clear."""
     if robot.ticks_left >= ESCAPE_TICKS - REVERSE_TICKS:
@@ -146,19 +132,16 @@ def escape(robot: Record, robots: Array, floor: Record) -> None:
         step(robot, STRIDE_M, robots, floor)
 
 
-@register_jitable
 def ahead(robot: Record, other: Record) -> complex:
     """Where the other is, along and across the robot's way to its goal."""
     way = robot.goal - robot.place
     return complex((other.place - robot.place) * way.conjugate() / max(abs(way), STRIDE_M))
 
 
-@register_jitable
 def is_ahead(robot: Record, other: Record) -> bool:
     return bool(abs(other.place - robot.place) < MEET_M and ahead(robot, other).real > 0)
 
 
-@register_jitable
 def is_heading_for(robot: Record, other: Record) -> bool:
     """Whether a robot faces the other, and its way leads through it."""
     return bool(
@@ -168,7 +151,6 @@ def is_heading_for(robot: Record, other: Record) -> bool:
     )
 
 
-@register_jitable
 def give_way(robot: Record, robots: Array) -> None:
     """Stand until the partner has passed. Patience runs out only while the partner stands too."""
     if robot.partner == NOBODY or not is_ahead(robot, robots[robot.partner]):
@@ -177,7 +159,6 @@ def give_way(robot: Record, robots: Array) -> None:
         robot.ticks_left += 1
 
 
-@register_jitable
 def behave(robot: Record, robots: Array, zone: Record, floor: Record) -> None:
     """One tick of whatever a robot is doing."""
     robot.near_pucks = zone.pucks > 0 and abs(zone.patch - robot.place) < PATCH_M
@@ -200,7 +181,6 @@ def behave(robot: Record, robots: Array, zone: Record, floor: Record) -> None:
         finish(robot, zone, floor)
 
 
-@register_jitable
 def finish(robot: Record, zone: Record, floor: Record) -> None:
     if robot.mode == PICKING_UP:
         robot.cue, robot.knows_pucks, robot.pucks_place = Cue.PICKED_UP.value, robot.near_pucks, zone.patch
@@ -212,14 +192,12 @@ def finish(robot: Record, zone: Record, floor: Record) -> None:
     robot.mode = DRIVING
 
 
-@register_jitable
 def is_free(robot: Record) -> bool:
     return bool(
         robot.mode == DRIVING and robot.partner == NOBODY and robot.cue == NO_CUE and not robot.crashed
     )
 
 
-@register_jitable
 def meet_and_part(me: int, robots: Array, floor: Record) -> None:
     """Two who come face to face meet, until they have got past each other or the time is up."""
     robot = robots[me]
@@ -241,7 +219,6 @@ def meet_and_part(me: int, robots: Array, floor: Record) -> None:
             robot.lost_s = other.lost_s = 0.0
 
 
-@register_jitable
 def find_neighbours(robots: Array, cells: Array) -> None:
     """List who is near whom, through a grid in which each cell holds a chain of robots."""
     for me in range(len(robots)):
