@@ -8,11 +8,15 @@ from math import inf
 from operator import index
 from typing import Any
 
+import numpy as np
 from simpy.core import EmptySchedule
 
 from hubbub.base.floor_plan import FloorPlan
 from hubbub.base.payload import MAX_DEPTH, UNSENDABLE, ArrayPacker, checked, is_too_deep, new_packer, unpack
 from hubbub.base.time import NEVER_NS, NS_PER_S
+from hubbub.broker.arrays.offer import Offer, do_rows
+from hubbub.broker.arrays.rows import Lazy, picked, plain_senses
+from hubbub.broker.arrays.rows import packed as packed_array
 from hubbub.broker.extras import Extras, bits_of, checked_extras
 from hubbub.broker.inboxes import Inboxes
 from hubbub.broker.jobs import (
@@ -33,6 +37,7 @@ from hubbub.broker.sleepers import Sleep, Sleepers
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.timeline import Timeline
 from hubbub.broker.world import Findings, World
+from hubbub.noise.array_sensing import ArraySenseNoise
 from hubbub.noise.chance import Chance
 from hubbub.noise.radio.radio import Radio
 from hubbub.noise.sensing import RewardNoise, SenseNoise
@@ -66,9 +71,12 @@ class Engine:
 
     def _start_noise(self) -> None:
         world, settings = self.world, self.world.settings
-        self._sense_noise = self._reward_noise = None
+        self._sense_noise = self._array_noise = self._reward_noise = None
         if settings.sense_noise:
             self._sense_noise = SenseNoise(settings.sense_noise, self.chance.about("senses"), world.misread)
+            misread = None if type(world).misread is World.misread else world.misread
+            chance = self.chance.about("senses in arrays")
+            self._array_noise = ArraySenseNoise(settings.sense_noise, settings.robots, chance, misread)
         if settings.reward_noise:
             self._reward_noise = RewardNoise(settings.reward_noise, self.chance.about("rewards"))
 
@@ -138,7 +146,8 @@ class Engine:
                     continue
             if swarm.recording:
                 trace.scene(now_ns, self.world.draw())
-            swarm.last_turns = turns = self._turns(now_ns, wanted, absent)
+            is_offer = type(wanted) is Offer
+            swarm.last_turns = turns = (self._offered if is_offer else self._turns)(now_ns, wanted, absent)
             answers = yield turns
             packed, (_, acts) = round_trip(packer.pack, ("acts", answers), turns.robots, answers)
             extras = None
@@ -150,6 +159,16 @@ class Engine:
             trace.record(packed)
             swarm.last_acts = acts
             self.inboxes.send(now_ns, turns.robots, acts, extras)
+            if is_offer:
+                rows = do_rows(turns.robots, [act[0] for act in acts], wanted.do_width)
+                if event is not None:
+                    if absent:
+                        given, rows = rows, np.full((len(swarm.robots), wanted.do_width), np.nan)
+                        rows[turns.robots] = given
+                    if sleepers.unreported:
+                        sleepers.add_unreported_rows(rows)
+                    clock.succeed(event, rows)
+                    continue
             done = dict.fromkeys(sorted(wanted)) if absent else {}
             for robot, (do, _, _) in zip(turns.robots, acts):
                 done[robot] = do
@@ -220,6 +239,36 @@ class Engine:
         _, _, robots, senses, rewards = record
         self.turns += len(robots)
         turns = Batch(now_ns / NS_PER_S, robots, senses, self.inboxes.collect(robots), rewards)
+        if self.clocks:
+            turns.own_times_s = list(map(self.clocks.reading_s, robots, repeat(now_ns)))
+        return turns
+
+    def _offered(self, now_ns: int, offer: Offer, absent: set[int]) -> Batch:
+        swarm, senses, lost = self.swarm, offer.senses, None
+        robots = offer.robots or [robot for robot in swarm.robots if robot not in absent]
+        ids = np.array(robots, np.int64)
+        if is_part := len(robots) < len(swarm.robots):
+            senses = picked(senses, ids)
+        if self._array_noise:
+            senses, lost = self._array_noise(ids, senses)
+        rewards: Any = [swarm.owed.pop(robot, 0.0) for robot in robots] if swarm.owed else None
+        if self._reward_noise:
+            rewards = self._reward_noise(robots, rewards or [0.0] * len(robots))
+        if rewards:
+            try:
+                rewards = checked(rewards)
+            except UNSENDABLE:
+                _check_turns(robots, [None] * len(robots), rewards)
+                raise
+        columns = {name: packed_array(column) for name, column in senses.items()}
+        lost_rows = None if lost is None else packed_array(lost)
+        self.trace.record_fields(
+            "array_turns", now_ns, packed_array(ids) if is_part else None, columns, lost_rows, rewards
+        )
+        self.turns += len(robots)
+        plain = Lazy(len(robots), plain_senses, senses, len(robots), lost)
+        heard = self.inboxes.collect(robots)
+        turns = Batch(now_ns / NS_PER_S, robots, plain, heard, rewards or [0.0] * len(robots))
         if self.clocks:
             turns.own_times_s = list(map(self.clocks.reading_s, robots, repeat(now_ns)))
         return turns

@@ -3,15 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from hubbub.agents import Message
 from hubbub.base.payload import copied
 from hubbub.base.time import NS_PER_S
+from hubbub.broker.array_inboxes import ArrayInboxes
+from hubbub.broker.arrays.rows import plain_rows
 from hubbub.broker.extras import Extras, bits_by_place
 from hubbub.broker.jobs import PlainAct, RobotFault
 from hubbub.broker.own_clocks import OwnClocks
 from hubbub.broker.record.trace import Trace
 from hubbub.noise.radio.frame import Frame, MeasuredFrame
 from hubbub.noise.radio.radio import Radio
+from hubbub.noise.radio.receptions import Receptions
 
 MAX_MESSAGES = 10_000  # in one act
 _NOTHING = ()  # known at a glance, which is quicker than comparing
@@ -23,10 +29,24 @@ class Inboxes:
         self.inboxes: list[list[Message]] = [[] for _ in range(radio.robots)]
         self.awaiting: set[int] = set()  # robots that an arrival adds to `roused`
         self.roused: set[int] = set()
+        self.is_array = np.zeros(radio.robots, bool)  # whose messages go to `arrays`
+        self.any_array = False
+        self.arrays = ArrayInboxes()
+
+    def mark(self, robots: Any, are_array: bool) -> None:
+        """Say of an id, or an array of them, whether they are array robots from now on."""
+        self.is_array[robots] = are_array
+        self.any_array |= are_array
 
     def send(
-        self, now_ns: int, robots: Sequence[int], acts: Sequence[PlainAct], extras: dict[int, Extras] | None
+        self,
+        now_ns: int,
+        robots: Sequence[int],
+        acts: Sequence[PlainAct],
+        extras: dict[int, Extras] | None,
+        rows: Sequence[tuple[NDArray[np.int64], NDArray[Any]]] = (),
     ) -> None:
+        """`rows` has array robots' broadcasts: increasing senders, and a number or a row from each."""
         said: list[tuple[int, Any, int | None]] = []
         for robot, (_, say, tell) in zip(robots, acts):
             if type(say) is not tuple or len(say) > MAX_MESSAGES:
@@ -35,8 +55,17 @@ class Inboxes:
                 said.append((robot, body, None))
             if tell is not _NOTHING and tell != ():
                 said += self._addressed(robot, tell)
+        bits = (bits_by_place(robots, acts, extras) or None) if extras else None
+        if rows:
+            sized = [(each, (bits or {}).get(place)) for place, each in enumerate(said)]
+            for senders, bodies in rows:
+                size = 8 * bodies[:1].nbytes
+                sized += [((*each, None), size) for each in zip(senders.tolist(), plain_rows(bodies))]
+            sized.sort(key=lambda each: each[0][0])
+            said = [each for each, _ in sized]
+            bits = {place: size for place, (_, size) in enumerate(sized) if size is not None}
         if said:
-            self.radio.send(now_ns, said, (bits_by_place(robots, acts, extras) or None) if extras else None)
+            self.radio.send(now_ns, said, bits)
 
     def collect(self, robots: Sequence[int]) -> list[tuple[Message, ...]]:
         """Empty these robots' inboxes."""
@@ -68,6 +97,8 @@ class Inboxes:
             for frame in frames:
                 if not frame.is_ack:
                     self.roused |= self.awaiting.intersection(frame.listeners)
+        if self.any_array:
+            self._deliver_to_arrays(frames)
         # Listeners share one message, unless the frame, their clocks or a map in the body sets them apart.
         inboxes, clocks = self.inboxes, self.clocks
         arrival_ns, arrived_s = 0, 0.0
@@ -89,6 +120,22 @@ class Inboxes:
             message = Message(frame.sender, frame.body, arrived_s)
             for listener in frame.listeners:
                 inboxes[listener].append(message)
+
+    def _deliver_to_arrays(self, frames: list[Frame]) -> None:
+        """Takes the array robots off the frames' listeners."""
+        is_array, messages, receptions = self.is_array.tolist(), [], []
+        for frame in frames:
+            garbled, measured = frame.garbled or {}, getattr(frame, "measured", None) or {}
+            for listener in () if frame.is_ack else frame.listeners * (1 + frame.doubled):
+                if is_array[listener]:
+                    messages.append((frame.sender, frame.arrival_ns, garbled.get(listener, frame.body)))
+                    receptions.append((listener, *measured.get(listener, (None, None, None))))
+            frame.listeners = tuple(listener for listener in frame.listeners if not is_array[listener])
+        if messages:
+            (senders, arrivals_ns, bodies), (listeners, *measures) = zip(*messages), zip(*receptions)
+            columns = np.array(senders), np.array(arrivals_ns), list(bodies), np.array(listeners, np.int32)
+            values = [None if set(each) == {None} else np.array(each, float) for each in measures]
+            self.arrays.add(Receptions(*columns, np.arange(len(messages), dtype=np.int32), *values))
 
     def _deliver_to_each(self, frame: Frame) -> None:
         sender, arrived_s = frame.sender, frame.arrival_ns / NS_PER_S

@@ -1,11 +1,15 @@
 """Robots that have asked for their next turn at a time of their own, or when a message comes."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from heapq import heappop, heappush
 from typing import Any
 
+import numpy as np
+
 from hubbub.base.time import NEVER_NS, NS_PER_S, to_ns
+from hubbub.broker.arrays.offer import Offer, checked_offer, do_rows
+from hubbub.broker.arrays.rows import Array
 from hubbub.broker.clock import MAX_TIME_NS
 from hubbub.broker.inboxes import Inboxes
 from hubbub.broker.jobs import RobotFault
@@ -15,7 +19,7 @@ MAX_WAKINGS_PER_MS = 1000  # of one robot
 _NS_PER_MS = 10**6
 
 Sleep = tuple[float | None, bool]  # an act's sleep_s and wake_on_message
-Sense = Callable[[list[int]], Mapping[int, Any]]
+Sense = Callable[[list[int]], Mapping[Any, Any]]
 Apply = Callable[[dict[int, Any]], object]
 
 
@@ -32,6 +36,7 @@ class Sleepers:
         self._listening, self._due = inboxes.awaiting, inboxes.roused
         self._queue: list[tuple[int, int]] = []  # of alarms, among them some that no longer hold
         self._offered: dict[int, Any] = {}  # the senses that the world last had for each sleeper
+        self._offer: Offer | None = None  # the same from `turn_all`, for those that `_offered` lacks
         self._wakings: Counter[int] = Counter()
         self._wakings_ms = 0
 
@@ -49,26 +54,37 @@ class Sleepers:
         self._ring(now_ns)
         return self.alarms_ns.keys() - self._due
 
-    def waking(self, now_ns: int) -> Mapping[int, Any]:
+    def waking(self, now_ns: int) -> Mapping[int, Any] | Offer:
         """The senses of those who are due, but have had no turn from the world."""
         self._ring(now_ns)
         if not (robots := sorted(self._due)):
             return {}
+        if self._offer and not self.sense:
+            robots = [robot for robot in robots if robot in self._offered] or robots
         self._count_wakings(robots, now_ns)
         senses = self.sense(robots) if self.sense else self._offered
+        if (offer := self._offer) and isinstance(senses, Mapping) and robots[0] not in senses:
+            if self.sense:
+                offer = checked_offer(senses, offer.do_width, self._inboxes.radio.robots)
+            return Offer(offer.senses, offer.do_width, robots)
         if not isinstance(senses, Mapping) or not all(robot in senses for robot in robots):
             raise TypeError(f"allow_sleep's `sense` must return {{robot id: senses}} for {robots!r:.60}")
         return {robot: senses[robot] for robot in robots}
 
     def after_turns(
-        self, now_ns: int, offered: Mapping[int, Any], robots: Sequence[int], sleeps: dict[int, Sleep]
+        self, now_ns: int, offered: Mapping[int, Any] | Offer, robots: Iterable[int], sleeps: dict[int, Sleep]
     ) -> None:
         """The world had senses for `offered`, of which `robots` had a turn, and some asked to sleep."""
         for robot in robots:
             self._wake(robot)
         for robot, (sleep_s, wake_on_message) in sleeps.items():
             self._put_to_sleep(robot, now_ns, sleep_s, wake_on_message)
-        if not self.sense:
+        if isinstance(offered, Offer):
+            if offered.robots is None and self.alarms_ns:
+                senses = {name: column.copy() for name, column in offered.senses.items()}
+                self._offer = Offer(senses, offered.do_width)
+                self._offered.clear()
+        elif not self.sense:
             for robot in offered:
                 if robot in self.alarms_ns:
                     self._offered[robot] = offered[robot]
@@ -85,6 +101,12 @@ class Sleepers:
             earlier = self.unreported.pop(robot)
             if done[robot] is None:
                 done[robot] = earlier
+
+    def add_unreported_rows(self, done: Array) -> None:
+        robots = np.array(list(self.unreported))
+        earlier = do_rows(list(self.unreported), list(self.unreported.values()), done.shape[1])
+        done[robots] = np.where(np.isnan(done[robots]), earlier, done[robots])
+        self.unreported.clear()
 
     def forget(self, robot: int) -> None:
         """Leave a robot awake, with nothing to report."""

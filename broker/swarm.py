@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from hubbub.base.payload import checked
 from hubbub.base.time import NS_PER_S
+from hubbub.broker.arrays.offer import Offer, checked_offer
 from hubbub.broker.clock import Clock
 from hubbub.broker.jobs import Batch, PlainAct, Request
 from hubbub.broker.record.contract import START_TEST
@@ -38,7 +39,7 @@ class Swarm:
         self.figures = radio.links.figures  # from users' own stages and links
         self.recording = trace.file is not None
         self.progress: float | None = None  # the share done, which a world may set for the progress bar
-        self.due: deque[tuple[simpy.Event, Mapping[int, Any] | Request]] = deque()
+        self.due: deque[tuple[simpy.Event, Mapping[int, Any] | Offer | Request]] = deque()
         self.owed: dict[int, Any] = {}
         self._radio, self._timeline, self._trace = radio, timeline, trace
         self._sleepers = sleepers
@@ -56,6 +57,15 @@ class Swarm:
         if type(senses) is not dict and not isinstance(senses, Mapping):
             raise TypeError("turn takes {robot id: senses}. With no senses, give dict.fromkeys(swarm.robots)")
         self.due.append((event := simpy.Event(self.clock), senses))
+        return event
+
+    def turn_all(self, senses: Mapping[str, ArrayLike], do_width: int) -> simpy.Event:
+        """Give every robot a turn, with its row of each array. Yields floats of shape (robots, do_width).
+
+        A row is NaN for a robot that does None, sleeps or has crashed.
+        """
+        offer = checked_offer(senses, do_width, len(self.robots))
+        self.due.append((event := simpy.Event(self.clock), offer))
         return event
 
     def wait(self, seconds: float) -> simpy.Event:

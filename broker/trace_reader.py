@@ -1,6 +1,6 @@
 """Reads a trace back, one checked record at a time. docs/files.md gives the format."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from hubbub.base.bad_input import BadInput
 from hubbub.base.files import check_version
+from hubbub.broker.arrays.rows import Lazy, Packed, plain_senses, unpacked
 from hubbub.broker.events import Event
 from hubbub.broker.own_clocks import OwnClocks
 from hubbub.broker.record import picture
@@ -64,10 +65,29 @@ class _Record(Struct, array_like=True, gc=False, tag=str.lower):
 class Turns(_Record):
     now_ns: Nanoseconds
     robots: list[int]
-    senses: list[Any]
+    senses: Sequence[Any]
     rewards: list[Any]
     acts: list[tuple[Any, Any, Any]] | None = None  # from the next record, if the robots answered
     sleeps: dict[int, tuple[float | None, bool]] = {}  # likewise: by robot, sleep_s and wake_on_message
+
+
+class ArrayTurns(_Record, tag="array_turns"):
+    """A reader gets it as `Turns`."""
+
+    now_ns: Nanoseconds
+    robots: Packed | None
+    senses: dict[str, Packed]
+    lost: Packed | None
+    rewards: list[Any] | None
+
+    def as_turns(self, everyone: int) -> Turns:
+        robots = list(range(everyone)) if self.robots is None else unpacked(self.robots).tolist()
+        senses = {name: unpacked(column) for name, column in self.senses.items()}
+        lost, count = self.lost and unpacked(self.lost), len(robots)
+        if any(each is not None and len(each) != count for each in (lost, *senses.values())):
+            raise ValueError("its `array_turns` record does not fit the run")
+        rewards = [0.0] * count if self.rewards is None else self.rewards
+        return Turns(self.now_ns, robots, Lazy(count, plain_senses, senses, count, lost), rewards)
 
 
 class Acts(_Record):
@@ -143,7 +163,7 @@ class End(_Record):
 
 
 Record = Turns | Frames | Places | Scene | Plot | Table | Crash | Restart | End
-_decode = msgspec.msgpack.Decoder(Record | Acts).decode
+_decode = msgspec.msgpack.Decoder(Record | Acts | ArrayTurns).decode
 
 
 def _decode_odd(packed: bytes) -> Record | Acts:
@@ -226,6 +246,8 @@ class TraceReader:
                     record = _decode(packed)
                 except msgspec.ValidationError:
                     record = _decode_odd(packed)
+                if type(record) is ArrayTurns:
+                    record = record.as_turns(self.robots)
                 if unanswered:
                     if type(record) is Acts and len(record.acts) == len(unanswered.robots):
                         digest(packed)

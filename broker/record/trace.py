@@ -14,7 +14,7 @@ from hubbub.noise.radio.frame import Frame
 
 TRACE_FILE = "trace.msgpack"
 TRACE_FORMAT = "hubbub-trace"
-TRACE_VERSION = 1
+TRACE_VERSION = 2
 _SHAPES = frozenset(get_args(Shape))
 _SHOWN_DEPTH = 20
 
@@ -46,6 +46,9 @@ class Trace:
     def frames(self, frames: list[Frame]) -> None:
         if frames:
             self.record(self._encode(("frames", frames)))
+
+    def record_fields(self, *fields: Any) -> None:
+        self.record(self._encode(fields))
 
     def note(self, kind: str, now_ns: int, *fields: Any) -> None:
         """Write a record that is only for people to look at."""

@@ -133,8 +133,8 @@ def test_another_kind_of_file_is_refused(reader, data):
 
 
 def test_a_newer_format_is_refused(stored, reader):
-    with pytest.raises(BadInput, match=r"format version 2.*Upgrade"):
-        reader(header_of(stored[1], version=2, settings="of a shape yet unknown"))
+    with pytest.raises(BadInput, match=r"format version 3.*Upgrade"):
+        reader(header_of(stored[1], version=3, settings="of a shape yet unknown"))
 
 
 def test_a_record_that_never_ends_is_a_cut_and_takes_no_memory(stored, reader):

@@ -1,0 +1,93 @@
+"""Arrays with a row for each robot: as they are stored and sent, and as plain values."""
+
+import struct
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hubbub.base.payload import copied
+
+Array = NDArray[Any]
+Ids = NDArray[np.int64]
+Columns = dict[str, Array]
+Packed = tuple[str, tuple[int, ...], bytes]
+
+NUMBERS = frozenset(map(np.dtype, "?bBhHiIqQefd"))  # the dtypes that have plain values
+
+
+def packed(array: Array) -> Any:
+    """Its dtype, shape and bytes, for msgpack."""
+    return array.dtype.str, array.shape, np.ascontiguousarray(array).data if array.size else b""
+
+
+def unpacked(fields: Any) -> Array:
+    """Read-only. Raises ValueError or TypeError unless the fields are those of an array of numbers."""
+    dtype, shape, data = fields
+    if dtype not in _NAMES or not shape or min(shape) < 0:
+        raise ValueError("it holds no array of numbers")
+    return np.frombuffer(data, dtype).reshape(shape)
+
+
+_NAMES = [dtype.str for dtype in NUMBERS]
+
+
+def plain_rows(array: Array) -> Iterable[Any]:
+    """Each row as a number or a tuple."""
+    if array.ndim == 1:
+        return array.tolist()  # type: ignore[no-any-return]
+    if array.ndim == 2 and array.size:
+        return struct.iter_unpack(f"{array.shape[1]}{array.dtype.char}", np.ascontiguousarray(array).data)
+    return copied(array)  # type: ignore[no-any-return]
+
+
+def plain_senses(senses: Columns, count: int, lost: Array | None = None) -> Iterator[Any]:
+    """A dict for each row, or None if it is lost. Each is made late, which keeps it in the cache."""
+    rows: Iterator[Any] | None = None
+    for name, column in senses.items():
+        rows = _with(rows, name, plain_rows(column)) if rows else _dicts(name, plain_rows(column))
+    rows = rows or ({} for _ in range(count))
+    return rows if lost is None else (None if is_lost else row for row, is_lost in zip(rows, lost.tolist()))
+
+
+def _dicts(name: str, values: Iterable[Any]) -> Iterator[dict[str, Any]]:
+    for value in values:
+        yield {name: value}
+
+
+def _with(rows: Iterator[dict[str, Any]], name: str, values: Iterable[Any]) -> Iterator[dict[str, Any]]:
+    for row, value in zip(rows, values):
+        row[name] = value
+        yield row
+
+
+def picked(senses: Columns, rows: Array) -> Columns:
+    return {name: column[rows] for name, column in senses.items()}
+
+
+class Lazy(Sequence[Any]):
+    """A list whose items are made only if they are looked at."""
+
+    def __init__(self, length: int, make: Callable[..., Iterable[Any]], *arguments: Any) -> None:
+        self._length, self._make, self._arguments = length, make, arguments
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._make(*self._arguments))
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._items[place]
+
+    def __eq__(self, other: object) -> bool:
+        return self._items == other
+
+    def __repr__(self) -> str:
+        return repr(self._items)
+
+    @cached_property
+    def _items(self) -> list[Any]:
+        return list(iter(self))

@@ -1,0 +1,23 @@
+"""Messages that have arrived, as columns."""
+
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+
+class Receptions(Struct, gc=False):
+    """In order of arrival. A doubled or garbled body is a message of its own. Acknowledgements are none."""
+
+    # For each message:
+    sender: NDArray[np.int64]
+    arrived_ns: NDArray[np.int64]
+    bodies: NDArray[Any] | list[Any]  # an array if all came from rows of one dtype and width
+    # For each reception:
+    listener: NDArray[np.int32]
+    message: NDArray[np.int32]  # an index into the columns above, which never decreases
+    # Each is None unless the radio measures it, and NaN where there is no value.
+    distance_m: NDArray[np.float64] | None = None
+    bearing_rad: NDArray[np.float64] | None = None
+    rssi_dbm: NDArray[np.float64] | None = None
