@@ -11,13 +11,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from hashlib import sha256
 from io import BytesIO
 from types import FunctionType, ModuleType
 from typing import Any
 
 from hubbub.base.bad_input import BadInput
 from hubbub.broker.code.fingerprint import Fingerprinter, OptionHashes, Skimming, WithoutOptions
+from hubbub.broker.code.hashing import short_hash
 from hubbub.broker.code.inputs import Arguments
 from hubbub.broker.code.libraries import comes_with_hubbub
 from hubbub.broker.code.modules import Modules, compiled
@@ -153,7 +153,7 @@ def class_hashes(captured: Capture, classes: Sequence[Any], modules: Modules) ->
 
 
 def hash_of(texts: Sequence[Any]) -> str:
-    return sha256(ascii(texts).encode()).hexdigest()[:16]
+    return short_hash(ascii(texts).encode())
 
 
 class _WithoutClasses(Pickler):

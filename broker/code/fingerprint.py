@@ -11,6 +11,7 @@ from io import IOBase
 from types import CodeType, FunctionType
 from typing import Any, TypeVar
 
+from hubbub.broker.code.hashing import short_hash
 from hubbub.broker.code.modules import Modules
 from hubbub.broker.code.pickling import CachedFunction, Pickler, options_in
 
@@ -96,7 +97,7 @@ class Fingerprinter:
                     seen[id(value)] = len(seen), value
                 stack += reversed(parts := self.parts(value))
                 whole.update(f"{kind.__name__} {len(parts)} ".encode())
-        return whole.hexdigest()[:16]
+        return short_hash(whole)
 
     def _hash_apart(self, member: Any) -> str:
         """A set's order is by chance, so one member's hash must not depend on the others."""

@@ -9,11 +9,12 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
-from hashlib import file_digest, sha256
+from hashlib import file_digest
 from types import FrameType
 from typing import Any
 from weakref import WeakSet
 
+from hubbub.broker.code.hashing import short_hash
 from hubbub.broker.code.libraries import comes_with_hubbub, is_installed
 
 # An input is named by its path, which starts with ./ if it was opened so, or by one of these and a word.
@@ -114,11 +115,11 @@ def note_path(path: str, ending: str = "", flags: int = os.O_RDONLY) -> None:
 def hash_now(name: str) -> str:
     if name.startswith(VARIABLE):
         value = os.environb.get(os.fsencode(name.removeprefix(VARIABLE)))
-        return ABSENT if value is None else sha256(value).hexdigest()[:16]
+        return ABSENT if value is None else short_hash(value)
     try:
         if name.endswith("/"):
             listing = sorted(each for each in os.listdir(name) if not _is_made_by_sweeps(name, each))
-            return sha256(os.fsencode("/".join(listing))).hexdigest()[:16]
+            return short_hash(os.fsencode("/".join(listing)))
         if not stat.S_ISREG((status := os.stat(name)).st_mode):
             return ABSENT  # reading a pipe would take what is meant for the robot
         is_settled = time.time() - status.st_ctime > _CLOCK_STEP_S
@@ -184,7 +185,7 @@ def _is_made_by_sweeps(folder: str, name: str) -> bool:
 @lru_cache(maxsize=4096)
 def _file_hash(path: str, _stamp: object) -> str:
     with open(path, "rb") as file:
-        return file_digest(file, "sha256").hexdigest()[:16]
+        return short_hash(file_digest(file, "sha256"))
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:

@@ -9,6 +9,8 @@ from importlib import import_module
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
+from hubbub.broker.code.hashing import short_hash
+
 _STANDARD = os.path.dirname(os.__file__)
 _COMPILED = tuple(suffix for suffix in EXTENSION_SUFFIXES if suffix != ".so")
 _OWN_PACKAGES = "hubbub", *(f"hubbub.{name}" for name in ("agents", "base", "broker", "noise", "scenarios"))
@@ -57,7 +59,7 @@ def library_hashes(names: set[str]) -> dict[str, str]:
             records = [distribution(owner).read_text("RECORD") or "" for owner in sorted(set(owners[name]))]
             own_lines = [line for line in "".join(records).splitlines() if line.startswith(name)]
             hashed = "".join(line for line in own_lines if "=" in line)
-            hashes[name] = sha256(hashed.encode()).hexdigest()[:16]
+            hashes[name] = short_hash(hashed.encode())
     return hashes
 
 
@@ -69,4 +71,4 @@ def _hash_of(folders: list[Path], apart: tuple[str, ...] = ()) -> str:
             is_apart = folder == folders[0] and not skipped.isdisjoint(path.relative_to(folder).parts[:1])
             if path.suffix in (".py", ".so") and not is_apart:
                 whole.update(sha256(path.read_bytes()).digest())
-    return whole.hexdigest()[:16]
+    return short_hash(whole)

@@ -4,13 +4,13 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
-from hashlib import sha256
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
 from hubbub.base.bad_input import BadInput, nearest
 from hubbub.broker.code.folders import real, shortened
+from hubbub.broker.code.hashing import short_hash
 from hubbub.broker.code.modules import NAMED_FILE, Modules, loading, named_files
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ def load_module(name: str, locate: Callable[[str], Path] = real) -> ModuleType:
             return modules.load(name)
         if not (path := locate(name)).is_file():
             raise BadInput(f"there is no file {name}.")
-        folder, module_name = str(path.parent), NAMED_FILE + sha256(os.fsencode(path)).hexdigest()[:16]
+        folder, module_name = str(path.parent), NAMED_FILE + short_hash(os.fsencode(path))
         _search_also(modules, folder)
         modules.sources.known[folder][module_name] = modules.sources.read(str(path))
         module = modules.load(module_name, folder)
