@@ -2,16 +2,17 @@
 
 import os
 import sys
+from collections.abc import Container
 from contextlib import suppress
 from functools import cache, lru_cache
 from hashlib import sha256
 from importlib import import_module
 from importlib.machinery import EXTENSION_SUFFIXES
-from pathlib import Path
 
 from hubbub.broker.code.hashing import short_hash
 
 _STANDARD = os.path.dirname(os.__file__)
+_CODE = ".py", ".so"
 _COMPILED = tuple(suffix for suffix in EXTENSION_SUFFIXES if suffix != ".so")
 _OWN_PACKAGES = "hubbub", *(f"hubbub.{name}" for name in ("agents", "base", "broker", "noise", "scenarios"))
 
@@ -41,34 +42,51 @@ def is_compiled(package: str) -> bool:
 
 
 def hubbub_hash() -> str:
-    return _hash_of([Path(import_module(name).__path__[0]) for name in _OWN_PACKAGES], _OWN_PACKAGES[1:])
+    return _hash_of([import_module(name).__path__[0] for name in _OWN_PACKAGES], _OWN_PACKAGES[1:])
 
 
 def library_hashes(names: set[str]) -> dict[str, str]:
     """By what pip recorded of each library's files or, for one that it did not install, by the files."""
-    from importlib.metadata import distribution, packages_distributions
+    from importlib.metadata import distribution, distributions
     from importlib.util import find_spec
 
-    owners, hashes = packages_distributions() if names else {}, {}
+    # importlib's `packages_distributions` would parse every line of these, which takes far longer.
+    records = {each: "\n" + (each.read_text("RECORD") or "") for each in distributions()} if names else {}
+    hashes = {}
     for name in sorted(names):
         spec = find_spec(name)
         folders = list(spec.submodule_search_locations or [spec.origin or ""]) if spec else []
         if folders and not is_installed(folders[0]):
-            hashes[name] = _hash_of(list(map(Path, folders)))
-        elif name in owners:
-            records = [distribution(owner).read_text("RECORD") or "" for owner in sorted(set(owners[name]))]
-            own_lines = [line for line in "".join(records).splitlines() if line.startswith(name)]
-            hashed = "".join(line for line in own_lines if "=" in line)
+            hashes[name] = _hash_of(folders)
+        elif owners := {each.name for each, record in records.items() if _lists(record, name)}:
+            lines = "".join(distribution(owner).read_text("RECORD") or "" for owner in sorted(owners))
+            hashed = "".join(line for line in lines.splitlines() if line.startswith(name) and "=" in line)
             hashes[name] = short_hash(hashed.encode())
     return hashes
 
 
-def _hash_of(folders: list[Path], apart: tuple[str, ...] = ()) -> str:
+def _lists(record: str, library: str) -> bool:
+    """As a package, or as a single module."""
+    return f"\n{library}/" in record or f"\n{library}." in record
+
+
+def _hash_of(folders: list[str], apart: tuple[str, ...] = ()) -> str:
     """Sub-folders named in `apart` are hashed on their own, so a wheel and a clone hash alike."""
     skipped, whole = {name.rpartition(".")[2] for name in apart}, sha256()
     for folder in folders:
-        for path in sorted(folder.rglob("*")) or [folder]:
-            is_apart = folder == folders[0] and not skipped.isdisjoint(path.relative_to(folder).parts[:1])
-            if path.suffix in (".py", ".so") and not is_apart:
-                whole.update(sha256(path.read_bytes()).digest())
+        for path in _code_files(folder, skipped if folder == folders[0] else ()):
+            with open(path, "rb", buffering=0) as file:
+                whole.update(sha256(file.read()).digest())
     return short_hash(whole)
+
+
+def _code_files(root: str, skipped: Container[str]) -> list[str]:
+    """Those in a package's folder, or a single module itself."""
+    paths = []
+    for folder, inner, names in os.walk(root):
+        if folder == root:
+            inner[:] = [name for name in inner if name not in skipped]
+        paths += [os.path.join(folder, name) for name in names if name.endswith(_CODE)]
+    if not paths and root.endswith(_CODE):
+        return [root]
+    return sorted(paths, key=lambda path: path.split(os.sep))
