@@ -3,7 +3,6 @@
 import pkgutil
 from dataclasses import fields
 from functools import cache
-from importlib.metadata import entry_points
 from typing import get_type_hints
 
 from hubbub import scenarios
@@ -40,6 +39,8 @@ def shipped() -> dict[str, str]:
 @cache
 def installed() -> dict[str, str]:
     """Every scenario that has a name, with where to load it from."""
+    from importlib.metadata import entry_points  # slow to load, and a shipped scenario does without
+
     return {entry.name: entry.value for entry in entry_points(group="hubbub.scenarios")} | shipped()
 
 
