@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+INSTALL = $(BIN)/pip install
 SOURCE = agents base broker lab noise scenarios
 
-.PHONY: install demo test lint types soak bench
+.PHONY: install demo test pytest lint types soak bench
 
 install: $(VENV)/.has-core
 
@@ -11,11 +12,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.has-core: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable .
+	$(INSTALL) --quiet --editable .
 	touch $@
 
 $(VENV)/.has-%: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[$*]'
+	$(INSTALL) --quiet --editable '.[$*]'
 	touch $@
 
 # Results are never overwritten, so each demo gets a folder of its own.
@@ -28,11 +29,13 @@ demo: install
 	printf '\nOpen these reports in a browser:\n'; \
 	for folder in "$$out"/*; do $(BIN)/hubbub report "$$folder"; done
 
-# Compiled first, as with PYTHONDONTWRITEBYTECODE each of the tests' many processes would do it again.
 test: $(VENV)/.has-dev
-	$(MAKE) lint types
+	$(MAKE) lint types pytest
+
+# Compiled first, as with PYTHONDONTWRITEBYTECODE each of the tests' many processes would do it again.
+pytest:
 	$(BIN)/python -m compileall -q $(SOURCE)
-	$(BIN)/pytest --numprocesses=auto --quiet
+	$(BIN)/pytest --numprocesses=auto --dist=worksteal --quiet
 
 lint:
 	$(BIN)/ruff check .
