@@ -1,29 +1,27 @@
 """Runs a world on the SimPy clock, and pauses whenever it needs something of the robots."""
 
 import gc
-from collections import Counter
-from collections.abc import Generator, Mapping, Sequence
-from itertools import repeat
+from collections.abc import Generator, Sequence
 from math import inf
-from operator import index
 from typing import Any
 
-import numpy as np
 from simpy.core import EmptySchedule
 
 from hubbub.base.floor_plan import FloorPlan
-from hubbub.base.payload import MAX_DEPTH, UNSENDABLE, ArrayPacker, checked, is_too_deep, new_packer, unpack
-from hubbub.base.time import NEVER_NS, NS_PER_S
-from hubbub.broker.arrays.offer import Offer, do_rows
-from hubbub.broker.arrays.rows import Lazy, picked, plain_senses
-from hubbub.broker.arrays.rows import packed as packed_array
+from hubbub.base.payload import ArrayPacker, new_packer
+from hubbub.base.time import NEVER_NS
+from hubbub.broker.arrays.groups import Groups
+from hubbub.broker.arrays.offer import Offer
+from hubbub.broker.arrays.outcome import RowActs, Whole, all_do_rows
+from hubbub.broker.arrays.rows import Lazy, plain_do
+from hubbub.broker.arrays.sharing import Sharer
+from hubbub.broker.dealer import Dealer, Dealt
 from hubbub.broker.extras import Extras, bits_of, checked_extras
 from hubbub.broker.inboxes import Inboxes
 from hubbub.broker.jobs import (
     Batch,
     Job,
     PlainAct,
-    Recipe,
     Replacement,
     Request,
     Transport,
@@ -31,16 +29,15 @@ from hubbub.broker.jobs import (
     sendable,
 )
 from hubbub.broker.own_clocks import own_clocks
+from hubbub.broker.recipes import Recipes
 from hubbub.broker.record.contract import START_TEST
 from hubbub.broker.record.trace import Trace
 from hubbub.broker.sleepers import Sleep, Sleepers
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.timeline import Timeline
 from hubbub.broker.world import Findings, World
-from hubbub.noise.array_sensing import ArraySenseNoise
 from hubbub.noise.chance import Chance
 from hubbub.noise.radio.radio import Radio
-from hubbub.noise.sensing import RewardNoise, SenseNoise
 
 # Turns make many short-lived objects and next to no cycles. With Python's default threshold of 700, a
 # large swarm spends a fifth of its time in the cycle collector.
@@ -63,32 +60,16 @@ class Engine:
         self.timeline = Timeline(settings, self.inboxes)
         self.sleepers = Sleepers(self.inboxes, self.timeline)
         self.swarm = Swarm(self.chance.about("world"), self.radio, self.timeline, self.sleepers, trace)
-        self.turns = 0
+        self.dealer = Dealer(world, self.swarm, self.inboxes, self.chance)
+        self.groups = Groups(self.inboxes)
+        self.recipes = Recipes(world, self.chance, self.groups)
         self.findings = Findings()
         self._pack, self._acts_packer = new_packer(), ArrayPacker()
-        self._lives: Counter[int] = Counter()
-        self._start_noise()
+        self._sharer = Sharer(self.groups, self.inboxes)
 
-    def _start_noise(self) -> None:
-        world, settings = self.world, self.world.settings
-        self._sense_noise = self._array_noise = self._reward_noise = None
-        if settings.sense_noise:
-            self._sense_noise = SenseNoise(settings.sense_noise, self.chance.about("senses"), world.misread)
-            misread = None if type(world).misread is World.misread else world.misread
-            chance = self.chance.about("senses in arrays")
-            self._array_noise = ArraySenseNoise(settings.sense_noise, settings.robots, chance, misread)
-        if settings.reward_noise:
-            self._reward_noise = RewardNoise(settings.reward_noise, self.chance.about("rewards"))
-
-    def recipe(self, robot: int) -> Recipe:
-        """How to make the robot that now has this id."""
-        kind = self.world.settings.own_class(robot)
-        brief = self.world.brief(robot) | self.world.settings.brief
-        parts = {key: brief.pop(key) for key, value in list(brief.items()) if isinstance(value, type)}
-        if brief:
-            _check_sendable(robot, "brief", brief)  # or it would seem the robot's fault
-        seed = self.chance.about("robot", robot, self._lives[robot]).key
-        return Recipe(robot, kind or self.world.robot_class(robot), seed, brief, parts)
+    @property
+    def turns(self) -> int:
+        return self.dealer.turns
 
     def run(self, transport: Transport) -> None:
         """Have a transport do every job."""
@@ -110,7 +91,7 @@ class Engine:
         """Yields each job and takes its answers through `send`. Yields None once `findings` is set."""
         swarm, timeline, trace = self.swarm, self.timeline, self.trace
         clock, due, sleepers, packer = swarm.clock, swarm.due, self.sleepers, self._acts_packer
-        asleep = sleepers.alarms_ns
+        asleep, kinds, deal = sleepers.alarms_ns, self.groups.kinds, self.dealer.batch
         if not isinstance(steps := self.world.run(swarm), Generator):
             raise TypeError(f"{type(self.world).__name__}.run has no yield. {_YIELD}")
         story = clock.process(steps)
@@ -146,32 +127,24 @@ class Engine:
                     continue
             if swarm.recording:
                 trace.scene(now_ns, self.world.draw())
-            is_offer = type(wanted) is Offer
-            swarm.last_turns = turns = (self._offered if is_offer else self._turns)(now_ns, wanted, absent)
-            answers = yield turns
-            packed, (_, acts) = round_trip(packer.pack, ("acts", answers), turns.robots, answers)
-            extras = None
-            if turns.extras or packer.met_array or asleep:
-                extras = self._extras(turns, answers, acts)
-                if sleeps := _sleeps(extras):
-                    packed = self._pack(("acts", acts, sleeps))
-                sleepers.after_turns(now_ns, wanted, turns.robots, sleeps)
-            trace.record(packed)
-            swarm.last_acts = acts
-            self.inboxes.send(now_ns, turns.robots, acts, extras)
-            if is_offer:
-                rows = do_rows(turns.robots, [act[0] for act in acts], wanted.do_width)
-                if event is not None:
-                    if absent:
-                        given, rows = rows, np.full((len(swarm.robots), wanted.do_width), np.nan)
-                        rows[turns.robots] = given
-                    if sleepers.unreported:
-                        sleepers.add_unreported_rows(rows)
-                    clock.succeed(event, rows)
-                    continue
-            done = dict.fromkeys(sorted(wanted)) if absent else {}
-            for robot, (do, _, _) in zip(turns.robots, acts):
-                done[robot] = do
+            if kinds or type(wanted) is Offer:
+                done = yield from self._with_arrays(now_ns, wanted, absent)
+            else:
+                swarm.last_turns = turns = deal(now_ns, wanted, absent)
+                answers = yield turns
+                packed, (_, acts) = round_trip(packer.pack, ("acts", answers), turns.robots, answers)
+                extras = None
+                if turns.extras or packer.met_array or asleep:
+                    extras = self._extras(turns, answers, acts)
+                    if sleeps := _sleeps(extras):
+                        packed = self._pack(("acts", acts, sleeps))
+                    sleepers.after_turns(now_ns, wanted, turns.robots, sleeps)
+                trace.record(packed)
+                swarm.last_acts = acts
+                self.inboxes.send(now_ns, turns.robots, acts, extras)
+                done = dict.fromkeys(sorted(wanted)) if absent else {}
+                for robot, (do, _, _) in zip(turns.robots, acts):
+                    done[robot] = do
             if event is None:
                 sleepers.report(done)
                 continue
@@ -203,75 +176,47 @@ class Engine:
         swarm = self.swarm
         if request.name == START_TEST:
             self.trace.frames(self.radio.start_afresh(now_ns))
-            swarm.owed.clear()
-            self._start_noise()
+            self.dealer.start_afresh()
             for robot in swarm.robots:
                 self.sleepers.forget(robot)
         living = [robot for robot in request.robots if robot not in swarm.crashed]
         answers = yield Request(request.name, living, request.arguments)
         return dict.fromkeys(request.robots) | dict(zip(living, map(sendable, living, answers)))
 
-    def _turns(self, now_ns: int, wanted: Mapping[int, Any], absent: set[int]) -> Batch:
-        swarm = self.swarm
-        robots = sorted(map(index, wanted.keys() - absent if absent else wanted))
-        if robots and (robots[0] < 0 or robots[-1] >= self.radio.robots):
-            raise ValueError(f"the world gave a turn to robots {robots}, but ids end at {swarm.robots[-1]}")
-        if owed := swarm.owed:
-            senses, rewards = [], []
-            for robot in robots:
-                senses.append(wanted[robot])
-                rewards.append(owed.pop(robot, 0.0))
+    def _with_arrays(self, now_ns: int, wanted: Any, absent: set[int]) -> Generator[Batch, Any, Any]:
+        """A batch in which the world or any robot uses arrays. Gives what the robots do."""
+        swarm, sharer, everyone = self.swarm, self._sharer, len(self.swarm.robots)
+        given: Batch | Dealt
+        if type(wanted) is Offer:
+            given, width = self.dealer.rows(now_ns, wanted, absent), wanted.do_width
+            turns = sharer.of_rows(now_ns, given)
         else:
-            senses, rewards = list(map(wanted.__getitem__, robots)), [0.0] * len(robots)
-        if self._sense_noise:
-            senses = self._sense_noise(robots, senses)
-        if self._reward_noise:
-            rewards = self._reward_noise(robots, rewards)
-        # The round trip gives every transport the wire's types, and robots no object of the world's.
-        try:
-            record = unpack(packed := self._pack(("turns", now_ns, robots, senses, rewards)))
-        except UNSENDABLE:
-            _check_turns(robots, senses, rewards)
-            raise
-        if len(packed) > MAX_DEPTH and is_too_deep(record):
-            _check_turns(robots, senses, rewards)
-        self.trace.record(packed)
-        _, _, robots, senses, rewards = record
-        self.turns += len(robots)
-        turns = Batch(now_ns / NS_PER_S, robots, senses, self.inboxes.collect(robots), rewards)
-        if self.clocks:
-            turns.own_times_s = list(map(self.clocks.reading_s, robots, repeat(now_ns)))
-        return turns
-
-    def _offered(self, now_ns: int, offer: Offer, absent: set[int]) -> Batch:
-        swarm, senses, lost = self.swarm, offer.senses, None
-        robots = offer.robots or [robot for robot in swarm.robots if robot not in absent]
-        ids = np.array(robots, np.int64)
-        if is_part := len(robots) < len(swarm.robots):
-            senses = picked(senses, ids)
-        if self._array_noise:
-            senses, lost = self._array_noise(ids, senses)
-        rewards: Any = [swarm.owed.pop(robot, 0.0) for robot in robots] if swarm.owed else None
-        if self._reward_noise:
-            rewards = self._reward_noise(robots, rewards or [0.0] * len(robots))
-        if rewards:
-            try:
-                rewards = checked(rewards)
-            except UNSENDABLE:
-                _check_turns(robots, [None] * len(robots), rewards)
-                raise
-        columns = {name: packed_array(column) for name, column in senses.items()}
-        lost_rows = None if lost is None else packed_array(lost)
-        self.trace.record_fields(
-            "array_turns", now_ns, packed_array(ids) if is_part else None, columns, lost_rows, rewards
-        )
-        self.turns += len(robots)
-        plain = Lazy(len(robots), plain_senses, senses, len(robots), lost)
-        heard = self.inboxes.collect(robots)
-        turns = Batch(now_ns / NS_PER_S, robots, plain, heard, rewards or [0.0] * len(robots))
-        if self.clocks:
-            turns.own_times_s = list(map(self.clocks.reading_s, robots, repeat(now_ns)))
-        return turns
+            given, width = self.dealer.batch(now_ns, wanted, absent), None
+            turns = sharer.of_values(now_ns, given, wanted)
+        whole: Any = Whole(given, turns, sharer.receptions, self.clocks) if turns.shares else turns
+        swarm.last_turns = whole
+        answers = yield turns
+        packed, (_, acts) = round_trip(self._acts_packer.pack, ("acts", answers), turns.robots, answers)
+        extras = self._extras(turns, answers, acts) if turns.extras or self._acts_packer.met_array else {}
+        sleeps, rows = _sleeps(extras), RowActs(turns, self.groups, width) if turns.shares else None
+        if rows and rows.sleeps:
+            sleeps = dict(sorted((sleeps | rows.sleeps).items()))
+        done = None if width is None else all_do_rows(everyone, width, turns.robots, acts, rows)
+        if sleeps or self.sleepers.alarms_ns:
+            self.sleepers.after_turns(now_ns, wanted, whole.robots, sleeps)
+        if rows:
+            self.trace.record_fields("acts", acts, sleeps, rows.fields(everyone))
+        else:
+            self.trace.record(self._pack(("acts", acts, sleeps)) if sleeps else packed)
+        swarm.last_acts = Lazy(len(given.robots), whole.acts, acts, rows) if rows else acts
+        self.inboxes.send(now_ns, turns.robots, acts, extras, rows.said if rows else ())
+        if width is not None and wanted.robots is None:
+            return done
+        done_by_id = dict.fromkeys(sorted(wanted)) if absent else {}
+        done_by_id |= zip(turns.robots, (act[0] for act in acts))
+        if rows:
+            done_by_id |= zip(rows.robots.tolist(), plain_do(rows.do))
+        return dict(sorted(done_by_id.items())) if rows and turns.robots else done_by_id
 
     def _extras(self, turns: Batch, answers: Sequence[Any], acts: Sequence[PlainAct]) -> dict[int, Extras]:
         """Checked, by robot. Only inline robots' answers still hold arrays, so those are sized here."""
@@ -287,27 +232,11 @@ class Engine:
         }
 
     def _replacement(self, robot: int, with_fresh: bool) -> Replacement:
-        self._lives[robot] += with_fresh
-        self.swarm.owed.pop(robot, None)
+        self.dealer.forget(robot)
         self.sleepers.forget(robot)
-        if self._reward_noise:
-            self._reward_noise.forget(robot)
-        return Replacement(robot, self.recipe(robot) if with_fresh else None)
+        return Replacement(robot, self.recipes.fresh(robot) if with_fresh else None)
 
 
 def _sleeps(extras: dict[int, Extras]) -> dict[int, Sleep]:
     sleeps = {robot: (each.sleep_s, each.wake_on_message) for robot, each in extras.items()}
     return {robot: sleep for robot, sleep in sleeps.items() if sleep != (None, False)}
-
-
-def _check_turns(robots: list[int], senses: list[Any], rewards: list[Any]) -> None:
-    for robot, sensed, reward in zip(robots, senses, rewards):
-        _check_sendable(robot, "senses", sensed)
-        _check_sendable(robot, "reward", reward)
-
-
-def _check_sendable(robot: int, what: str, value: Any) -> None:
-    try:
-        checked(value)
-    except UNSENDABLE as error:
-        raise ValueError(f"the world cannot give robot {robot} its {what}: {error}") from None

@@ -7,8 +7,9 @@ from random import Random
 from typing import Any, Final, Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from hubbub.agents import Message, Robot
+from hubbub.agents import Acts, Message, Robot, Turns
 from hubbub.base.payload import MAX_DEPTH, UNSENDABLE, checked, copied, is_too_deep, pack, unpack
 from hubbub.broker.record.contract import REQUESTS
 
@@ -43,13 +44,20 @@ def _are_stock(classes: tuple[type, ...]) -> bool:
 
 
 class Recipe(Struct):
-    """How to make one robot. `brief` is plain data; `parts` are the classes that belong in it."""
+    """How to make one robot, or one object for array robots, of which `robot` is the first.
+
+    `brief` is plain data; `parts` are the classes that belong in it.
+    """
 
     robot: int
     kind: type[Robot]
     seed: int
     brief: dict[str, Any]
     parts: dict[str, type]
+    # Only for array robots: the number by which turns name them, and arrays of their ids and seeds.
+    group: int | None = None
+    ids: Any = None
+    seeds: Any = None
 
     @property
     def classes(self) -> tuple[type, ...]:
@@ -59,16 +67,39 @@ class Recipe(Struct):
     def is_stock(self) -> bool:
         return _are_stock(self.classes)
 
+    def apart(self) -> list["Recipe"]:
+        """A recipe for each of its robots."""
+        if self.ids is None:
+            return [self]
+        rows = [(self.ids[row : row + 1], self.seeds[row : row + 1]) for row in range(len(self.ids))]
+        return [
+            replace(self, robot=int(ids[0]), seed=int(seeds[0]), ids=ids, seeds=seeds) for ids, seeds in rows
+        ]
+
+    @property
+    def full_brief(self) -> dict[str, Any]:
+        return (copied(self.brief) if self.brief else {}) | self.parts
+
     def build(self) -> Robot:
+        """A plain robot."""
         robot = self.kind.__new__(self.kind)
-        robot.id, robot.rng = self.robot, Random(self.seed)
-        robot.brief = (copied(self.brief) if self.brief else {}) | self.parts
+        robot.id, robot.rng, robot.brief = self.robot, Random(self.seed), self.full_brief
         robot.__init__()  # type: ignore[misc]
         return robot
 
 
+class Share(Struct, gc=False):
+    """The turns of one group of array robots."""
+
+    group: int
+    name: str  # of their class
+    robots: Any  # an array of ids
+    turns: Turns
+    answers: list[tuple[Any, Acts]] = []  # the transport puts here each object's robots and checked acts
+
+
 class Batch(Struct, gc=False):
-    """One instant's turns, as columns. The answer is a `PlainAct` from each robot."""
+    """One instant's turns of plain robots, as columns. The answer is a `PlainAct` from each."""
 
     time_s: float
     robots: Sequence[int]
@@ -78,6 +109,12 @@ class Batch(Struct, gc=False):
     own_times_s: Sequence[float] | None = None  # what the robots' clocks read, unless all are right
     # The transport puts here, by robot and unchecked, whatever an act has beyond a `PlainAct`.
     extras: dict[int, dict[Any, Any]] = {}
+    shares: Sequence[Share] = ()  # the turns of array robots
+
+    @property
+    def messages(self) -> int:
+        """How many the robots heard."""
+        return sum(map(len, self.heard))
 
 
 class Request(Struct):

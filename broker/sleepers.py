@@ -96,13 +96,16 @@ class Sleepers:
         else:
             self.unreported |= {robot: do for robot, do in done.items() if do is not None}
 
-    def add_unreported(self, done: dict[int, Any]) -> None:
+    def add_unreported(self, done: dict[int, Any] | Array) -> None:
+        if isinstance(done, np.ndarray):
+            self._add_unreported_rows(done)
+            return
         for robot in self.unreported.keys() & done.keys():
             earlier = self.unreported.pop(robot)
             if done[robot] is None:
                 done[robot] = earlier
 
-    def add_unreported_rows(self, done: Array) -> None:
+    def _add_unreported_rows(self, done: Array) -> None:
         robots = np.array(list(self.unreported))
         earlier = do_rows(list(self.unreported), list(self.unreported.values()), done.shape[1])
         done[robots] = np.where(np.isnan(done[robots]), earlier, done[robots])

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from operator import index
 from typing import Any
 
+import numpy as np
 import simpy
 from numpy.typing import ArrayLike
 
 from hubbub.base.payload import checked
 from hubbub.base.time import NS_PER_S
 from hubbub.broker.arrays.offer import Offer, checked_offer
+from hubbub.broker.arrays.rows import Array, plain_rows
 from hubbub.broker.clock import Clock
 from hubbub.broker.jobs import Batch, PlainAct, Request
 from hubbub.broker.record.contract import START_TEST
@@ -41,6 +43,7 @@ class Swarm:
         self.progress: float | None = None  # the share done, which a world may set for the progress bar
         self.due: deque[tuple[simpy.Event, Mapping[int, Any] | Offer | Request]] = deque()
         self.owed: dict[int, Any] = {}
+        self.owed_rows: Array | None = None  # the same, of rewards that came as an array
         self._radio, self._timeline, self._trace = radio, timeline, trace
         self._sleepers = sleepers
 
@@ -91,14 +94,32 @@ class Swarm:
         """Freeze the robots and start all noise afresh, so that only their tables tell of the past."""
         return self.ask(START_TEST, f"{self.chance.about('robots in a test').key:016x}")
 
-    def reward(self, rewards: Mapping[int, Any]) -> None:
-        """Pay robots. Each gets the sum with its next turn."""
+    def reward(self, rewards: Mapping[int, Any] | Array) -> None:
+        """Pay robots, by id or with a row for each. Each gets the sum with its next turn."""
         owed = self.owed
-        if not owed or owed.keys().isdisjoint(rewards):
+        if type(rewards) is not dict and isinstance(rewards, np.ndarray):
+            self._reward_all(rewards)
+        elif not owed or owed.keys().isdisjoint(rewards):
             owed.update(rewards)
         else:
             for robot, reward in rewards.items():
                 owed[robot] = add_rewards(owed[robot], reward) if robot in owed else reward
+
+    def owe_to_each(self) -> None:
+        """Move `owed_rows` into `owed`."""
+        rows, self.owed_rows = self.owed_rows, None
+        if rows is not None:
+            self.reward(dict(enumerate(plain_rows(rows))))
+
+    def _reward_all(self, rewards: Array) -> None:
+        if rewards.ndim not in (1, 2) or len(rewards) != len(self.robots) or rewards.dtype.kind not in "biuf":
+            raise ValueError(
+                f"reward got {rewards.dtype} of shape {rewards.shape}, "
+                f"but needs a number or a row of numbers for each of {len(self.robots):,} robots"
+            )
+        if self.owed_rows is not None and self.owed_rows.shape != rewards.shape:
+            self.owe_to_each()
+        self.owed_rows = rewards.astype(float) if self.owed_rows is None else self.owed_rows + rewards
 
     def move(self, places: Places, headings_rad: ArrayLike = (), marked: ArrayLike = ()) -> None:
         """Put every robot at its (x, y) in metres. For the picture, each may have a heading and a mark."""

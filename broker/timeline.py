@@ -2,6 +2,8 @@
 
 from collections import deque
 
+import numpy as np
+
 from hubbub.base.time import NEVER_NS
 from hubbub.broker.events import moments_ns, muted_at, radio_at, replacements
 from hubbub.broker.inboxes import Inboxes
@@ -40,6 +42,8 @@ class Timeline:
                 self.crashed.add(robot)
             self._inboxes.collect([robot])
             self._inboxes.trace.note("restart" if with_fresh else "crash", now_ns, robot)
+        if replaced:
+            self._inboxes.arrays.take(np.unique([robot for robot, _ in replaced]))
         self.to_replace += replaced
         radio = radio_at(now_ns, self._settings.radio, events)
         muted = muted_at(now_ns, radio, events, self._settings.robots)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from hubbub.base.bad_input import BadInput
 from hubbub.base.files import check_version
-from hubbub.broker.arrays.rows import Lazy, Packed, plain_senses, unpacked
+from hubbub.broker.arrays.rows import Lazy, Packed, plain_acts, plain_senses, unpacked
 from hubbub.broker.events import Event
 from hubbub.broker.own_clocks import OwnClocks
 from hubbub.broker.record import picture
@@ -67,7 +67,7 @@ class Turns(_Record):
     robots: list[int]
     senses: Sequence[Any]
     rewards: list[Any]
-    acts: list[tuple[Any, Any, Any]] | None = None  # from the next record, if the robots answered
+    acts: Sequence[tuple[Any, Any, Any]] | None = None  # from the next record, if the robots answered
     sleeps: dict[int, tuple[float | None, bool]] = {}  # likewise: by robot, sleep_s and wake_on_message
 
 
@@ -79,6 +79,7 @@ class ArrayTurns(_Record, tag="array_turns"):
     senses: dict[str, Packed]
     lost: Packed | None
     rewards: list[Any] | None
+    reward_rows: Packed | None
 
     def as_turns(self, everyone: int) -> Turns:
         robots = list(range(everyone)) if self.robots is None else unpacked(self.robots).tolist()
@@ -87,12 +88,41 @@ class ArrayTurns(_Record, tag="array_turns"):
         if any(each is not None and len(each) != count for each in (lost, *senses.values())):
             raise ValueError("its `array_turns` record does not fit the run")
         rewards = [0.0] * count if self.rewards is None else self.rewards
+        if self.reward_rows:
+            rewards = unpacked(self.reward_rows).tolist()
         return Turns(self.now_ns, robots, Lazy(count, plain_senses, senses, count, lost), rewards)
+
+
+class _RowActs(Struct, array_like=True, gc=False):
+    robots: Packed | None
+    do: list[Any] | None
+    do_rows: Packed | None
+    said: list[tuple[Packed | None, Packed]]
 
 
 class Acts(_Record):
     acts: list[tuple[Any, Any, Any]]
     sleeps: dict[int, tuple[float | None, bool]] = {}
+    rows: _RowActs | None = None
+
+    def of(self, robots: list[int], everyone: int) -> Sequence[tuple[Any, Any, Any]] | None:
+        """An act for each of these robots, or None if it holds the acts of others."""
+        if not (rows := self.rows):
+            return self.acts if len(self.acts) == len(robots) else None
+        ids = unpacked(rows.robots) if rows.robots else np.arange(everyone)
+        do = unpacked(rows.do_rows) if rows.do_rows else rows.do or []
+        said = [(unpacked(senders) if senders else ids, unpacked(bodies)) for senders, bodies in rows.said]
+        fits = len(ids) == len(do) and all(senders.shape == bodies.shape[:1] for senders, bodies in said)
+        is_theirs = np.isin(robots, ids)
+        if not fits or ids.ndim != 1 or (not isinstance(do, list) and do.ndim != 2):
+            return None
+        if not len(ids) == is_theirs.sum() == len(robots) - len(self.acts):
+            return None
+        return Lazy(len(robots), self._merged, robots, ids, do, said)
+
+    def _merged(self, robots: list[int], *rows: Any) -> list[tuple[Any, Any, Any]]:
+        theirs, others = plain_acts(*rows), iter(self.acts)
+        return [theirs[robot] if robot in theirs else next(others) for robot in robots]
 
 
 class Frames(_Record):
@@ -249,10 +279,11 @@ class TraceReader:
                 if type(record) is ArrayTurns:
                     record = record.as_turns(self.robots)
                 if unanswered:
-                    if type(record) is Acts and len(record.acts) == len(unanswered.robots):
+                    acts = record.of(unanswered.robots, self.robots) if type(record) is Acts else None
+                    if type(record) is Acts and acts is not None:
                         digest(packed)
                         self.offset += len(packed)
-                        unanswered.acts, unanswered.sleeps = record.acts, record.sleeps
+                        unanswered.acts, unanswered.sleeps = acts, record.sleeps
                         record, unanswered = unanswered, None
                         yield record
                         continue

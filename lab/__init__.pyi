@@ -1,7 +1,11 @@
 from .agents import Act as Act
+from .agents import Acts as Acts
+from .agents import ArrayRobot as ArrayRobot
+from .agents import Heard as Heard
 from .agents import Message as Message
 from .agents import Robot as Robot
 from .agents import Turn as Turn
+from .agents import Turns as Turns
 from .agents.learners import Learner as Learner
 from .base.bad_input import BadInput as BadInput
 from .base.section import setting as setting

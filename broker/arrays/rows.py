@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,20 @@ def _with(rows: Iterator[dict[str, Any]], name: str, values: Iterable[Any]) -> I
         yield row
 
 
-def picked(senses: Columns, rows: Array) -> Columns:
+def plain_do(do: Array | list[Any]) -> list[Any]:
+    """Plain values, or an array of floats in which a row is all NaN or has none."""
+    if isinstance(do, list):
+        return do
+    return [None if not row or isnan(row[0]) else row for row in plain_rows(do)]
+
+
+def plain_acts(robots: Ids, do: Array | list[Any], said: Sequence[tuple[Ids, Array]]) -> dict[int, Any]:
+    """Array robots' acts as plain robots would have given them."""
+    says = {robot: (body,) for ids, rows in said for robot, body in zip(ids.tolist(), plain_rows(rows))}
+    return {robot: (each, says.get(robot, ()), ()) for robot, each in zip(robots.tolist(), plain_do(do))}
+
+
+def picked(senses: Columns, rows: Array | slice) -> Columns:
     return {name: column[rows] for name, column in senses.items()}
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import zmq
 
-from hubbub.agents import Act, Message, Robot, Turn
+from hubbub.agents import Act, ArrayRobot, Message, Robot, Turn
 from hubbub.base.bad_input import BadInput
 from hubbub.base.payload import UNSENDABLE, ArrayPacker, unpack
 from hubbub.broker.code.streams import Streams
@@ -31,6 +31,7 @@ class Host:
         """Besides the stock robots' classes, the broker may name only those in `classes`."""
         self.id, self.token, self.classes, self.on_end = robot_id, token, classes, on_end
         self.robot: Robot | None = None
+        self.served: Any = None  # in place of `robot`, for an array robot
         self.last_number, self.last_answer = -1, b""
         self.packer, self.streams = ArrayPacker(), ExitStack()
         self.pack = self.packer.pack
@@ -83,23 +84,38 @@ class Host:
                 return True
             case ("ask", str(name), tuple(arguments)) if self.robot is not None:
                 return Request(name, [self.id], arguments).put_to(self.robot)
+            case ("ask", str(name), tuple(arguments)) if self.served:
+                return self.served.answer(Request(name, [self.id], arguments), self.id)
+            case ("row", *fields) if self.served:
+                from hubbub.broker.arrays.apart import packed_acts, unpacked_turns
+
+                return packed_acts(self.served.on_turn(unpacked_turns(*fields)))
             case ("start", version, *_) if version != PROTOCOL_VERSION:
                 theirs = reprlib.repr(version)
                 raise RobotFault(self.id, f"speaks protocol version {PROTOCOL_VERSION}, not {theirs}")
             case ("start", _, str(name), str(seed), dict(brief), dict(parts)):
-                self.robot = None
+                self.robot = self.served = None
                 parts = {key: self.find(part, object) for key, part in parts.items()}
                 self.streams.close()
                 self.streams.enter_context(Streams(int(seed, 16)))
-                self.robot = Recipe(self.id, self.find(name, Robot), int(seed, 16), brief, parts).build()
+                self.build(Recipe(self.id, self.find(name, Robot), int(seed, 16), brief, parts))
                 return PROTOCOL_VERSION
             case ("stop" | "refuse" as kind, None | str() as reason):
                 # Collecting the robot closes the files that it left open.
-                self.robot = None
+                self.robot = self.served = None
                 gc.collect()
                 return self.on_end(kind, reason)
-        when = " before a start" if self.robot is None else ""
+        when = " before a start" if self.robot is None and self.served is None else ""
         raise RobotFault(self.id, f"cannot do the job {reprlib.repr(job)}{when}")
+
+    def build(self, recipe: Recipe) -> None:
+        if not issubclass(recipe.kind, ArrayRobot):
+            self.robot = recipe.build()
+            return
+        from hubbub.broker.arrays.serving import Served  # which a plain robot's process is spared, with numpy
+
+        recipe.ids, recipe.seeds = [recipe.robot], [recipe.seed]
+        self.served = Served(recipe)
 
     def find(self, name: Any, base: type) -> Any:
         try:

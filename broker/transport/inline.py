@@ -6,11 +6,13 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from itertools import repeat
 from types import FrameType
 from typing import Any
 
-from hubbub.agents import Act, Robot, Turn
+from hubbub.agents import Act, Turn
+from hubbub.broker.arrays.serving import Served
 from hubbub.broker.extras import sleep_of
 from hubbub.broker.jobs import Batch, Recipe, Replacement, Request, RobotFault, not_an_act
 from hubbub.broker.transport.isolation import Housed, Room, tidying_up
@@ -27,7 +29,8 @@ class CalledOff(BaseException):
 class Inline:
     def __init__(self, build: Callable[[Recipe], Any]) -> None:
         self.build = build
-        self.robots: dict[int, Robot] = {}
+        self.robots: dict[int, Any] = {}  # array robots of one group have one object
+        self.groups: dict[int, Any] = {}
         self.answers: list[Any] | None = None  # of the job in hand, so far
 
     def turn(self, turns: Batch) -> list[Any]:
@@ -46,17 +49,24 @@ class Inline:
         except BaseException as error:
             raise _blame(turns.robots[min(len(answers), len(turns.robots) - 1)], error) from None
         self.answers = None
+        for share in turns.shares:
+            acts = self.call(int(share.robots[0]), self.groups[share.group].on_turn, share.turns)
+            share.answers.append((share.robots, acts))
         return answers
 
     def ask(self, request: Request) -> list[Any]:
-        return [self._call(robot, _put, request, self.robots[robot]) for robot in request.robots]
+        return [self.call(robot, _put, request, robot, self.robots[robot]) for robot in request.robots]
 
     def replace(self, replacement: Replacement) -> None:
         self.robots.pop(replacement.robot, None)
-        if replacement.recipe:
-            self.robots[replacement.robot] = self._call(replacement.robot, self.build, replacement.recipe)
+        if recipe := replacement.recipe:
+            made = self.robots[recipe.robot] = self.call(recipe.robot, self.build, recipe)
+            if recipe.group is not None:
+                self.groups[recipe.group] = made
+                self.robots |= dict.fromkeys(recipe.ids.tolist(), made)
 
-    def _call(self, robot: int, function: Any, *arguments: Any) -> Any:
+    def call(self, robot: int, function: Any, *arguments: Any) -> Any:
+        """Run code of this robot's, within the deadline."""
         self.answers = []
         try:
             return function(*arguments)
@@ -66,8 +76,10 @@ class Inline:
             self.answers = None
 
 
-def _put(request: Request, robot: Any) -> Any:
-    return robot.room.call(request.put_to, robot.robot) if type(robot) is Housed else request.put_to(robot)
+def _put(request: Request, robot_id: int, robot: Any) -> Any:
+    if type(robot) is Housed:
+        return robot.room.call(_put, request, robot_id, robot.robot)
+    return robot.answer(request, robot_id) if type(robot) is Served else request.put_to(robot)
 
 
 def _blame(robot: int, error: BaseException) -> BaseException:
@@ -105,8 +117,12 @@ def _watchdog(inline: Inline, deadline_s: float) -> Iterator[None]:
         signal.signal(signal.SIGALRM, handler)
 
 
+def built(recipe: Recipe) -> Any:
+    return recipe.build() if recipe.group is None else Served(recipe)
+
+
 def _build(recipe: Recipe) -> Any:
-    return recipe.build() if recipe.is_stock else Room().house(recipe.build)
+    return built(recipe) if recipe.is_stock else Room().house(partial(built, recipe))
 
 
 @contextmanager

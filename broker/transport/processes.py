@@ -8,7 +8,7 @@ import shutil
 import socket
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import repeat
 from pathlib import Path
@@ -18,6 +18,7 @@ import zmq
 
 from hubbub.agents import Message
 from hubbub.base.payload import copied
+from hubbub.broker.arrays.apart import each_alone, packed_turns, unpacked_acts
 from hubbub.broker.jobs import MAX_ANSWER_BYTES, Batch, Recipe, Replacement, Request, RobotFault
 from hubbub.broker.remote.keys import Keys
 from hubbub.broker.remote.listening import LOOPBACK, Listen, split_address
@@ -47,7 +48,10 @@ class Processes:
         head = repeat(self.exchange.next_number()), repeat("turn"), turns.own_times_s or repeat(turns.time_s)
         heard = map(self.as_taken, turns.robots, turns.heard) if self.basic else turns.heard
         jobs = zip(*head, turns.senses, heard, turns.rewards)
-        acts = self.exchange.trade(turns.robots, jobs, self.deadline_s)
+        if turns.shares:
+            acts = self.trade_with_rows(turns, jobs)
+        else:
+            acts = self.exchange.trade(turns.robots, jobs, self.deadline_s)
         for place, act in enumerate(acts):
             if type(act) is not tuple or len(act) != 3:
                 robot = turns.robots[place]
@@ -56,6 +60,19 @@ class Processes:
                     raise RobotFault(robot, f"answered a turn with {reprlib.repr(act)}, not {shapes}")
                 acts[place], turns.extras[robot] = act[:3], act[3]
         return acts
+
+    def trade_with_rows(self, turns: Batch, plain_jobs: Iterable[Any]) -> list[Any]:
+        """Array robots think at the same time as the plain ones, whose answers it gives."""
+        number, robots, jobs = self.exchange.number, list(turns.robots), list(plain_jobs)
+        for share in turns.shares:
+            robots += share.robots.tolist()
+            jobs += [(number, "row", *packed_turns(alone)) for alone in each_alone(share.turns)]
+        answers = self.exchange.trade(robots, jobs, self.deadline_s)
+        rows_answers = iter(answers[len(turns.robots) :])
+        for share in turns.shares:
+            for robot, answer in zip(share.robots[:, None], rows_answers):
+                share.answers.append((robot, unpacked_acts(answer, share.name, robot)))
+        return answers[: len(turns.robots)]
 
     def as_taken(self, robot: int, heard: Sequence[Message]) -> Sequence[Any]:
         if robot not in self.basic:
@@ -125,6 +142,7 @@ def robot_processes(
     recipes: Sequence[Recipe], deadline_s: float, tcp: bool = False, listen: Listen | None = None
 ) -> Iterator[Processes]:
     """`listen`, which must be checked, goes with `tcp`."""
+    recipes = [each for recipe in recipes for each in recipe.apart()]
     names = wire_names(kind for recipe in recipes for kind in recipe.classes)
     remote = set(listen.robots or ()) if listen else set()
     with ExitStack() as stack:

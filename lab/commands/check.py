@@ -19,5 +19,7 @@ def main(arguments: Namespace) -> int:
     with redirect_stdout(sys.stderr):  # what users' code prints is not a result
         for rule, result in rules_kept(plan_from(arguments), arguments.seed):  # noqa: B007
             print(f"the same {rule.how}", file=results, flush=True)
+            if rule.remark:
+                print(f"  {rule.remark}", file=results, flush=True)
     print(f"{result.scenario} passes: {result.turns:,} turns from seed {result.seed}, digest {result.digest}")
     return 0

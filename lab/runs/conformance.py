@@ -6,9 +6,11 @@ import pickle
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
+from operator import itemgetter
 from pathlib import Path
+from shutil import copytree
 from subprocess import DEVNULL, PIPE
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
@@ -18,15 +20,20 @@ from msgspec.structs import astuple
 
 from hubbub.base.bad_input import Failure
 from hubbub.base.payload import pack
-from hubbub.broker.jobs import Batch, Recipe, Transport, sendable
+from hubbub.broker.arrays.acts import Answer
+from hubbub.broker.arrays.apart import each_alone, mapped
+from hubbub.broker.jobs import Batch, Recipe, Share, Transport, sendable
 from hubbub.broker.transport.children import Child, die_when_told
 from hubbub.broker.transport.linux import die_with_parent
+from hubbub.runs.one_run import Launcher
 from hubbub.runs.result import Result, RunFailed
+from hubbub.runs.row_check import PARTS, RowCheck, plain_parts
 from hubbub.runs.running import execute, launcher
 from hubbub.settings.plan import Plan, Scenario, make_plan
 
 _TURNS_FILE, _ENDING_FILE = "turns.msgpack", "ending.json"
-_PARTS = ("senses", "heard", "reward", "do", "say", "tell", "sleep_s", "wake_on_message")
+_ARRAYS_FILE = "arrays"  # is there if any array robot had a turn
+_PARTS = ("senses", "heard", "reward", *PARTS)
 _SHOWN_CHARACTERS = 200
 
 
@@ -39,11 +46,20 @@ class Rule:
     transport: str = "inline"
     traced: bool = False
     fresh_interpreter: bool = False
+    remark: str = ""  # on how it was kept
 
 
 _SHARED_STATE = (
     "Inline robots share one process, and these do not. Look for a class attribute or a global "
     "that robots share with each other or with the world."
+)
+_ROUNDING = (
+    "No row depends on another, but some round differently when alone, as matrix products do: first in {}. "
+    "So processes give the digest {}, and inline another."
+)
+_ROWS_ALONE = Rule(
+    "with each row alone",
+    "Look for a dtype that changes with the rows, and for a class attribute or a global.",
 )
 RULES = (
     Rule(
@@ -61,6 +77,7 @@ RULES = (
         "It had another PYTHONHASHSEED. Look for hash(), id() and the order of a set; sorted() fixes that.",
         fresh_interpreter=True,
     ),
+    _ROWS_ALONE,
     Rule("on the process transport", _SHARED_STATE, transport="process"),
     Rule("on the tcp transport", _SHARED_STATE, transport="tcp"),
 )
@@ -86,18 +103,30 @@ def rules_kept(plan: Plan, seed: int | None) -> Iterator[tuple[Rule, Result]]:
     for rule in RULES:
         launcher(rule.transport, plan.settings.robots)
     code = pickle.dumps((plan, seed))
-    with TemporaryDirectory(prefix="hubbub-") as first:
-        result = _record(plan, seed, Path(first))
+    with TemporaryDirectory(prefix="hubbub-") as folder:
+        result = _record(plan, seed, first := Path(folder))
         if result.outcome == "failed":
             raise RunFailed(result)
         for rule in RULES:
-            with TemporaryDirectory(prefix="hubbub-") as second:
+            if rule is _ROWS_ALONE and not (first / _ARRAYS_FILE).exists():
+                continue
+            with TemporaryDirectory(prefix="hubbub-") as other:
+                second, difference, rows = Path(other), None, RowCheck()
                 if rule.fresh_interpreter:
-                    difference = _record_afresh(code, Path(second))
+                    difference = _record_afresh(code, second)
                 else:
-                    difference = None
-                    _record(plan, seed, Path(second), rule.transport, rule.traced)
-                if difference := difference or _difference(Path(first), Path(second), rule):
+                    start = rows.launch if rule is _ROWS_ALONE else None
+                    again = _record(plan, seed, second, rule.transport, rule.traced, start)
+                if leak := rows.leak:
+                    heading = f"A row first depends on others in {leak.where}:"
+                    difference = _both(heading, leak.together, leak.alone, rule)
+                    rule = replace(rule, suspects=leak.why)
+                elif rows.rounding and again.outcome != "failed":
+                    copytree(second, first, dirs_exist_ok=True)  # which processes must now match
+                    remark = _ROUNDING.format(rows.rounding.where, again.digest)
+                    rule = replace(rule, how=f"{rule.how}, but for rounding", remark=remark)
+                    result.remarks = [*result.remarks, remark]
+                if difference := difference or _difference(first, second, rule):
                     raise CheckFailed(
                         f"seed {seed} of {plan.scenario} runs differently {rule.how}.\n"
                         f"{difference}\n{rule.suspects}"
@@ -109,27 +138,50 @@ class _Witness:
     """A transport that writes down each turn. A trace would not do, as a world can tell that one is on."""
 
     def __init__(self, transport: Transport, file: BinaryIO) -> None:
-        self.transport, self.file = transport, file
+        self.transport, self.file, self.met_arrays = transport, file, False
         self.ask, self.replace = transport.ask, transport.replace
 
     def turn(self, turns: Batch) -> Sequence[Any]:
         heard = [list(map(astuple, inbox)) for inbox in turns.heard]
         # Packed first, because an inline robot may change what it is given.
         given = list(map(pack, zip(turns.senses, heard, turns.rewards)))
+        self.met_arrays |= bool(turns.shares)
+        rows_given = list(map(_rows_given, turns.shares))
         acts = self.transport.turn(turns)
         for robot, packed, act in zip(turns.robots, given, acts):
             extras = sendable(robot, turns.extras.get(robot, {}))
             done = *sendable(robot, act), extras.get("sleep_s"), extras.get("wake_on_message", False)
             self.file.write(pack((turns.time_s, robot)) + packed + pack(done))
+        for share, given in zip(turns.shares, rows_given):
+            parts = [each for answer in share.answers for each in plain_parts(Answer(share.name, *answer))]
+            for robot, packed, done in zip(share.robots.tolist(), given, parts):
+                self.file.write(pack((turns.time_s, robot)) + packed + pack(done))
         return acts
 
 
-def _record(plan: Plan, seed: int, folder: Path, transport: str = "inline", traced: bool = False) -> Result:
+def _rows_given(share: Share) -> list[bytes]:
+    given = []
+    for alone in each_alone(share.turns):
+        heard = zip(*(column.tolist() for column in astuple(alone.heard)[1:] if column is not None))
+        given.append(pack((mapped(alone.senses, itemgetter(0)), list(heard), alone.reward[0])))
+    return given
+
+
+def _record(
+    plan: Plan,
+    seed: int,
+    folder: Path,
+    transport: str = "inline",
+    traced: bool = False,
+    start: Launcher | None = None,
+) -> Result:
     @contextmanager
     def launch(recipes: Sequence[Recipe], deadline_s: float) -> Iterator[Any]:
-        start = launcher(transport, len(recipes))
-        with start(recipes, deadline_s) as robots, (folder / _TURNS_FILE).open("ab") as file:
-            yield _Witness(robots, file)
+        begin = start or launcher(transport, plan.settings.robots)
+        with begin(recipes, deadline_s) as robots, (folder / _TURNS_FILE).open("ab") as file:
+            yield (witness := _Witness(robots, file))
+        if witness.met_arrays:
+            (folder / _ARRAYS_FILE).touch()
 
     (folder / _TURNS_FILE).touch()
     result = execute(plan, seed, transport, folder / "run" if traced else None, launch=launch)

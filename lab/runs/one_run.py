@@ -38,7 +38,7 @@ class Run:
         saved = settings.saved  # a scenario with its own `load` may have put anything there
         try:
             idle = list(idle_settings([settings]))
-            recipes = list(map(engine.recipe, engine.swarm.robots))
+            recipes = engine.recipes.at_start()
             with self.stop.impatient(), launch(recipes, settings.turn_deadline_s) as robots:
                 self.keeper.load(robots, saved.robots if isinstance(saved, Learned) else ())
                 self.started = time.perf_counter()
@@ -47,7 +47,8 @@ class Run:
             engine.timeline.catch_up(engine.swarm.now_ns)
             engine.inboxes.abandon(engine.swarm.now_ns)
             self.findings = as_plain_data(engine.findings)
-            ours = [*self.keeper.remarks, *unplayed_events(settings, engine.swarm.now_s), *idle]
+            ours = [*self.keeper.remarks, *engine.groups.remarks()]
+            ours += [*unplayed_events(settings, engine.swarm.now_s), *idle]
             self.findings.remarks = [*self.findings.remarks, *ours, *self.plan.remarks]
         except (BadInput, SecondCtrlC):
             raise

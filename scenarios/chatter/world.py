@@ -20,7 +20,7 @@ class Chatter(World):
 
         def count_heard(_done: object) -> None:
             nonlocal heard
-            heard += sum(map(len, swarm.last_turns.heard))
+            heard += swarm.last_turns.messages
 
         swarm.allow_sleep(apply=count_heard)
         walk = wander(self.settings, swarm.chance)

@@ -20,7 +20,7 @@ from hubbub.broker.code.modules import Modules
 from hubbub.broker.code.snapshot import Snapshot
 from hubbub.broker.code.streams import Streams
 from hubbub.broker.jobs import Batch, Recipe, Transport
-from hubbub.broker.transport.inline import CalledOff, inline_robots
+from hubbub.broker.transport.inline import CalledOff, built, inline_robots
 from hubbub.broker.transport.isolation import Room
 from hubbub.runs.result import Result
 from hubbub.runs.running import execute
@@ -75,7 +75,7 @@ class Runner:
             room, streams = Room(), Streams(recipe.seed, self._streams_apart)
             copy = room.call(copier.fresh, recipe)
             room.contexts = copy.modules.in_use, lambda: streams
-            return room.house(_with_classes(recipe, copy).build)
+            return room.house(partial(built, _with_classes(recipe, copy)))
 
         def launch(recipes: Sequence[Recipe], deadline_s: float) -> Any:
             return inline_robots(recipes, deadline_s, partial(build, _Copier(recipes)))
@@ -157,7 +157,7 @@ class _Quick:
                 copy = self._copier.unused(recipe)
                 recipe = _with_classes(recipe, copy)
             with copy.modules.in_use():
-                robot = recipe.build()
+                robot = built(recipe)
             self.look(folder, at_state=False)
             return robot
 

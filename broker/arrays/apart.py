@@ -1,0 +1,67 @@
+"""A share of a batch, cut up for objects of one row each, and its form on the wire."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from msgspec.structs import astuple
+
+from hubbub.agents import Acts, Heard, Turns
+from hubbub.broker.arrays.acts import checked_acts
+from hubbub.broker.arrays.bodies import Unshaped
+from hubbub.broker.arrays.rows import Array, Ids, packed, unpacked
+from hubbub.broker.jobs import RobotFault
+
+
+def each_alone(turns: Turns) -> list[Turns]:
+    count, (row, *columns) = len(turns.rows), astuple(turns.heard)
+    order, ends = row.argsort(kind="stable"), np.bincount(row, minlength=count).cumsum().tolist()
+    alone = []
+    for place, (first, end) in enumerate(zip([0, *ends], ends)):
+        own, rows = order[first:end], [place]
+        heard = Heard(np.zeros(len(own), np.intp), *(None if each is None else each[own] for each in columns))
+        senses = mapped(turns.senses, lambda column: column[rows])  # noqa: B023 (it is called at once)
+        alone.append(Turns(np.zeros(1, np.int64), turns.time_s[rows], senses, heard, turns.reward[rows]))
+    return alone
+
+
+def mapped(senses: Any, change: Callable[[Any], Any]) -> Any:
+    """With each array changed."""
+    if type(senses) is dict:
+        return {name: mapped(part, change) for name, part in senses.items()}
+    return None if senses is None else change(senses)
+
+
+def packed_turns(turns: Turns) -> tuple[Any, ...]:
+    heard = [mapped(column, packed) for column in astuple(turns.heard)]
+    if type(turns.heard.body) is Unshaped:
+        heard[2] = None
+    return packed(turns.time_s), mapped(turns.senses, packed), heard, packed(turns.reward)
+
+
+def unpacked_turns(time_s: Any, senses: Any, heard: Any, reward: Any) -> Turns:
+    columns = [mapped(column, _own) for column in heard]
+    if columns[2] is None:
+        columns[2] = np.zeros(0).view(Unshaped)
+    return Turns(np.zeros(1, np.int64), _own(time_s), mapped(senses, _own), Heard(*columns), _own(reward))
+
+
+def packed_acts(acts: Acts) -> list[Any]:
+    """A `do` that is a plain value comes in a list of one."""
+    return [each if type(each) is list else mapped(each, packed) for each in astuple(acts)]
+
+
+def unpacked_acts(answer: Any, name: str, robots: Ids) -> Acts:
+    try:
+        do, *others = answer
+        do = list(do) if type(do) is tuple and len(do) == 1 else mapped(do, unpacked)
+        acts = Acts(do, *(mapped(each, unpacked) for each in others))
+    except (TypeError, ValueError):
+        raise RobotFault(
+            int(robots[0]), f"answered with {answer!r:.60}, which is no array robot's acts"
+        ) from None
+    return checked_acts(acts, name, robots)
+
+
+def _own(fields: Any) -> Array:
+    return unpacked(fields).copy()
