@@ -125,6 +125,8 @@ class Dealer:
         rewards = [swarm.owed.pop(robot, 0.0) for robot in ids]
         if self._reward_noise:
             rewards = self._reward_noise(ids, rewards)
+            if rewards == [0.0] * len(ids):
+                return None  # as without noise
         try:
             return checked(rewards)  # type: ignore[no-any-return]
         except UNSENDABLE:

@@ -1,7 +1,7 @@
 """Runs a world on the SimPy clock, and pauses whenever it needs something of the robots."""
 
 import gc
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from math import inf
 from typing import Any
 
@@ -31,6 +31,7 @@ from hubbub.broker.jobs import (
 from hubbub.broker.own_clocks import own_clocks
 from hubbub.broker.recipes import Recipes
 from hubbub.broker.record.contract import START_TEST
+from hubbub.broker.record.picture import Shape
 from hubbub.broker.record.trace import Trace
 from hubbub.broker.sleepers import Sleep, Sleepers
 from hubbub.broker.swarm import Swarm
@@ -126,7 +127,7 @@ class Engine:
                 if not wanted:
                     continue
             if swarm.recording:
-                trace.scene(now_ns, self.world.draw())
+                trace.scene(now_ns, self._scene())
             if kinds or type(wanted) is Offer:
                 done = yield from self._with_arrays(now_ns, wanted, absent)
             else:
@@ -152,7 +153,7 @@ class Engine:
                 sleepers.add_unreported(done)
             clock.succeed(event, done)
         if swarm.recording:
-            trace.scene(swarm.now_ns, self.world.draw())
+            trace.scene(swarm.now_ns, self._scene())
         if not clock.now and clock.peek() < inf:
             raise RuntimeError(f"the world asked to wait, but no time passed. {_YIELD}")
         if strangers := [robot for robot in swarm.owed if robot not in swarm.robots]:
@@ -161,6 +162,10 @@ class Engine:
             raise TypeError(f"{type(self.world).__name__}.run must return Findings, as in Findings(metrics)")
         self.findings = story.value or Findings()
         yield None
+
+    def _scene(self) -> list[Shape]:
+        behind, own = self.swarm.scenery(), self.world.draw()
+        return [*behind, *own] if behind and isinstance(own, Iterable) else own
 
     def _skip_to_waking(self) -> bool:
         """Go on to when a sleeper may wake, if the world has nothing to do until after that."""

@@ -1,7 +1,7 @@
 """A world's handle on the clock, the robots and the radio."""
 
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import index
 from typing import Any
 
@@ -16,7 +16,7 @@ from hubbub.broker.arrays.rows import Array, plain_rows
 from hubbub.broker.clock import Clock
 from hubbub.broker.jobs import Batch, PlainAct, Request
 from hubbub.broker.record.contract import START_TEST
-from hubbub.broker.record.picture import Table
+from hubbub.broker.record.picture import Shape, Table
 from hubbub.broker.record.trace import Trace
 from hubbub.broker.sleepers import Apply, Sense, Sleepers
 from hubbub.broker.timeline import Timeline
@@ -41,6 +41,7 @@ class Swarm:
         self.figures = radio.links.figures  # from users' own stages and links
         self.recording = trace.file is not None
         self.progress: float | None = None  # the share done, which a world may set for the progress bar
+        self.scenery: Callable[[], list[Shape]] = list  # drawn behind the world's own picture
         self.due: deque[tuple[simpy.Event, Mapping[int, Any] | Offer | Request]] = deque()
         self.owed: dict[int, Any] = {}
         self.owed_rows: Array | None = None  # the same, of rewards that came as an array

@@ -31,6 +31,12 @@ from .runs.conformance import check as check
 from .runs.result import Result as Result
 from .runs.result import RunFailed as RunFailed
 from .runs.running import run as run
+from .scenarios.arena.arena import Arena as Arena
+from .scenarios.arena.settings import ArenaSettings as ArenaSettings
+from .scenarios.arena.settings import BodySettings as BodySettings
+from .scenarios.arena.things import Box as Box
+from .scenarios.arena.things import Light as Light
+from .scenarios.arena.things import Patch as Patch
 from .studies.replication import replicate as replicate
 from .studies.results.study import load_study as load_study
 from .studies.sweeping import sweep as sweep

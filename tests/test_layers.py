@@ -78,8 +78,9 @@ def test_a_folder_imports_only_those_below_it(folder):
 
 
 def test_the_lab_knows_no_scenario_by_name():
+    inner = [(module, other) for module, other in IMPORTS if module != "hubbub"]  # which only lists names
     known = {
-        other for module, other in IMPORTS if (folder_of(module), folder_of(other)) == ("lab", "scenarios")
+        other for module, other in inner if (folder_of(module), folder_of(other)) == ("lab", "scenarios")
     }
     assert known == {"hubbub.scenarios"}
 

@@ -14,6 +14,7 @@ GOSSIP = f"{Path(__file__).parents[2] / 'examples' / 'gossip.py'}:Gossip"
 
 # Settings for a short run in which robots 0 and 1 talk to each other for over 30 simulated seconds.
 SMALL = {
+    "arena": {"robots": 3, "steps": 80, "tick_s": 0.5},
     "asrl": {"concepts": 10, "max_iterations": 60},
     "box-pushing": {"steps": 20, "test_poses": 1},
     "chatter": {"robots": 3, "steps": 60, "radio.range_m": 5},
@@ -21,7 +22,7 @@ SMALL = {
 }
 
 # The noise that has nothing to act on, as the scenario gives no senses or no rewards.
-IMMUNE_TO = {"chatter": {"sense_noise", "reward_noise"}}
+IMMUNE_TO = {"arena": {"reward_noise"}, "chatter": {"sense_noise", "reward_noise"}}
 
 EVERYTHING = {
     "radio": {"loss": 0.2, "burst": 3, "bit_error_rate": 0.01, "checksum": False, "jitter_s": 0.4},

@@ -9,6 +9,7 @@ from typing import Literal, Union, get_args, get_origin, get_type_hints
 from radio_cases import random_radio, random_timeline, random_walls, write_random_table
 
 import hubbub
+from hubbub.base.section import Section
 from hubbub.noise.sensing import NoiseSettings
 from hubbub.settings.catalogue import find_world, settings_class, shipped
 from hubbub.settings.plan import make_plan
@@ -16,6 +17,7 @@ from hubbub.settings.sections import flattened
 
 # The settings that decide how long a run takes, with the most that each may be. They are always drawn.
 SIZES = {
+    "arena": {"steps": 40, "robots": 12},
     "asrl": {"max_iterations": 150, "robots": 6},
     "box-pushing": {"steps": 60, "test_poses": 2},
     "chatter": {"steps": 40, "robots": 12},
@@ -100,6 +102,8 @@ def draw_value(rng, hint, least, most, default=None):
     if origin in (list, tuple):
         parts = parts if origin is tuple else parts * rng.choice([1, 2, 2, 3])
         return [draw_value(rng, part, least, most) for part in parts]
+    if isinstance(hint, type) and issubclass(hint, Section):
+        return draw_section(rng, hint, rng.choice([0.3, 0.8]))
     if hint is bool:
         return rng.random() < 0.5
     near = min(most, 2 * (default or 0) + 4)

@@ -202,6 +202,7 @@ def test_a_run_that_was_cut_short_plays(visit, row_copy, share_kept):
 @pytest.mark.parametrize("scenario", shipped())
 def test_every_scenario_replays(visit, store, scenario):
     short = {
+        "arena": {"steps": 40},
         "asrl": {},
         "box-pushing": {"steps": 20, "test_poses": 1},
         "foraging": {"minutes": 2, "pucks": 1},

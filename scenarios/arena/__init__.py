@@ -1,0 +1,1 @@
+"""Robots with bodies: the blank canvas `arena`, and the `Arena` that any world can use."""

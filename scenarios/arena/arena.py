@@ -1,0 +1,247 @@
+"""Robots with bodies, the things among them, and their sensors, in any number of copies."""
+
+from collections import deque
+from collections.abc import Generator, Sequence
+from math import pi, tau
+from typing import Any
+
+import numpy as np
+import simpy
+from numpy.typing import ArrayLike
+
+from hubbub.base.bad_input import BadInput
+from hubbub.broker.events import replacements
+from hubbub.broker.record.picture import Shape
+from hubbub.broker.swarm import Swarm
+from hubbub.noise.chance import Chance
+from hubbub.scenarios.arena.draws import Draws
+from hubbub.scenarios.arena.physics import fast
+from hubbub.scenarios.arena.physics.ground import IS_HOME, NOBODY, NOTHING, carry_pucks, find_patches
+from hubbub.scenarios.arena.physics.motion import advance, reckon, set_wheels
+from hubbub.scenarios.arena.physics.nearby import Array, new_grid
+from hubbub.scenarios.arena.physics.solids import SLACK
+from hubbub.scenarios.arena.physics.solver import new_solver
+from hubbub.scenarios.arena.picture import shapes
+from hubbub.scenarios.arena.placing import Placer, new_solids
+from hubbub.scenarios.arena.sensors import Sensed, Sensors
+from hubbub.scenarios.arena.settings import ArenaSettings
+from hubbub.scenarios.arena.things import Patch
+
+
+class Arena:
+    """In a world, `Arena(self.settings, swarm)`. Without one, `Arena(settings, seeds=[...])`: a copy a seed.
+
+    Each array has a row for each robot or thing, copy after copy, and is changed in place.
+    """
+
+    def __init__(
+        self, settings: ArenaSettings, swarm: Swarm | None = None, *, seeds: Sequence[int] = ()
+    ) -> None:
+        if not isinstance(settings, ArenaSettings):
+            raise BadInput(f"{type(settings).__name__} must extend hubbub.ArenaSettings to have an Arena.")
+        if (swarm is None) == (len(seeds) == 0):
+            raise TypeError("an Arena needs either a world's swarm, or seeds")
+        self.settings, self.copies, self._swarm = settings, len(seeds) or 1, swarm
+        rows = self.copies * settings.robots
+        self._solids = new_solids(
+            settings.floor, settings.body.radius_m, self.copies, settings.robots, settings.boxes
+        )
+        self.poses = self._solids.robots.reshape(-1, 3)  # x_m, y_m, heading_rad
+        self.places, self.headings_rad = self.poses[:, :2], self.poses[:, 2]
+        self.wheels = np.zeros((rows, 2))  # speed_mps, turn_radps
+        self.driven_m, self.bumps = np.zeros(rows), np.zeros(rows, int)
+        self.gripping, self.carrying = np.ones(rows, bool), np.full(rows, NOTHING)
+        self.boxes = self._solids.boxes.reshape(-1, 3)  # x_m, y_m, angle_rad
+        self.lights = np.zeros((self.copies * len(settings.lights), 3))  # x_m, y_m, brightness
+        self.patches = np.zeros((self.copies * len(settings.patches), IS_HOME + 1))  # x_m, y_m, shade, ...
+        self._pucks = np.zeros(
+            (self.copies, settings.puck_count, 3)
+        )  # as wide as poses, to share their loops
+        self.pucks = self._pucks.reshape(-1, 3)[:, :2]
+        self._carriers = np.full(len(self.pucks), NOBODY)
+        self._touching, self._reckoned = np.zeros(rows, np.uint8), np.zeros((rows, 3))
+        self._assemble()
+        self._start(np.arange(self.copies), [swarm.chance.key] if swarm else list(map(_key_of, seeds)))
+        if swarm:
+            self._replacements = deque(replacements(settings.timeline).items())
+            swarm.allow_sleep()
+            swarm.scenery = self.draw
+
+    def _assemble(self) -> None:
+        settings, body = self.settings, self.settings.body
+        robots, boxes, slack_m = settings.robots, settings.boxes, SLACK * body.radius_m
+        self._solver = new_solver(self.copies, robots + len(boxes), body.force_n, body.grip, slack_m)
+        self._moves, self._puck_grid = np.zeros((robots + len(boxes), 3)), new_grid(settings.puck_count)
+        self._patches = self.by_copy(self.patches)
+        self._draws = Draws(self.copies, robots)
+        self._placer = Placer(settings.floor, self._solids, self._draws)
+        things = self.by_copy(self.lights), self._patches, self._touching, self.carrying, self._reckoned
+        self._sensors = Sensors(body, Sensed(self._solids, settings.floor_plan, *things), self._draws)
+        self._top_speeds = float(body.top_speed_mps), float(body.top_turn_radps)
+        self._steps_a_tick = settings.steps_a_tick
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if type(array := self.__dict__.get(name)) is np.ndarray:
+            array[...] = value  # the loops hold on to the old one
+        else:
+            self.__dict__[name] = value
+
+    def by_copy(self, rows: Array) -> Array:
+        """A view with an axis for the copies in front."""
+        return rows.reshape(self.copies, len(rows) // self.copies, *rows.shape[1:])
+
+    def tick(self) -> Generator[simpy.Event, Any, None]:
+        """With `yield from`: give the robots a turn, and let them drive for `tick_s`."""
+        if not (swarm := self._swarm):
+            raise TypeError("only an Arena in a world can tick. Use sense, drive and step")
+        self.show()
+        do = yield swarm.turn_all(self.sense(), 2)
+        while self._replacements and self._replacements[0][0] <= swarm.now_ns:
+            for robot, _ in self._replacements.popleft()[1]:
+                self.wheels[robot] = self._reckoned[robot] = 0
+        self.drive(do)
+        yield swarm.wait(self.settings.tick_s)
+        self.step()
+
+    def show(self) -> None:
+        """Tell the radio and the replay where the robots are."""
+        if self._swarm:
+            self._swarm.move(self.places, self.headings_rad, self.carrying >= 0 if len(self.pucks) else ())
+
+    def sense(self) -> dict[str, Array]:
+        """New arrays, with a row for each robot."""
+        return self._sensors.read()
+
+    def drive(self, do: ArrayLike) -> None:
+        """Set each robot's (speed_mps, turn_radps), or all to one pair. A row of NaN keeps the last."""
+        do = np.ascontiguousarray(do, float)
+        if do.shape != self.wheels.shape:
+            if do.shape != (2,):
+                raise ValueError(f"drive needs an array of shape {self.wheels.shape}, not {do.shape}")
+            do = np.tile(do, (len(self.wheels), 1))
+        if (row := fast(set_wheels)(self.wheels, do, *self._top_speeds)) >= 0:
+            raise ValueError(f"robot {row} cannot drive at {do[row].tolist()}: it needs two finite numbers")
+
+    def step(self) -> None:
+        """Move everything on by `tick_s`."""
+        body, tick_s, steps = self.settings.body, float(self.settings.tick_s), self._steps_a_tick
+        wheels = self._noisy_wheels("wheels", body.wheel_noise)
+        for step in range(self._draws.ticks * steps + 1, (self._draws.ticks + 1) * steps + 1):
+            self._advance(wheels, tick_s / steps, step)
+            if len(self._carriers):
+                on_floor = self._solids.robots, self._pucks, self._patches, self._puck_grid
+                fast(carry_pucks)(
+                    *on_floor, self._solids.radius_m, self.gripping, self.carrying, self._carriers
+                )
+        if "odometry" in body.sensors:
+            fast(reckon)(self._reckoned, self._noisy_wheels("odometry", body.odometry_noise), tick_s)
+        self._draws.ticks += 1
+
+    def _advance(self, wheels: Array, step_s: float, step: int) -> None:
+        arrays, copy = (wheels, self._moves, self._touching, self.bumps, self.driven_m), 0
+        while (copy := fast(advance)(self._solids, self._solver, *arrays, step_s, step, copy)) < self.copies:
+            contacts = self._solver.contacts
+            self._solver = self._solver._replace(contacts=np.zeros(2 * len(contacts), contacts.dtype))
+
+    def _noisy_wheels(self, purpose: str, noise: float) -> Array:
+        """The wheels are at the rim."""
+        if not noise:
+            return self.wheels
+        speeds, spins = self.wheels[:, 0], self.wheels[:, 1] * self._solids.radius_m
+        shares = 1 + noise * self._draws.normal_now(purpose, 2)
+        lefts, rights = (speeds - spins) * shares[:, 0], (speeds + spins) * shares[:, 1]
+        top_mps = 2 * self._top_speeds[0]  # which bounds a step's length, whatever the noise
+        speeds = ((lefts + rights) / 2).clip(-top_mps, top_mps)
+        return np.column_stack([speeds, (rights - lefts) / (2 * self._solids.radius_m)])
+
+    def patches_under(self, places: Array) -> Array:
+        """For `self.places`, `self.pucks` or the like: the row of the top patch under each, or -1."""
+        padded, under = np.zeros((len(places), 3)), np.zeros(len(places), int)
+        padded[:, :2] = places[:, :2]
+        fast(find_patches)(self.by_copy(padded), self._patches, under)
+        return under
+
+    def reset(self, seeds: Sequence[int], copies: ArrayLike | None = None) -> None:
+        """Start these copies, or all, as a run with that seed starts."""
+        chosen = self._chosen(copies)
+        if len(seeds) != len(chosen):
+            raise ValueError(f"reset needs a seed for each of {len(chosen)} copies, not {len(seeds)}")
+        self._start(chosen, list(map(_key_of, seeds)))
+
+    def place(
+        self, robots: ArrayLike | None = None, boxes: ArrayLike | None = None, copies: ArrayLike | None = None
+    ) -> None:
+        """Give all robots or all boxes new poses, in these copies or all. Refuses any that overlap."""
+        chosen, solids = self._chosen(copies), self._solids
+        before = solids.robots[chosen], solids.boxes[chosen]
+        try:
+            for poses, given in ((solids.robots, robots), (solids.boxes, boxes)):
+                if given is not None:
+                    poses[chosen] = _as_poses(given, len(chosen), poses.shape[1])
+            self._placer.check_boxes(chosen)
+            self._placer.check_robots(chosen)
+        except ValueError:
+            solids.robots[chosen], solids.boxes[chosen] = before
+            raise
+        self._forget_contacts(chosen)
+
+    def _chosen(self, copies: ArrayLike | None) -> Array:
+        """From their numbers, or a mask."""
+        return np.arange(self.copies)[slice(None) if copies is None else np.atleast_1d(copies)].copy()
+
+    def _start(self, copies: Array, keys: list[int]) -> None:
+        settings, placer = self.settings, self._placer
+        self._draws.keys[copies], self._draws.reset_at[copies] = keys, self._draws.ticks
+        for rows, value in (
+            *((rows, 0) for rows in (self.wheels, self.driven_m, self.bumps, self._reckoned)),
+            (self.gripping, True),
+            (self.carrying, NOTHING),
+            (self._carriers, NOBODY),
+            (self.boxes, [box.pose for box in settings.boxes]),
+            (self.lights, [(light.x_m, light.y_m, light.brightness) for light in settings.lights]),
+            (self.patches, list(map(_patch_row, settings.patches))),
+        ):
+            if len(rows):
+                self.by_copy(rows)[copies] = value
+        self._forget_contacts(copies)
+        placer.turn_robots(copies)
+        if settings.positions:
+            given = np.array([[*position, np.nan][:3] for position in settings.positions])
+            poses = np.where(np.isnan(given), self._solids.robots[copies], given)
+            self._solids.robots[copies] = _as_poses(poses, len(copies), settings.robots)
+        else:
+            placer.scatter_robots(copies)
+        if settings.pucks and isinstance(settings.pucks, int):
+            placer.scatter_pucks(copies, self._pucks, self._patches)
+        elif settings.pucks:
+            self._pucks[copies, :, :2] = settings.pucks
+
+    def _forget_contacts(self, copies: Array) -> None:
+        self.by_copy(self._touching)[copies] = 0
+        if self._draws.ticks:  # until then, their memory is not even mapped
+            self._solver.momenta["step"][copies] = self._solver.forces["step"][copies] = 0
+
+    def draw(self, copy: int = 0) -> list[Shape]:
+        """The floor and its things, back to front."""
+        things = self.patches, self.pucks, self.boxes, self.lights
+        return shapes(self.settings, *(self.by_copy(rows)[copy] for rows in things))
+
+
+def _key_of(seed: int) -> int:
+    """That of `swarm.chance` in a run with this seed."""
+    return Chance(seed).about("world").key
+
+
+def _patch_row(patch: Patch) -> tuple[Any, ...]:
+    halves_m = [patch.radius_m or (side_m or 0) / 2 for side_m in (patch.width_m, patch.height_m)]
+    return patch.x_m, patch.y_m, patch.shade, *halves_m, bool(patch.radius_m), patch.home
+
+
+def _as_poses(given: ArrayLike, copies: int, count: int) -> Array:
+    poses = np.array(given, float)
+    if poses.shape[-1:] != (3,) or poses.size not in (3 * count, 3 * count * copies):
+        raise ValueError(f"place needs {count} rows of (x_m, y_m, angle_rad) a copy, not shape {poses.shape}")
+    if not np.isfinite(poses).all():
+        raise ValueError("place needs finite numbers")
+    poses[..., 2] = np.where(abs(poses[..., 2]) > pi, (poses[..., 2] + pi) % tau - pi, poses[..., 2])
+    return poses.reshape(-1, count, 3) if count else poses.reshape(copies, 0, 3)

@@ -1,0 +1,97 @@
+"""Differential drive, and one step of everything that moves."""
+
+from math import cos, floor, isfinite, isnan, pi, sin, sqrt, tau
+
+from hubbub.scenarios.arena.physics.contacts import find_contacts
+from hubbub.scenarios.arena.physics.nearby import Array
+from hubbub.scenarios.arena.physics.solids import Solids
+from hubbub.scenarios.arena.physics.solver import FASTEST, Solver, opening_and_sliding, solve
+
+_LEAST_PACE_M = 1e-9
+
+
+def set_wheels(wheels: Array, do: Array, top_speed_mps: float, top_turn_radps: float) -> int:
+    """A row of NaN changes nothing. Returns the first row that is neither that nor finite, or -1."""
+    for row in range(len(do)):
+        speed_mps, turn_radps = do[row, 0], do[row, 1]
+        if isfinite(speed_mps) and isfinite(turn_radps):
+            wheels[row, 0] = min(max(speed_mps, -top_speed_mps), top_speed_mps)
+            wheels[row, 1] = min(max(turn_radps, -top_turn_radps), top_turn_radps)
+        elif not (isnan(speed_mps) and isnan(turn_radps)):
+            return row
+    return -1
+
+
+def advance(
+    solids: Solids,
+    solver: Solver,
+    wheels: Array,
+    moves: Array,
+    touching: Array,
+    bumps: Array,
+    driven_m: Array,
+    step_s: float,
+    step: int,
+    first_copy: int,
+) -> int:
+    """Returns the number of the first copy that it has not moved, for lack of room for its contacts."""
+    copies, robots, _ = solids.robots.shape
+    for copy in range(first_copy, copies):
+        poses, boxes, first = solids.robots[copy], solids.boxes[copy], copy * robots
+        pace_m = _LEAST_PACE_M
+        for robot in range(robots):
+            way_m, turn_rad = wheels[first + robot, 0] * step_s, wheels[first + robot, 1] * step_s
+            moves[robot, 0], moves[robot, 1] = _chord(poses[robot, 2], way_m, turn_rad)
+            moves[robot, 2], pace_m = turn_rad, max(pace_m, abs(way_m))
+        for box in range(robots, len(moves)):
+            moves[box, 0] = moves[box, 1] = moves[box, 2] = 0.0
+        count = find_contacts(solids, copy, 2 * FASTEST * pace_m + solver.slack_m, solver.contacts)
+        if count == len(solver.contacts):
+            return copy
+        if count:
+            solve(solver, solids, copy, count, moves, pace_m, step)
+        for robot in range(robots):
+            _move(poses, robot, moves[robot, 0], moves[robot, 1], moves[robot, 2])
+            driven_m[first + robot] += sqrt(moves[robot, 0] ** 2 + moves[robot, 1] ** 2)
+        for box in range(len(boxes)):
+            _move(boxes, box, moves[robots + box, 0], moves[robots + box, 1], moves[robots + box, 2])
+        _feel(solver, count, touching[first : first + robots], bumps[first : first + robots])
+    return copies  # type: ignore[no-any-return]
+
+
+def reckon(poses: Array, wheels: Array, step_s: float) -> None:
+    """Moves poses as if nothing were in the way."""
+    for row in range(len(poses)):
+        x_m, y_m = _chord(poses[row, 2], wheels[row, 0] * step_s, wheels[row, 1] * step_s)
+        _move(poses, row, x_m, y_m, wheels[row, 1] * step_s)
+
+
+def _chord(heading_rad: float, way_m: float, turn_rad: float) -> tuple[float, float]:
+    """From the start of an arc to its end."""
+    if not way_m:
+        return 0.0, 0.0
+    if abs(turn_rad) > 1e-9:
+        way_m *= sin(turn_rad / 2) / (turn_rad / 2)
+    return way_m * cos(heading_rad + turn_rad / 2), way_m * sin(heading_rad + turn_rad / 2)
+
+
+def _move(poses: Array, row: int, x_m: float, y_m: float, turn_rad: float) -> None:
+    poses[row, 0] += x_m
+    poses[row, 1] += y_m
+    poses[row, 2] += turn_rad
+    if abs(poses[row, 2]) > pi:
+        poses[row, 2] -= tau * floor(poses[row, 2] / tau + 0.5)
+
+
+def _feel(solver: Solver, count: int, touching: Array, bumps: Array) -> None:
+    """A bump is a step that ends in touch, after one that did not."""
+    for robot in range(len(touching)):
+        touching[robot] *= 2  # 2 or more: it was touching
+    for contact in solver.contacts[:count]:
+        if contact.gap_m + opening_and_sliding(contact, solver.slots)[0] < solver.slack_m:
+            for body in (contact.one, contact.other):
+                if 0 <= body < len(touching):
+                    bumps[body] += not touching[body]
+                    touching[body] |= 1
+    for robot in range(len(touching)):
+        touching[robot] &= 1

@@ -1,0 +1,165 @@
+"""Puts robots and pucks down where there is room, and refuses places where there is none."""
+
+from collections.abc import Sequence
+from math import hypot, sqrt, tau
+
+import numpy as np
+
+from hubbub.base.bad_input import BadInput
+from hubbub.scenarios.arena.draws import Draws
+from hubbub.scenarios.arena.floor import Floor
+from hubbub.scenarios.arena.physics import fast
+from hubbub.scenarios.arena.physics.ground import IS_HOME, NOTHING, find_patches
+from hubbub.scenarios.arena.physics.nearby import Array, new_grid, new_walls
+from hubbub.scenarios.arena.physics.overlaps import CLEAR, WALL, block_boxes, block_discs, block_robots
+from hubbub.scenarios.arena.physics.solids import BOX, SLACK, Solids
+from hubbub.scenarios.arena.things import Box
+
+Places = Sequence[Sequence[float]]
+
+_ROBOT_ROUNDS, _PUCK_ROUNDS = 200, 2000
+_MOST_SPOTS = 4_000_000
+_LOOSE = 1 + 1e-6  # so that rounding does not make neighbours in a lattice overlap
+
+
+def new_solids(floor: Floor, radius_m: float, copies: int, robots: int, boxes: Sequence[Box]) -> Solids:
+    """With every pose zero."""
+    kinds = [(box.length_m / 2, box.depth_m / 2, box.friction_n, box.friction_radius_m) for box in boxes]
+    return Solids(
+        robots=np.zeros((copies, robots, 3)),
+        boxes=np.zeros((copies, len(boxes), 3)),
+        radius_m=float(radius_m),
+        box_kinds=np.array(kinds, BOX),
+        box_reach_m=max((hypot(*kind[:2]) for kind in kinds), default=0.0),
+        walls=new_walls(floor.segments, 2 * radius_m),
+        robot_grid=new_grid(robots),
+        box_grid=new_grid(len(boxes)),
+    )
+
+
+def check_start(floor: Floor, radius_m: float, robots: Places, boxes: Sequence[Box], pucks: Places) -> None:
+    """Refuses places that settings give, before any run starts."""
+    solids, copy = new_solids(floor, radius_m, 1, len(robots), boxes), np.array([0])
+    placer = Placer(floor, solids, Draws(1, len(robots)))
+    if boxes:
+        solids.boxes[0] = [box.pose for box in boxes]
+        placer.check_boxes(copy)
+    if robots:
+        solids.robots[0, :, :2] = [position[:2] for position in robots]
+        placer.check_robots(copy)
+    if pucks:
+        placer.check_pucks(copy, np.array([[(*puck, 0) for puck in pucks]], float))
+
+
+class Placer:
+    """`copies` is always an array of the copies to work on."""
+
+    def __init__(self, floor: Floor, solids: Solids, draws: Draws) -> None:
+        self._floor, self._solids, self._draws, self._slack_m = floor, solids, draws, SLACK * solids.radius_m
+
+    def turn_robots(self, copies: Array) -> None:
+        poses = self._solids.robots
+        drawn = self._draws.uniform("heading", copies[:, None], np.arange(poses.shape[1]), 0)
+        poses[copies, :, 2] = tau * (drawn - 0.5)
+
+    def scatter_robots(self, copies: Array) -> None:
+        """Each round, those that are in something's way draw again."""
+        poses = self._solids.robots
+        is_blocked = np.ones((len(copies), poses.shape[1]), bool)
+        for round in range(_ROBOT_ROUNDS):
+            self._draw_places("robots", poses, copies, is_blocked, round)
+            is_blocked = self._robots_blockers(copies, is_blocked, 0.0) != CLEAR
+            is_left = is_blocked.any(axis=1)
+            if not is_left.any():
+                return
+            copies, is_blocked = copies[is_left], is_blocked[is_left]
+        for copy in copies:
+            self._pack_robots(np.array([copy]))
+
+    def _pack_robots(self, copy: Array) -> None:
+        """Random places jam when half of the floor is covered. Random spots of a lattice do not."""
+        poses, radius_m = self._solids.robots[copy[0]], self._solids.radius_m
+        spots = self._lattice()
+        spots = spots[self._discs_blockers(copy, spots[None], radius_m)[0] == CLEAR]
+        if len(spots) < len(poses):
+            raise BadInput(
+                f"there is room for only {len(spots):,} of {len(poses):,} robots of radius {radius_m:g} m, "
+                f"packed in rows. {self._floor.way_to_more_room}"
+            )
+        order = self._draws.uniform("spots", copy, np.arange(len(spots)), 0).argsort()
+        poses[:, :2] = spots[order[: len(poses)]]
+
+    def _lattice(self) -> Array:
+        floor, step_m = self._floor, 2 * self._solids.radius_m * _LOOSE
+        step_m = max(step_m, sqrt(np.prod(floor.high - floor.low) / _MOST_SPOTS))
+        low = floor.low + self._solids.radius_m * _LOOSE
+        xs, ys = np.meshgrid(*map(np.arange, low, floor.high, (step_m, step_m * sqrt(3) / 2)))
+        xs[1::2] += step_m / 2
+        spots = np.column_stack([xs.ravel(), ys.ravel()])
+        return spots[floor.contains(spots)]
+
+    def scatter_pucks(self, copies: Array, pucks: Array, patches: Array) -> None:
+        """Where a robot can stand, and not at home."""
+        is_blocked = np.ones((len(copies), pucks.shape[1]), bool)
+        for round in range(_PUCK_ROUNDS):
+            self._draw_places("pucks", pucks, copies, is_blocked, round)
+            under = np.zeros(is_blocked.size, int)
+            fast(find_patches)(pucks[copies], patches[copies], under)
+            is_blocked = self._discs_blockers(copies, pucks[copies], self._solids.radius_m) != CLEAR
+            is_blocked.ravel()[under != NOTHING] |= (
+                patches[copies, :, IS_HOME].ravel()[under[under != NOTHING]] != 0
+            )
+            is_left = is_blocked.any(axis=1)
+            if not is_left.any():
+                return
+            copies, is_blocked = copies[is_left], is_blocked[is_left]
+        raise BadInput("there is next to no floor for pucks that is clear of walls, boxes and homes.")
+
+    def _draw_places(self, purpose: str, places: Array, copies: Array, is_wanted: Array, round: int) -> None:
+        indices, items = is_wanted.nonzero()
+        drawn = self._draws.uniform(purpose, copies[indices, None], 3 * items[:, None] + np.arange(3), round)
+        places[copies[indices], items, :2] = self._floor.random_places(drawn)
+
+    def check_robots(self, copies: Array) -> None:
+        poses = self._solids.robots
+        ranks = np.zeros((len(copies), poses.shape[1]), bool)
+        self._refuse("robot", poses[copies], self._robots_blockers(copies, ranks, self._slack_m))
+
+    def check_boxes(self, copies: Array) -> None:
+        if self._solids.boxes.size:
+            blockers = np.full((len(copies), self._solids.boxes.shape[1]), CLEAR)
+            fast(block_boxes)(self._solids, copies, 3 * self._slack_m, blockers)
+            self._refuse("box", self._solids.boxes[copies], blockers)
+
+    def check_pucks(self, copies: Array, pucks: Array) -> None:
+        self._refuse("puck", pucks[copies], self._discs_blockers(copies, pucks[copies], self._slack_m))
+
+    def _discs_blockers(self, copies: Array, places: Array, radius_m: float) -> Array:
+        blockers = np.full((len(copies), places.shape[1]), CLEAR)
+        fast(block_discs)(self._solids, copies, places, radius_m, blockers)
+        return blockers
+
+    def _robots_blockers(self, copies: Array, is_new: Array, slack_m: float) -> Array:
+        solids = self._solids
+        blockers = self._discs_blockers(copies, solids.robots[copies], solids.radius_m - 3 * slack_m)
+        fast(block_robots)(solids, copies, is_new.astype(int), 2 * solids.radius_m - 3 * slack_m, blockers)
+        return blockers
+
+    def _refuse(self, kind: str, poses: Array, blockers: Array) -> None:
+        places, robots = poses[..., :2].reshape(-1, 2), self._solids.robots.shape[1]
+        is_on_floor = self._floor.contains(places)
+        for row in np.flatnonzero(~is_on_floor | (blockers.ravel() != CLEAR))[:1]:
+            blocker = blockers.ravel()[row]
+            if not is_on_floor[row] and self._floor.map:
+                why = "it is outside the map's free space"
+            elif not is_on_floor[row]:
+                why = f"it is outside the square from 0 to arena_m={self._floor.high[0]:g}"
+            elif blocker == WALL:
+                why = "it overlaps a wall"
+            else:
+                why = (
+                    f"it overlaps robot {blocker}"
+                    if blocker < robots
+                    else f"it overlaps box {blocker - robots}"
+                )
+            raise BadInput(f"{kind} {row % poses.shape[1]} cannot be at {places[row].tolist()}: {why}.")

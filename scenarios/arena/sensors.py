@@ -1,0 +1,100 @@
+"""What each robot's own sensors read, with their noise."""
+
+from collections.abc import Callable
+from math import pi, tau
+from typing import NamedTuple
+
+import numpy as np
+
+from hubbub.base.floor_plan import FloorPlan
+from hubbub.scenarios.arena.draws import Draws
+from hubbub.scenarios.arena.physics import fast
+from hubbub.scenarios.arena.physics.ground import NOTHING, SHADE, find_patches
+from hubbub.scenarios.arena.physics.nearby import Array
+from hubbub.scenarios.arena.physics.sight import cast_rays, gather_light
+from hubbub.scenarios.arena.physics.solids import Solids
+from hubbub.scenarios.arena.settings import BodySettings
+
+
+class Sensed(NamedTuple):
+    """All that sensors are aimed at."""
+
+    solids: Solids
+    plan: FloorPlan | None
+    lights: Array  # by copy, as are the patches
+    patches: Array
+    touching: Array  # by row, as are the rest
+    carrying: Array
+    reckoned: Array
+
+
+class Sensors:
+    def __init__(self, body: BodySettings, sensed: Sensed, draws: Draws) -> None:
+        self._body, self._sensed, self._draws = body, sensed, draws
+        self._rows = len(sensed.touching)
+        self.angles_rad = {
+            "rays_m": np.arange(body.rays) * tau / body.rays,
+            "whiskers_m": np.array(body.whiskers_rad, float),
+            "light": np.array(body.light_rad, float),
+        }
+        self._aims = {name: (np.cos(angles), np.sin(angles)) for name, angles in self.angles_rad.items()}
+        self.reaches_m = {"rays_m": float(body.ray_m), "whiskers_m": float(body.whisker_m)}
+        readers: dict[str, tuple[str, Callable[[str], Array]]] = {
+            "rays": ("rays_m", self._distances),
+            "whiskers": ("whiskers_m", self._distances),
+            "bump": ("bump", lambda name: self._switch(name, sensed.touching != 0)),
+            "floor": ("floor", self._floor),
+            "light": ("light", self._light),
+            "puck": ("puck", lambda name: self._switch(name, sensed.carrying != NOTHING)),
+            "odometry": ("odometry", lambda _: sensed.reckoned.copy()),
+            "pose": ("pose", self._pose),
+        }
+        self.readers = dict(readers[sensor] for sensor in readers if sensor in body.sensors)
+
+    def read(self) -> dict[str, Array]:
+        return {name: reader(name) for name, reader in self.readers.items()}
+
+    def _distances(self, name: str) -> Array:
+        (aheads, lefts), reach_m = self._aims[name], self.reaches_m[name]
+        seen_m = np.empty((self._rows, len(aheads)))
+        fast(cast_rays)(self._sensed.solids, aheads, lefts, reach_m, seen_m)
+        if noise_m := self._body.ray_noise_m:
+            flat_m = seen_m.ravel()
+            hits = np.flatnonzero(flat_m < reach_m)
+            errors_m = noise_m * self._draws.normal_now(name, len(aheads), hits)
+            flat_m[hits] = (flat_m[hits] + errors_m).clip(0, reach_m)
+        return seen_m
+
+    def _switch(self, name: str, is_on: Array) -> Array:
+        if self._body.switch_noise:
+            is_on ^= self._draws.uniform_now(name, 1)[:, 0] < self._body.switch_noise
+        return is_on
+
+    def _floor(self, name: str) -> Array:
+        patches, under = self._sensed.patches, np.empty(self._rows, int)
+        fast(find_patches)(self._sensed.solids.robots, patches, under)
+        shades = np.append(patches[..., SHADE], 0.0)[under]  # NOTHING is the last
+        if self._body.floor_noise:
+            shades += self._body.floor_noise * self._draws.normal_now(name, 1)[:, 0]
+        return shades
+
+    def _light(self, name: str) -> Array:
+        poses, lights, (aheads, lefts) = self._sensed.solids.robots, self._sensed.lights, self._aims[name]
+        is_lit = np.ones((self._rows, lights.shape[1]), bool)
+        if self._sensed.plan:
+            ends = np.broadcast_arrays(poses[:, :, None, :2], lights[:, None, :, :2])
+            is_lit.ravel()[:] = self._sensed.plan.crossings(*(end.reshape(-1, 2) for end in ends)) == 0
+        read = np.zeros((self._rows, len(aheads)))
+        fast(gather_light)(poses, lights, is_lit, aheads, lefts, read)
+        if self._body.light_noise:
+            read *= np.maximum(1 + self._body.light_noise * self._draws.normal_now(name, len(aheads)), 0)
+        return read
+
+    def _pose(self, name: str) -> Array:
+        body, poses = self._body, self._sensed.solids.robots.reshape(-1, 3).copy()
+        if body.pose_noise_m or body.pose_noise_rad:
+            poses += (body.pose_noise_m, body.pose_noise_m, body.pose_noise_rad) * self._draws.normal_now(
+                name, 3
+            )
+            poses[:, 2] = (poses[:, 2] + pi) % tau - pi
+        return poses

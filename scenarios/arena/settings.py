@@ -1,0 +1,165 @@
+"""The settings of `arena`, which any world with an `Arena` extends."""
+
+import math
+from functools import cached_property
+from typing import Any, Literal
+
+from hubbub.base.bad_input import BadInput
+from hubbub.base.floor_plan.pixels import PixelMap
+from hubbub.base.section import Needs, Section, setting
+from hubbub.broker.settings import MAX_ROBOTS, Settings
+from hubbub.noise.radio.settings import RadioSettings
+from hubbub.scenarios.arena.floor import Floor
+from hubbub.scenarios.arena.placing import check_start
+from hubbub.scenarios.arena.things import FARTHEST_M, Box, Light, Patch
+
+_DEFAULT_ROBOTS = 8
+_NEIGHBOURS = 6
+_MOST_RAYS = 360
+_MOST_STEPS_A_TICK = 1000
+_MOST_THINGS = {"boxes": 10_000, "patches": 10_000, "lights": 100}
+_MOST_PUCKS = 1_000_000
+_DENSEST_PACKING = math.pi / math.sqrt(12)
+
+Sensor = Literal["rays", "whiskers", "bump", "floor", "light", "puck", "odometry", "pose"]
+
+
+def _sensing(*sensors: Sensor) -> Needs:
+    names = " or ".join(f'"{sensor}"' for sensor in sensors)
+    return {f"{names} in body.sensors": lambda body: any(sensor in body.sensors for sensor in sensors)}
+
+
+def _spread(meaning: str, *sensors: Sensor) -> Any:
+    return setting(0.0, meaning, least=0, most=1e3, needs=_sensing(*sensors) if sensors else None)
+
+
+def _angles(default: list[float], meaning: str, sensor: Sensor) -> Any:
+    return setting(default, meaning, least=-math.tau, most=math.tau, needs=_sensing(sensor))
+
+
+class BodySettings(Section):
+    radius_m: float = setting(0.085, "A robot is a disc", least=1e-3, most=1e3)
+    top_speed_mps: float = setting(0.3, "A faster `do` is cut to this", least=0, most=1e6)
+    top_turn_radps: float = setting(6.0, "A faster turn is cut to this", least=0, most=1e3)
+    force_n: float = setting(10.0, "The most that a robot pushes or resists with", least=1e-3, most=1e6)
+    grip: float = setting(0.6, "Friction between bodies, and along walls", least=0, most=2)
+
+    sensors: list[Sensor] = setting(
+        ["rays"], "Any of rays, whiskers, bump, floor, light, puck, odometry, pose"
+    )
+    rays: int = setting(
+        24, "Rays, anticlockwise from straight ahead", least=1, most=_MOST_RAYS, needs=_sensing("rays")
+    )
+    ray_m: float = setting(0.1, "A ray's reach from the rim", above=0, most=1e3, needs=_sensing("rays"))
+    whiskers_rad: list[float] = _angles([0.6, -0.6], "Where each whisker points", "whiskers")
+    whisker_m: float = setting(
+        0.15, "A whisker's reach from the rim", above=0, most=1e3, needs=_sensing("whiskers")
+    )
+    light_rad: list[float] = _angles(
+        [0.0, math.pi / 2, math.pi, -math.pi / 2], "Where each light sensor points", "light"
+    )
+
+    wheel_noise: float = _spread("Spread of each wheel's speed, as a share of it")
+    ray_noise_m: float = _spread("Spread of a ray or whisker that meets something", "rays", "whiskers")
+    switch_noise: float = setting(
+        0.0, "Chance that bump or puck reads wrong", least=0, most=1, needs=_sensing("bump", "puck")
+    )
+    floor_noise: float = _spread("Spread of the floor's shade", "floor")
+    light_noise: float = _spread("Spread of a light reading, as a share of it", "light")
+    odometry_noise: float = _spread("Spread of each wheel's count, as a share of it", "odometry")
+    pose_noise_m: float = _spread("Spread of the pose's x and y", "pose")
+    pose_noise_rad: float = _spread("Spread of the pose's heading", "pose")
+
+    def __post_init__(self) -> None:
+        for name in ("whiskers_rad", "light_rad"):
+            if not 0 < (count := len(getattr(self, name))) <= _MOST_RAYS:
+                raise BadInput(f"body.{name} lists {count} angles, but must list 1 to {_MOST_RAYS}.")
+
+
+class ArenaSettings(Settings):
+    robots: int = setting(
+        None, f"Number of robots: {_DEFAULT_ROBOTS}, or one a position", least=1, most=MAX_ROBOTS
+    )
+    radio: RadioSettings = setting(RadioSettings(range_m=1.0, measures=["distance", "bearing"]), "The radio")
+    steps: int = setting(600, "Turns for each robot", least=1, most=10**9)
+    tick_s: float = setting(0.1, "Time between turns", least=1e-6, most=1e3)
+    arena_m: float = setting(
+        None,
+        "Side of the walled square; unset, robots have about six neighbours",
+        least=1e-3,
+        most=FARTHEST_M,
+        needs={"the square, which a map replaces": lambda settings: not settings.ros_map},
+    )
+    positions: list[list[float]] | None = setting(
+        None,
+        "Where robots start, as [[x, y], ...] or [[x, y, heading], ...]; unset, at random",
+        least=-1e9,
+        most=1e9,
+    )
+    body: BodySettings = setting(BodySettings(), "The robots' bodies")
+    boxes: list[Box] = setting([], "To push: x_m, y_m, length_m, depth_m, angle_rad, friction_n")
+    patches: list[Patch] = setting([], "Of floor: x_m, y_m, radius_m or width_m and height_m, shade, home")
+    lights: list[Light] = setting([], "Lamps: x_m, y_m, brightness")
+    pucks: int | list[tuple[float, float]] = setting(
+        0, "To carry: how many lie at random, or [[x, y], ...]", least=-1e9, most=1e9
+    )
+
+    def __post_init__(self) -> None:
+        self._count_robots()
+        if not self.ros_map:
+            reach_m = max((max(position[:2]) for position in self.positions or []), default=0)
+            usual_m = 0 if self.positions else math.sqrt(math.pi * self.robots / _NEIGHBOURS)
+            self.arena_m = self.arena_m or max(1.0, usual_m, reach_m + 2 * self.body.radius_m)
+        super().__post_init__()
+        self._check_limits()
+        pucks = [] if isinstance(self.pucks, int) else self.pucks
+        if self.positions or self.boxes or pucks:
+            check_start(self.floor, self.body.radius_m, self.positions or [], self.boxes, pucks)
+
+    def _count_robots(self) -> None:
+        if self.positions is not None:
+            if not 0 < len(self.positions) <= MAX_ROBOTS:
+                raise BadInput(f"positions must place 1 to {MAX_ROBOTS:,} robots.")
+            if self.robots not in (None, len(self.positions)):
+                raise BadInput(f"robots is {self.robots}, but positions places {len(self.positions)}.")
+            self.robots = len(self.positions)
+        for position in self.positions or []:
+            if len(position) not in (2, 3):
+                raise BadInput(f"positions has {position!r:.60}, but each must be [x, y] or [x, y, heading].")
+        self.robots = self.robots or _DEFAULT_ROBOTS
+
+    def _check_limits(self) -> None:
+        for name, most in _MOST_THINGS.items():
+            if (count := len(getattr(self, name))) > most:
+                raise BadInput(f"{name} lists {count:,}, but the limit is {most:,}.")
+        if not 0 <= self.puck_count <= _MOST_PUCKS:
+            raise BadInput(f"there are {self.puck_count:,} pucks, but there must be 0 to {_MOST_PUCKS:,}.")
+        body, area_m2 = self.body, self.floor.area_m2
+        if self.steps_a_tick > _MOST_STEPS_A_TICK:
+            raise BadInput(
+                f"at body.top_speed_mps={body.top_speed_mps:g}, a robot goes over {_MOST_STEPS_A_TICK // 2} "
+                "times its radius in a tick, which is the limit. Lower that speed, or tick_s."
+            )
+        if self.robots * math.pi * body.radius_m**2 > _DENSEST_PACKING * area_m2:
+            raise BadInput(
+                f"{self.robots:,} robots of radius {body.radius_m:g} m do not fit on {area_m2:.4g} m² of "
+                f"floor. {self.floor.way_to_more_room}"
+            )
+
+    @property
+    def ros_map(self) -> PixelMap | None:
+        """If there is one, its free space takes the place of the square."""
+        return self.floor_plan.map if self.floor_plan else None
+
+    @cached_property
+    def floor(self) -> Floor:
+        return Floor(self.floor_plan, self.arena_m)
+
+    @property
+    def puck_count(self) -> int:
+        return self.pucks if isinstance(self.pucks, int) else len(self.pucks)
+
+    @property
+    def steps_a_tick(self) -> int:
+        """So many that no robot goes more than half its radius in one."""
+        return max(1, math.ceil(2 * self.body.top_speed_mps * self.tick_s / self.body.radius_m))

@@ -1,0 +1,65 @@
+"""What can be put out on the floor, by settings or by a world."""
+
+from math import asinh, hypot, remainder, tau
+from typing import Any
+
+from hubbub.base.bad_input import BadInput
+from hubbub.base.section import Section, setting
+
+FARTHEST_M = 1e6
+
+
+def _coordinate(meaning: str) -> Any:
+    return setting(0.0, meaning, least=-FARTHEST_M, most=FARTHEST_M)
+
+
+def _size(default: float | None, meaning: str) -> Any:
+    return setting(default, meaning, least=1e-3, most=FARTHEST_M)
+
+
+class Box(Section):
+    """Robots can push it."""
+
+    x_m: float = _coordinate("Its centre")
+    y_m: float = _coordinate("Its centre")
+    length_m: float = _size(0.3, "Its side along x, before it is turned")
+    depth_m: float = _size(0.3, "Its other side")
+    angle_rad: float = setting(0.0, "Its turn, anticlockwise", least=-1e3, most=1e3)
+    friction_n: float = setting(5.0, "The force that slides it straight", least=1e-3, most=1e12)
+
+    @property
+    def pose(self) -> tuple[float, float, float]:
+        return self.x_m, self.y_m, remainder(self.angle_rad, tau)
+
+    @property
+    def friction_radius_m(self) -> float:
+        """The mean distance from its centre to a point of its underside."""
+        aspect = self.length_m / self.depth_m
+        sides_m = self.length_m * aspect * asinh(1 / aspect) + self.depth_m / aspect * asinh(aspect)
+        return (hypot(self.length_m, self.depth_m) + sides_m / 2) / 6
+
+
+class Patch(Section):
+    """A disc or a rectangle of floor, with a shade of its own."""
+
+    x_m: float = _coordinate("Its centre")
+    y_m: float = _coordinate("Its centre")
+    radius_m: float | None = _size(None, "Of a disc")
+    width_m: float | None = _size(None, "Of a rectangle")
+    height_m: float | None = _size(None, "Of a rectangle")
+    shade: float = setting(1.0, "What the floor sensor reads; bare floor reads 0", least=-1e9, most=1e9)
+    home: bool = setting(False, "Robots drop their pucks here, and leave them")
+
+    def __post_init__(self) -> None:
+        if (bool(self.width_m), bool(self.height_m)) != (not self.radius_m,) * 2:
+            raise BadInput(
+                f"the patch at {[self.x_m, self.y_m]} needs either radius_m, or width_m and height_m."
+            )
+
+
+class Light(Section):
+    """It hangs above the robots and boxes, so only walls cast shadows."""
+
+    x_m: float = _coordinate("Its place")
+    y_m: float = _coordinate("Its place")
+    brightness: float = setting(1.0, "What a sensor reads that is right beside it", least=0, most=1e9)

@@ -1,0 +1,51 @@
+"""The rules of `arena`."""
+
+from typing import Any
+
+import numpy as np
+
+from hubbub.agents.roamer import Roamer
+from hubbub.broker.swarm import Swarm
+from hubbub.broker.world import Findings, Story, World
+from hubbub.scenarios.arena.arena import Arena
+from hubbub.scenarios.arena.measures import Coverage, alignment, largest_group
+from hubbub.scenarios.arena.physics.ground import IS_HOME
+from hubbub.scenarios.arena.settings import ArenaSettings
+
+_POINTS_A_CURVE = 100
+
+
+class OpenArena(World):
+    """Robots with wheels and sensors drive among walls and things."""
+
+    settings: ArenaSettings
+    stock_robot = Roamer
+
+    def brief(self, robot: int) -> dict[str, Any]:
+        body = self.settings.body
+        return {"tick_s": self.settings.tick_s, "radius_m": body.radius_m, "ray_m": body.ray_m}
+
+    def run(self, swarm: Swarm) -> Story:
+        settings, steps = self.settings, self.settings.steps
+        arena, coverage = Arena(settings, swarm), Coverage(settings.floor, settings.body.radius_m)
+        coverage.visit(arena.poses)
+        for step in range(steps):
+            if swarm.recording and step % -(-steps // _POINTS_A_CURVE) == 0:
+                for name, value in self._measures(arena, coverage, swarm).items():
+                    swarm.plot(name, value)
+            yield from arena.tick()
+            coverage.visit(arena.poses)
+            swarm.progress = step / steps
+        arena.show()
+        totals = {"distance_m": float(arena.driven_m.mean()), "bumps": int(arena.bumps.sum())}
+        return Findings(totals | self._measures(arena, coverage, swarm))
+
+    def _measures(self, arena: Arena, coverage: Coverage, swarm: Swarm) -> dict[str, Any]:
+        measures: dict[str, Any] = {"coverage": coverage.share, "alignment": None, "largest_group": 0}
+        if len(living := np.delete(arena.poses, list(swarm.crashed), axis=0)):
+            measures["alignment"] = alignment(living[:, 2])
+            measures["largest_group"] = largest_group(living[:, :2], np.min(self.settings.radio.range_m))
+        if len(arena.pucks):
+            is_home = np.append(arena.patches[:, IS_HOME], 0)[arena.patches_under(arena.pucks)]
+            measures["pucks_home"] = int(is_home.sum())
+        return measures
