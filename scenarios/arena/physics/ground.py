@@ -57,7 +57,8 @@ def carry_pucks(
                     carrying[row], carriers[first_puck + lowest] = first_puck + lowest, row
         for robot in range(robots):
             row, x_m, y_m = copy * robots + robot, poses[copy, robot, 0], poses[copy, robot, 1]
-            if (held := carrying[row]) != NOTHING:
+            held = carrying[row]
+            if held != NOTHING:
                 places[held - first_puck, 0], places[held - first_puck, 1] = x_m, y_m
                 if not gripping[row] or _is_home(patches[copy], x_m, y_m):
                     carrying[row], carriers[held] = NOTHING, NOBODY
