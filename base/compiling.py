@@ -16,9 +16,37 @@ Loop = Callable[..., Any]
 
 _WORTH_COMPILING_S = 0.25
 
+_DISK_TROUBLE = OSError, EOFError, UnpicklingError  # a full disk or a damaged cache
+
 
 def compiled(function: Loop, **options: Any) -> Loop:
     """Compiled with numba's options, and kept on disk if that can be done."""
+    chosen = _dispatcher(function, options, may_cache=True)
+
+    def call(*arguments: Any) -> Any:
+        nonlocal chosen
+        try:
+            return chosen(*arguments)
+        except _DISK_TROUBLE:  # nothing has run yet
+            chosen = _dispatcher(function, options, may_cache=False)
+            return chosen(*arguments)
+
+    return call
+
+
+def compiled_for(function: Loop, arguments: tuple[Any, ...], **options: Any) -> Loop:
+    """Compiled now, and quicker to call, as it takes on trust that arguments have the types of these."""
+    from numba import typeof
+
+    types = tuple(map(typeof, arguments))
+    try:
+        entry: Loop = _dispatcher(function, options, may_cache=True).compile(types)
+    except _DISK_TROUBLE:
+        entry = _dispatcher(function, options, may_cache=False).compile(types)
+    return entry
+
+
+def _dispatcher(function: Loop, options: dict[str, Any], may_cache: bool) -> Any:
     from numba import njit
 
     # numba's cache notices edits only to the loop's own file, so its name must tell of all the others.
@@ -28,19 +56,9 @@ def compiled(function: Loop, **options: Any) -> Loop:
     )
     stamped.__qualname__ = f"{function.__qualname__}_{stamp}"
     try:
-        chosen: Loop = njit(cache=True, **options)(stamped)
+        return njit(cache=may_cache, **options)(stamped)
     except RuntimeError:  # no folder can be written to
-        chosen = njit(**options)(stamped)
-
-    def call(*arguments: Any) -> Any:
-        nonlocal chosen
-        try:
-            return chosen(*arguments)
-        except (OSError, EOFError, UnpicklingError):  # a full disk or a damaged cache; nothing has run yet
-            chosen = njit(**options)(stamped)
-            return chosen(*arguments)
-
-    return call
+        return njit(**options)(stamped)
 
 
 def _sources(function: Loop, seen: set[Loop]) -> Iterator[object]:

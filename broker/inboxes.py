@@ -1,6 +1,7 @@
 """Hands what robots say to the radio, and keeps what arrives for their next turns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,19 @@ from hubbub.agents import Message
 from hubbub.base.payload import copied
 from hubbub.base.time import NS_PER_S
 from hubbub.broker.array_inboxes import ArrayInboxes
-from hubbub.broker.arrays.rows import plain_rows
 from hubbub.broker.extras import Extras, bits_by_place
 from hubbub.broker.jobs import PlainAct, RobotFault
 from hubbub.broker.own_clocks import OwnClocks
 from hubbub.broker.record.trace import Trace
-from hubbub.noise.radio.frame import Frame, MeasuredFrame
-from hubbub.noise.radio.radio import Radio
+from hubbub.noise.radio.bodies import Rows, as_plain
+from hubbub.noise.radio.radio import Outcome, Radio
 from hubbub.noise.radio.receptions import Receptions
 
 MAX_MESSAGES = 10_000  # in one act
 _NOTHING = ()  # known at a glance, which is quicker than comparing
+
+Said = tuple[int, Any, int | None]  # sender, body and addressee
+Spoken = tuple[NDArray[np.int64], Rows]
 
 
 class Inboxes:
@@ -44,10 +47,10 @@ class Inboxes:
         robots: Sequence[int],
         acts: Sequence[PlainAct],
         extras: dict[int, Extras] | None,
-        rows: Sequence[tuple[NDArray[np.int64], NDArray[Any]]] = (),
+        rows: Sequence[Spoken] = (),
     ) -> None:
         """`rows` has array robots' broadcasts: increasing senders, and a number or a row from each."""
-        said: list[tuple[int, Any, int | None]] = []
+        said: list[Said] = []
         for robot, (_, say, tell) in zip(robots, acts):
             if type(say) is not tuple or len(say) > MAX_MESSAGES:
                 raise _misspoken(robot, "say", say, "bodies, as in say=[body]")
@@ -56,15 +59,11 @@ class Inboxes:
             if tell is not _NOTHING and tell != ():
                 said += self._addressed(robot, tell)
         bits = (bits_by_place(robots, acts, extras) or None) if extras else None
-        if rows:
-            sized = [(each, (bits or {}).get(place)) for place, each in enumerate(said)]
-            for senders, bodies in rows:
-                size = 8 * bodies[:1].nbytes
-                sized += [((*each, None), size) for each in zip(senders.tolist(), plain_rows(bodies))]
-            sized.sort(key=lambda each: each[0][0])
-            said = [each for each, _ in sized]
-            bits = {place: size for place, (_, size) in enumerate(sized) if size is not None}
-        if said:
+        if len(rows) == 1 and not said:
+            self.radio.send_rows(now_ns, *rows[0])
+        elif rows:
+            self._send_mixed(now_ns, said, bits or {}, rows)
+        elif said:
             self.radio.send(now_ns, said, bits)
 
     def collect(self, robots: Sequence[int]) -> list[tuple[Message, ...]]:
@@ -91,64 +90,80 @@ class Inboxes:
                 raise RobotFault(robot, f"addressed a message to {to!r:.60}, which is not another robot's id")
         return [(robot, body, to) for to, body in tell]
 
-    def deliver(self, frames: list[Frame]) -> None:
-        self.trace.frames(frames)
+    def _send_mixed(
+        self, now_ns: int, said: list[Said], bits: dict[int, int], rows: Sequence[Spoken]
+    ) -> None:
+        """In order of the senders, and in one array if that can be."""
+        if not said and len({(bodies.dtype, bodies.shape[1:]) for _, bodies in rows}) == 1:
+            senders, bodies = map(np.concatenate, zip(*rows))
+            order = senders.argsort(kind="stable")
+            self.radio.send_rows(now_ns, senders[order], bodies[order])
+            return
+        sized = [(each, bits.get(place)) for place, each in enumerate(said)]
+        for senders, bodies in rows:
+            size = 8 * bodies[:1].nbytes
+            sized += [((*each, None), size) for each in zip(senders.tolist(), as_plain(bodies))]
+        sized.sort(key=lambda each: each[0][0])
+        sizes = {place: size for place, (_, size) in enumerate(sized) if size is not None}
+        self.radio.send(now_ns, [each for each, _ in sized], sizes)
+
+    def deliver(self, outcome: Outcome | tuple[()]) -> None:
+        if not outcome:
+            return
+        self.trace.frames(outcome)
+        receptions = outcome.receptions
         if self.awaiting:
-            for frame in frames:
-                if not frame.is_ack:
-                    self.roused |= self.awaiting.intersection(frame.listeners)
+            self.roused |= self.awaiting.intersection(receptions.listener.tolist())
         if self.any_array:
-            self._deliver_to_arrays(frames)
-        # Listeners share one message, unless the frame, their clocks or a map in the body sets them apart.
-        inboxes, clocks = self.inboxes, self.clocks
-        arrival_ns, arrived_s = 0, 0.0
-        for frame in frames:
-            if frame.is_ack:
-                continue
-            try:
-                if type(frame.body) is not int:
-                    hash(frame.body)  # `_is_frozen`, less a call
-                is_shared = clocks is None and frame.garbled is None and not frame.doubled
-            except TypeError:
-                is_shared = False
-            if not is_shared or (type(frame) is MeasuredFrame and frame.measured):
-                self._deliver_to_each(frame)
-                continue
-            if frame.lag_ns != 0 or frame.end_ns != arrival_ns:  # frames often arrive together
-                arrival_ns = frame.end_ns + frame.lag_ns
-                arrived_s = arrival_ns / NS_PER_S
-            message = Message(frame.sender, frame.body, arrived_s)
-            for listener in frame.listeners:
+            to_arrays = self.is_array[receptions.listener]
+            if to_arrays.all():
+                self.arrays.add(receptions.picked(None))
+                return
+            self.arrays.add(receptions.picked(to_arrays))
+            receptions = receptions.picked(~to_arrays)
+        self._deliver_to_plain(receptions)
+
+    def _deliver_to_plain(self, receptions: Receptions) -> None:
+        """Listeners share one message, unless measures, their clocks or a map in the body set them apart."""
+        inboxes, bodies, listeners = self.inboxes, as_plain(receptions.bodies), receptions.listener.tolist()
+        is_measured = not (receptions.distance_m is receptions.bearing_rad is receptions.rssi_dbm is None)
+        if is_measured or self.clocks or not _is_frozen(tuple(bodies)):
+            for listener, message in zip(listeners, self._own_messages(receptions, bodies, listeners)):
                 inboxes[listener].append(message)
+            return
+        messages = list(map(Message, receptions.sender.tolist(), bodies, _seconds(receptions.arrived_ns)))
+        for listener, message in zip(listeners, receptions.message.tolist()):
+            inboxes[listener].append(messages[message])
 
-    def _deliver_to_arrays(self, frames: list[Frame]) -> None:
-        """Takes the array robots off the frames' listeners."""
-        is_array, messages, receptions = self.is_array.tolist(), [], []
-        for frame in frames:
-            garbled, measured = frame.garbled or {}, getattr(frame, "measured", None) or {}
-            for listener in () if frame.is_ack else frame.listeners * (1 + frame.doubled):
-                if is_array[listener]:
-                    messages.append((frame.sender, frame.arrival_ns, garbled.get(listener, frame.body)))
-                    receptions.append((listener, *measured.get(listener, (None, None, None))))
-            frame.listeners = tuple(listener for listener in frame.listeners if not is_array[listener])
-        if messages:
-            (senders, arrivals_ns, bodies), (listeners, *measures) = zip(*messages), zip(*receptions)
-            columns = np.array(senders), np.array(arrivals_ns), list(bodies), np.array(listeners, np.int32)
-            values = [None if set(each) == {None} else np.array(each, float) for each in measures]
-            self.arrays.add(Receptions(*columns, np.arange(len(messages), dtype=np.int32), *values))
+    def _own_messages(
+        self, receptions: Receptions, bodies: list[Any], listeners: list[int]
+    ) -> Iterator[Message]:
+        places = receptions.message
+        heard: Iterable[Any] = map(bodies.__getitem__, places.tolist())
+        if not _is_frozen(tuple(bodies)):
+            heard = [body if _is_frozen(body) else copied(body) for body in heard]
+        arrivals_ns = receptions.arrived_ns[places]
+        times_s = (
+            map(self.clocks.reading_s, listeners, arrivals_ns.tolist())
+            if self.clocks
+            else _seconds(arrivals_ns)
+        )
+        measures = map(_measures, (receptions.distance_m, receptions.bearing_rad, receptions.rssi_dbm))
+        return map(Message, receptions.sender[places].tolist(), heard, times_s, *measures)
 
-    def _deliver_to_each(self, frame: Frame) -> None:
-        sender, arrived_s = frame.sender, frame.arrival_ns / NS_PER_S
-        garbled, measured = frame.garbled or {}, getattr(frame, "measured", None) or {}
-        can_share = _is_frozen((frame.body, *garbled.values()))
-        for listener in frame.listeners * (1 + frame.doubled):
-            body = garbled.get(listener, frame.body)
-            if self.clocks:
-                arrived_s = self.clocks.reading_s(listener, frame.arrival_ns)
-            message = Message(
-                sender, body if can_share else copied(body), arrived_s, *measured.get(listener, ())
-            )
-            self.inboxes[listener].append(message)
+
+def _seconds(times_ns: NDArray[np.int64]) -> Iterable[float]:
+    listed = times_ns.tolist()
+    if listed and listed[0] == listed[-1]:  # they are in order, and often arrive together
+        return repeat(listed[0] / NS_PER_S)
+    return [time_ns / NS_PER_S for time_ns in listed]
+
+
+def _measures(column: NDArray[np.float64] | None) -> Iterable[float | None]:
+    if column is None:
+        return repeat(None)
+    is_missing = np.isnan(column)
+    return (np.where(is_missing, None, column) if is_missing.any() else column).tolist()  # type: ignore[call-overload,no-any-return]
 
 
 def _is_frozen(body: Any) -> bool:

@@ -125,9 +125,9 @@ class Swarm:
     def move(self, places: Places, headings_rad: ArrayLike = (), marked: ArrayLike = ()) -> None:
         """Put every robot at its (x, y) in metres. For the picture, each may have a heading and a mark."""
         self._timeline.catch_up(self.now_ns)
-        self._radio.move(places, headings_rad, self.now_ns)
+        self._radio.move(places, headings_rad)
         if self.recording:
-            self._trace.places(self.now_ns, self._radio.space.places, headings_rad, marked)
+            self._trace.places(self.now_ns, self._radio.links.space.places, headings_rad, marked)
 
     def plot(self, name: str, value: float) -> None:
         """Add a point to a curve of the replay."""

@@ -25,8 +25,8 @@ class Timeline:
             moment_ns = self._moments_ns.popleft()
             self._inboxes.deliver(self._radio.advance(moment_ns))
             self._play(moment_ns)
-        if frames := self._radio.advance(now_ns):
-            self._inboxes.deliver(frames)
+        if outcome := self._radio.advance(now_ns):
+            self._inboxes.deliver(outcome)
 
     def next_ns(self) -> int:
         """When `catch_up` next has something to do."""

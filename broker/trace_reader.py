@@ -21,7 +21,8 @@ from hubbub.broker.record.stored_plan import StoredPlan
 from hubbub.broker.record.trace import TRACE_FORMAT, TRACE_VERSION, Trace
 from hubbub.broker.settings import MAX_ROBOTS
 from hubbub.broker.world import World
-from hubbub.noise.radio.frame import MeasuredFrame
+from hubbub.noise.radio.frame import Frame
+from hubbub.noise.radio.settled import Settled
 
 _READ_BYTES = 2**18
 # msgpack's and msgspec's own exceptions derive from ValueError. A map as a key raises TypeError.
@@ -126,7 +127,26 @@ class Acts(_Record):
 
 
 class Frames(_Record):
-    frames: Annotated[list[MeasuredFrame], Meta(min_length=1)]
+    frames: Annotated[list[Frame], Meta(min_length=1)]
+
+
+class FrameColumns(_Record, tag="frame_columns"):
+    """A reader gets it as `Frames`."""
+
+    rows: Annotated[bytes, Meta(min_length=1)]
+    listeners: bytes
+    fates: bytes
+    bodies: list[Any] | None
+    body_rows: Packed | None
+    measured: tuple[str, ...]
+    measures: bytes
+    garbled: dict[int, dict[int, Any]] | None
+    own_fates: dict[int, str] | None
+
+    def as_frames(self) -> Frames:
+        bodies = self.bodies or [] if self.body_rows is None else unpacked(self.body_rows).tolist()
+        rare = self.measured, self.measures, self.garbled, self.own_fates
+        return Frames(list(Settled(self.rows, self.listeners, self.fates, bodies, *rare)))
 
 
 class Places(_Record):
@@ -193,7 +213,7 @@ class End(_Record):
 
 
 Record = Turns | Frames | Places | Scene | Plot | Table | Crash | Restart | End
-_decode = msgspec.msgpack.Decoder(Record | Acts | ArrayTurns).decode
+_decode = msgspec.msgpack.Decoder(Record | Acts | ArrayTurns | FrameColumns).decode
 
 
 def _decode_odd(packed: bytes) -> Record | Acts:
@@ -278,6 +298,8 @@ class TraceReader:
                     record = _decode_odd(packed)
                 if type(record) is ArrayTurns:
                     record = record.as_turns(self.robots)
+                elif type(record) is FrameColumns:
+                    record = record.as_frames()
                 if unanswered:
                     acts = record.of(unanswered.robots, self.robots) if type(record) is Acts else None
                     if type(record) is Acts and acts is not None:

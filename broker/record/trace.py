@@ -9,8 +9,9 @@ from msgspec import msgpack, structs
 from numpy.typing import ArrayLike, NDArray
 
 from hubbub.base.payload import UNSENDABLE, pack, plain_value
+from hubbub.broker.arrays.rows import packed
 from hubbub.broker.record.picture import Shape
-from hubbub.noise.radio.frame import Frame
+from hubbub.noise.radio.radio import Outcome
 
 TRACE_FILE = "trace.msgpack"
 TRACE_FORMAT = "hubbub-trace"
@@ -38,14 +39,16 @@ class Trace:
     def digest(self) -> str:
         return self._hash.hexdigest()[:32]
 
-    def _hash_and_write(self, packed: bytes) -> None:
-        self._hash.update(packed)
+    def _hash_and_write(self, record: bytes) -> None:
+        self._hash.update(record)
         if self.file:
-            self.file.write(packed)
+            self.file.write(record)
 
-    def frames(self, frames: list[Frame]) -> None:
-        if frames:
-            self.record(self._encode(("frames", frames)))
+    def frames(self, outcome: Outcome | tuple[()]) -> None:
+        if outcome:
+            rows, listeners, fates, bodies, *rare = structs.astuple(outcome.settled)
+            both = (bodies, None) if type(bodies) is list else (None, packed(bodies))
+            self.record(self._encode(("frame_columns", rows, listeners, fates, *both, *rare)))
 
     def record_fields(self, *fields: Any) -> None:
         self.record(self._encode(fields))

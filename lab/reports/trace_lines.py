@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from hubbub.base.time import NS_PER_S
 from hubbub.broker.trace_reader import Crash, Frames, Places, Record, Scene, TraceReader, Turns
-from hubbub.noise.radio.frame import MeasuredFrame
+from hubbub.noise.radio.frame import Frame
 from hubbub.reports.stored_run import Window
 from hubbub.reports.values import as_json
 
@@ -69,7 +69,7 @@ class Lines:
                 line |= zip(("sleep_s", "wake_on_message"), turns.sleeps.get(robot, ()))
                 yield as_json(line)
 
-    def _frames(self, frames: list[MeasuredFrame]) -> Iterator[Line]:
+    def _frames(self, frames: list[Frame]) -> Iterator[Line]:
         for frame in frames:
             if "turn" in self.kinds and not frame.is_ack:
                 for listener in frame.listeners * (2 if frame.doubled else 1):
@@ -79,13 +79,13 @@ class Lines:
             if wanted and self.window.holds(frame.said_ns) and (line := self._frame(frame)):
                 yield line
 
-    def _message(self, frame: MeasuredFrame, listener: int) -> Line:
+    def _message(self, frame: Frame, listener: int) -> Line:
         body = (frame.garbled or {}).get(listener, frame.body)
         clocks = self.trace.header.clocks
         arrived_s = clocks.reading_s(listener, frame.arrival_ns) if clocks else frame.arrival_ns / NS_PER_S
         return {"sender": frame.sender, "body": body, "arrived_s": arrived_s} | _measures(frame, listener)
 
-    def _frame(self, frame: MeasuredFrame) -> Line | None:
+    def _frame(self, frame: Frame) -> Line | None:
         if self.robot is None or self.robot == frame.sender:
             named = {robot: frame.fate(robot) for robot in sorted([*frame.listeners, *frame.fates])}
             others = frame.rest if len(named) < self.trace.robots - 1 else None
@@ -110,7 +110,7 @@ class Lines:
         rare |= {"doubled": frame.doubled or None, "is_ack": frame.is_ack or None}
         return line | {key: value for key, value in rare.items() if value is not None}
 
-    def _distance_m(self, frame: MeasuredFrame, listener: int) -> Any:
+    def _distance_m(self, frame: Frame, listener: int) -> Any:
         for record in reversed(self._recent_places):
             if record.now_ns <= frame.start_ns:
                 return as_json(round(math.dist(record.places[frame.sender], record.places[listener]), 6))
@@ -138,6 +138,6 @@ class Lines:
         yield {"kind": kind, "time_s": now_ns / NS_PER_S, **as_json(fields)}
 
 
-def _measures(frame: MeasuredFrame, listener: int) -> Line:
+def _measures(frame: Frame, listener: int) -> Line:
     named = zip(("distance_m", "bearing_rad", "rssi_dbm"), (frame.measured or {}).get(listener, ()))
     return {name: value for name, value in named if value is not None}

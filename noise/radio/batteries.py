@@ -1,62 +1,58 @@
-"""The energy that robots spend on sending and hearing."""
+"""The energy that robots spend on sending and hearing.
+
+A frame is paid for when it starts. A robot that cannot pay for all of it is flat from then on.
+"""
 
 from math import inf
 
 from hubbub.base.time import NS_PER_S
-from hubbub.noise.radio.frame import Frame
+from hubbub.noise.radio.air import Air, FrameRow, State, Station
+from hubbub.noise.radio.fates import DELIVERED, FLAT_BATTERY
 from hubbub.noise.radio.settings import RadioSettings
+from hubbub.noise.radio.store import Store
 
-FLAT = "flat_battery"
 _ROUNDING = 1 + 1e-9  # must not cost a battery its last frame
 
 
-class Batteries:
-    """A frame is paid for when it starts. A robot that cannot pay for all of it is flat from then on."""
+def retune_batteries(state: State, settings: RadioSettings) -> None:
+    state.tx_w, state.rx_w = settings.tx_w, settings.rx_w
+    state.battery_j = inf if settings.battery_j is None else settings.battery_j
+    state.uses_energy |= bool(settings.tx_w or settings.rx_w)
 
-    def __init__(self, robots: int) -> None:
-        self.total_j = 0.0
-        self.are_used = False  # whether frames have ever cost anything
-        self.crashed: set[int] = set()  # robots whose radios are off
-        self._robots = robots
-        self.recharge()
 
-    def retune(self, settings: RadioSettings) -> None:
-        self._tx_w, self._rx_w = settings.tx_w, settings.rx_w
-        self._battery_j = inf if settings.battery_j is None else settings.battery_j
-        self.are_used |= bool(settings.tx_w or settings.rx_w)
+def recharge(store: Store) -> None:
+    for name in "is_flat", "used_j", "paid_until_ns":
+        store.stations.array[name] = 0
 
-    def recharge(self) -> None:
-        self.flat: set[int] = set()
-        self._used_j = [0.0] * self._robots
-        self.clear_the_air()
 
-    def clear_the_air(self) -> None:
-        """The frames on the air are gone, and what they cost is not given back."""
-        self._busy_until_ns = [0] * self._robots
+def pay_to_send(state: State, station: Station, frame: FrameRow) -> bool:
+    """Tells whether the sender can."""
+    not_heard_ns = max(0, min(station.paid_until_ns, frame.end_ns) - frame.start_ns)  # now that it is deaf
+    if not _pay(state, station, state.tx_w * (frame.end_ns - frame.start_ns) - state.rx_w * not_heard_ns):
+        return False
+    station.paid_until_ns = max(frame.end_ns, station.paid_until_ns)
+    return True
 
-    def pay_for(self, frame: Frame) -> bool:
-        """Tells whether the sender can. A radio pays once for hearing frames that overlap."""
-        sender, start_ns, end_ns = frame.sender, frame.start_ns, frame.end_ns
-        busy_until_ns = self._busy_until_ns
-        not_heard_ns = max(0, min(busy_until_ns[sender], end_ns) - start_ns)  # paid for, but now it is deaf
-        if not self._pay(sender, self._tx_w * (end_ns - start_ns) - self._rx_w * not_heard_ns):
-            return False
-        busy_until_ns[sender] = max(end_ns, busy_until_ns[sender])
-        for robot in frame.listeners:
-            if robot in self.crashed:
-                continue
-            unpaid_ns = max(0, end_ns - max(start_ns, busy_until_ns[robot]))
-            if not self._pay(robot, self._rx_w * unpaid_ns):
-                frame.fates[robot] = FLAT
+
+def pay_to_hear(air: Air, frame: FrameRow) -> None:
+    """A radio pays once for hearing frames that overlap."""
+    state = air.state[0]
+    for at in range(frame.first, frame.first + frame.count):
+        pair = air.pairs[at]
+        station = air.stations[pair.listener]
+        if pair.fate == DELIVERED and not station.is_crashed:
+            unpaid_ns = max(0, frame.end_ns - max(frame.start_ns, station.paid_until_ns))
+            if not _pay(state, station, state.rx_w * unpaid_ns):
+                pair.fate = FLAT_BATTERY
             elif unpaid_ns:
-                busy_until_ns[robot] = end_ns
-        return True
+                station.paid_until_ns = frame.end_ns
 
-    def _pay(self, robot: int, cost_nj: float) -> bool:
-        cost_j = cost_nj / NS_PER_S
-        if robot in self.flat or self._used_j[robot] + cost_j > self._battery_j * _ROUNDING:
-            self.flat.add(robot)
-            return False
-        self._used_j[robot] += cost_j
-        self.total_j += cost_j
-        return True
+
+def _pay(state: State, station: Station, cost_nj: float) -> bool:
+    cost_j = cost_nj / NS_PER_S
+    if station.is_flat or station.used_j + cost_j > state.battery_j * _ROUNDING:
+        station.is_flat = True
+        return False
+    station.used_j += cost_j
+    state.energy_j += cost_j
+    return True

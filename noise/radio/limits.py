@@ -2,6 +2,7 @@
 
 MAX_FRAMES = 2_000_000
 MAX_RECEPTIONS = 10_000_000
+MAX_HELD_RECEPTIONS = 50_000_000
 
 
 class Overload(RuntimeError):
@@ -21,4 +22,12 @@ def check_receptions(receptions: int) -> None:
         raise Overload(
             f"about {receptions:,} (sender, listener) pairs are in range at once, but the limit is "
             f"{MAX_RECEPTIONS:,}. Say less, spread the robots out, or lower radio.range_m."
+        )
+
+
+def check_held_receptions(receptions: int) -> None:
+    if receptions > MAX_HELD_RECEPTIONS:
+        raise Overload(
+            f"the frames on their way have more than {MAX_HELD_RECEPTIONS:,} listeners, which is the limit. "
+            "Say less, spread the robots out, or lower radio.range_m, radio.repeats or radio.delay_s."
         )

@@ -1,49 +1,60 @@
 """Takes what robots say, and gives every (frame, listener) pair exactly one fate.
 
-A frame finds its listeners (`links`), waits for the air and holds it (`access`), passes the `stages`, and
-arrives. The radio keeps no time of its own: told the time, it catches up, which lets it work on
-many frames at once.
+A frame waits for the air (`access`), finds its listeners as it starts (`links`), passes the `stages`, and
+arrives. The radio keeps no time of its own: told the time, it catches up, which lets it work on many frames
+at once. They are rows in the tables of `air`, not objects.
 """
 
-from collections.abc import Mapping, Sequence
-from heapq import heappop, heappush
-from itertools import count
-from operator import attrgetter
+from collections.abc import Iterator, Mapping, Sequence
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import numpy as np
+from msgspec import Struct, msgpack
+from numpy.typing import ArrayLike, NDArray
 
 from hubbub.base.floor_plan import FloorPlan
-from hubbub.base.time import NEVER_NS, to_ns
+from hubbub.base.time import to_ns
 from hubbub.noise.chance import Chance
-from hubbub.noise.radio.access.channel import Channel, TurnTaking
-from hubbub.noise.radio.access.contention import Aloha, Csma, SlottedAloha, Tdma
-from hubbub.noise.radio.access.ieee_802_15_4 import Ieee802154
-from hubbub.noise.radio.batteries import Batteries
-from hubbub.noise.radio.frame import Frame, given_bits, leave_to_addressees, prune, with_bits
-from hubbub.noise.radio.limits import MAX_RECEPTIONS, check_frames, check_receptions
+from hubbub.noise.radio import limits
+from hubbub.noise.radio.access.channel import Channel, cut_short, evict_each, recall
+from hubbub.noise.radio.access.contention import Contention
+from hubbub.noise.radio.access.turns import TurnTaking
+from hubbub.noise.radio.air import NONE, Air, new_frame
+from hubbub.noise.radio.arrival import hold_back, miss_the_crashed, never_arrive
+from hubbub.noise.radio.batteries import recharge, retune_batteries
+from hubbub.noise.radio.bodies import Bodies, Rows
+from hubbub.noise.radio.frame import Frame
+from hubbub.noise.radio.heap import NEXT_NS, heap_length, new_heap
 from hubbub.noise.radio.links.links import Links, LinkTables
-from hubbub.noise.radio.quantising import quantised
+from hubbub.noise.radio.outbox import Outbox
+from hubbub.noise.radio.quantising import quantised, quantised_rows
+from hubbub.noise.radio.receptions import Receptions
 from hubbub.noise.radio.resend import Resender
 from hubbub.noise.radio.settings import RadioSettings
-from hubbub.noise.radio.space import Places, Space
+from hubbub.noise.radio.settled import Settled
+from hubbub.noise.radio.space import Places
 from hubbub.noise.radio.stages.barriers import Barrier
 from hubbub.noise.radio.stages.chain import Chain
-from hubbub.noise.radio.tally import Tally
+from hubbub.noise.radio.store import Store
+from hubbub.noise.radio.tables import Numbers
 
-_ACCESS = {
-    "turns": TurnTaking,
-    "tdma": Tdma,
-    "aloha": Aloha,
-    "slotted-aloha": SlottedAloha,
-    "csma": Csma,
-    "802.15.4": Ieee802154,
-}
+FRESH_NUMBERS = 10**9  # after each fresh start, frames are numbered from the next multiple of this
+_SPARE_BODIES = 1024
 _channel_rules = attrgetter(
     "access", "airtime_s", "bitrate_bps", "slot_bytes", "sense_s", "capture_db", "sensitivity_dbm"
 )
-_lag_ns = attrgetter("lag_ns")
-FRESH_NUMBERS = 10**9  # after each fresh start, frames are numbered from the next multiple of this
+_sender, _body, _addressee = map(itemgetter, range(3))
+
+
+class Outcome(Struct, gc=False):
+    """The frames that have met their fates, in order of arrival. It holds until the radio's next call."""
+
+    settled: Settled
+    receptions: Receptions
+
+    def __iter__(self) -> Iterator[Frame]:
+        return iter(self.settled)
 
 
 class Radio:
@@ -58,233 +69,255 @@ class Radio:
         plan: FloorPlan | None = None,
         tables: LinkTables | None = None,
     ) -> None:
-        self.settings, self.robots, self.chance = settings, robots, chance
-        self.numbers: list[Any] = [count() for _ in range(robots)]
-        self.space = Space(robots, chance.about("fading"))
-        self.links = Links(self.space, chance.about("links"), barriers, plan, tables or {})
-        self.batteries = Batteries(robots)
-        self.channel = self._new_channel()
-        self.resender: Resender | None = None
-        self.chain = Chain(self.links, chance, barriers)
-        self.late: list[tuple[int, int, int, Frame]] = []
-        self.muted: set[int] = set()
-        self.crashed: set[int] = set()
-        self.any_addressed = self.any_sized = False
-        self.tally, self.configured_loss = Tally(robots), settings.loss
+        self.settings, self.robots = settings, robots
+        self._store = store = Store(robots)
+        self._state, self._bodies, self._late = store.state, Bodies(), new_heap(store, 1)
+        self.links = Links(store, chance, barriers, plan, tables or {})
+        self._chain = Chain(store, self.links, self._bodies, chance, barriers)
+        self._outbox = Outbox(store, self._bodies, self._chain)
+        self._access_chance, self._configured_loss = chance.about("access"), settings.loss
+        self._channel, self._resender = self._new_channel(), Resender(store)
+        self._encode = msgpack.Encoder().encode
+        self._now_ns, self._is_any_crashed = 0, False
         self.retune(settings, 0)
+        if store.is_compiled:
+            self._rehearse()
 
     def send(
-        self, now_ns: int, said: Sequence[tuple[int, Any, int | None]], bits: dict[int, int] | None = None
+        self, now_ns: int, said: Sequence[tuple[int, Any, int | None]], bits: Mapping[int, int] | None = None
     ) -> None:
         """Take messages as (sender, body, addressee or None), and by place the bits of those with arrays."""
-        check_frames(len(said) + self.tally.sent - self.tally.frames)
-        numbers, frames = self.numbers, []
-        for sender, body, to in said:
-            frames.append(frame := Frame(sender, next(numbers[sender]), body, now_ns, now_ns, now_ns))
-            if to is not None:
-                frame.to, self.any_addressed = to, True
-        if bits or self.settings.bits_per_number:
-            self._size(frames, bits or {})
-        self.tally.sent += len(frames)
-        if self.resender and (self.settings.repeats or self.settings.acks):
-            frames = self.resender.with_copies(frames, now_ns)
-        self._transmit(frames, now_ns)
-
-    def advance(self, now_ns: int) -> list[Frame]:
-        """The frames that have met their fates since the last call, in order of arrival."""
-        frames = []
-        while (change_ns := self.links.next_change_ns) <= now_ns:
-            frames += self.advance(change_ns - 1)
-            self.links.play(change_ns)
-            self._find_listeners_again(change_ns)
-        if self.resender and self.resender.ever_acks:
-            settled = self._settle_with_acks(self.resender, now_ns)
+        bodies, addressees = list(map(_body, said)), list(map(_addressee, said))
+        if self.settings.bits_per_number:
+            sized = [quantised(body, self.settings.bits_per_number) for body in bodies]
+            bodies, sizes, unit = [body for body, _ in sized], [size for _, size in sized], 1
         else:
-            settled = self._settle(now_ns)
-        if settled:
-            self.tally.count(settled)
-            if self.links.reach:
-                self._add_measures(settled)
-        return frames + settled if frames else settled
+            sizes, unit = list(map(len, map(self._encode, bodies))), 8
+            if bits:
+                sizes, unit = [bits.get(place, 8 * size) for place, size in enumerate(sizes)], 1
+        is_addressed = addressees.count(None) < len(said)
+        addressees = [NONE if to is None else to for to in addressees] if is_addressed else []
+        self._send(now_ns, list(map(_sender, said)), addressees, bodies, sizes, unit)
+
+    def send_rows(self, now_ns: int, senders: NDArray[np.int64], bodies: Rows) -> None:
+        """Take a broadcast from each sender: a number, or a row of them."""
+        bits = 8 * bodies[:1].nbytes
+        if self.settings.bits_per_number:
+            bodies, bits = quantised_rows(self._store, bodies, self.settings.bits_per_number)
+        self._send(now_ns, senders, [], bodies, [], bits)
+
+    def advance(self, now_ns: int) -> Outcome | tuple[()]:
+        while (change_ns := self.links.next_change_ns) <= now_ns:
+            self._catch_up(change_ns - 1)
+            self.links.play(change_ns)
+            self._reconsider(change_ns)
+        if self._state.frames:
+            self._catch_up(now_ns)
+        self._now_ns = now_ns
+        taken = self._outbox.take()
+        return Outcome(*taken) if taken else ()
 
     def next_ns(self) -> int:
-        """When `advance` next has something to do. Nothing arrives sooner. It is past the last `advance`."""
-        resend_ns = self.resender.next_ns() if self.resender else NEVER_NS
-        return min(self.channel.next_ns(), self.late[0][0] if self.late else NEVER_NS, resend_ns)
+        """When `advance` next has something to do. Nothing arrives sooner."""
+        return min(self._next_arrival_ns(), self._resender.next_ns())
 
-    def move(self, places: Places, headings_rad: Any = (), now_ns: int = 0) -> None:
-        self.space.move(places)
-        if len(headings_rad):
-            self.space.headings_rad = np.array(headings_rad)
-        self._find_listeners_again(now_ns)
+    def move(self, places: Places, headings_rad: ArrayLike = ()) -> None:
+        if self.settings.stages:
+            self._chain.own.before_move()
+        self.links.move(places, headings_rad)
+        self._reconsider(self._now_ns)
 
     def retune(self, settings: RadioSettings, now_ns: int) -> None:
         """Change the settings. If the rules of access change, the frames on the air start again."""
-        old, self.settings = self.settings, settings
+        old, self.settings, store = self.settings, settings, self._store
         self.links.retune(settings, now_ns)
-        self.chain.retune(settings)
-        self.batteries.retune(settings)
-        self.channel.settings = settings
-        self._find_listeners_again(now_ns)
-        if _channel_rules(settings) != _channel_rules(old):
-            self._start_again(now_ns)
-        if settings.repeats or settings.acks:
-            self.resender = self.resender or Resender(self.numbers, self.links)
-        if self.resender:
-            self.resender.retune(settings)
-        self.any_addressed |= settings.acks
+        self._chain.retune(settings)
+        self._resender.retune(settings)
+        self._outbox.keep_measures(settings.measures)
+        retune_batteries(self._state, settings)
+        if _channel_rules(settings) == _channel_rules(old):
+            self._channel.retune(settings)
+            self._reconsider(now_ns)
+        else:  # a frame that was on the air has cost its bits and energy, and will again
+            store.run(recall, self._channel.events.rows, now_ns)
+            store.stations.array["paid_until_ns"] = 0
+            self._channel = self._new_channel()
+            self._transmit(now_ns)
 
     def silence(self, muted: set[int], crashed: set[int], dying: set[int], now_ns: int) -> None:
         """From now on, exactly these are muted and crashed. The muted and dying give up what is unsent."""
-        self.muted = muted
-        self.crashed = self.batteries.crashed = set(crashed)
-        fates = dict.fromkeys(dying, "crashed") | dict.fromkeys(muted & self.channel.queues.keys(), "muted")
-        if fates:
-            self.channel.evict(fates, now_ns)
-        if self.resender and dying:
-            self.resender.forget(dying)
+        store, stations = self._store, self._store.stations.array
+        for name, robots in ("is_muted", muted), ("is_crashed", crashed):
+            stations[name] = False
+            stations[name][list(robots)] = True
+        self._is_any_crashed = bool(crashed)
+        if self._state.waiting and (muted or dying):
+            store.run(evict_each, store.integers(sorted(muted | dying)), now_ns)
+            self._channel.forget_evicted(now_ns)
+        if dying and self._state.parcels:
+            self._resender.forget(dying)
 
-    def close(self, now_ns: int) -> list[Frame]:
+    def close(self, now_ns: int) -> Outcome | tuple[()]:
         """The frames that the end of the run caught on their way."""
-        for frame in (waiting := self.channel.waiting()):
-            frame.withhold("in_flight", now_ns)
-        for frame in (on_air := self.channel.ended + self.channel.on_air()):
-            frame.end_ns = min(frame.end_ns, now_ns)
-        self._count_bits(on_air)
-        self.links.reach.clear()
-        leave_to_addressees(on_air)
-        frames = [entry[-1] for entry in sorted(self.late)] + on_air + waiting
-        self.late, self.channel = [], self._new_channel()
-        for frame in frames:
-            frame.fates = dict.fromkeys(frame.listeners, "in_flight") | frame.fates
-        prune(frames)
-        self.tally.count(frames)
-        return frames
+        store = self._store
+        if self._state.frames:
+            self._cut_short(now_ns)
+            store.clear()
+        taken = self._outbox.take()
+        return Outcome(*taken) if taken else ()
 
-    def start_afresh(self, now_ns: int) -> list[Frame]:
+    def start_afresh(self, now_ns: int) -> Outcome | tuple[()]:
         """Go on as if nothing had been sent, but for the counts. Gives the frames that this cuts off."""
-        frames = self.close(now_ns)
+        store, outcome = self._store, self.close(now_ns)
         # Draws are keyed by frames' numbers, which must stay unique.
-        first = (max(map(next, self.numbers)) // FRESH_NUMBERS + 1) * FRESH_NUMBERS
-        self.numbers, self.resender = [count(first) for _ in self.numbers], None
-        self.channel.epoch_ns = now_ns
+        numbers = store.stations.array["number"]
+        numbers[:] = (numbers.max() // FRESH_NUMBERS + 1) * FRESH_NUMBERS
+        self._state.epoch_ns = now_ns
+        self._channel, self._resender = self._new_channel(), Resender(store)
         self.links.forget()
-        self.chain.forget()
-        self.batteries.recharge()
+        self._chain.forget()
+        recharge(store)
         self.retune(self.settings, now_ns)
-        return frames
+        return outcome
 
     def summary(self, now_ns: int) -> dict[str, Any]:
-        exposed, energy_j = self.chain.exposed_to_loss, self.batteries.total_j
-        return self.tally.summary(self.configured_loss, exposed, energy_j, now_ns)
+        return self._outbox.summary(self._configured_loss, now_ns)
 
     def _new_channel(self) -> Channel:
-        takes_time = to_ns(self.settings.airtime_s) or self.settings.bitrate_bps
-        kind = _ACCESS[self.settings.access] if takes_time else Channel
-        return kind(self.settings, self.chance.about("access"), self.links, self.batteries)
+        settings, state = self.settings, self._state
+        state.airtime_ns, state.bitrate_bps = to_ns(settings.airtime_s), settings.bitrate_bps or 0
+        state.takes_time, state.access_key = (
+            bool(state.airtime_ns or state.bitrate_bps),
+            self._access_chance.key,
+        )
+        if not state.takes_time:
+            channel = Channel(self._store)
+        elif settings.access == "turns":
+            channel = TurnTaking(self._store)
+        else:
+            channel = Contention(self._store, settings, self._access_chance)
+        channel.retune(settings)
+        return channel
 
-    def _start_again(self, now_ns: int) -> None:
-        """A frame that was on the air has cost its bits and energy, and will again."""
-        self._count_bits(self.channel.on_air())
-        self.batteries.clear_the_air()
-        old, self.channel = self.channel, self._new_channel()
-        self.channel.ended, frames = old.ended, []
-        for frame in old.on_air() + old.waiting():
-            frame.fates, frame.start_ns, frame.end_ns = {}, now_ns, now_ns
-            if frame.sender in self.crashed:
-                self.channel.withhold(frame, "crashed", now_ns)
-            else:
-                frames.append(frame)
-        self._transmit(frames, now_ns)
+    def _rehearse(self) -> None:
+        """Run the loops on no frames, as loading them is part of starting."""
+        self._send(0, [], [], [], [], 0)
+        self._transmit(0)
+        self._channel.reconsider(0)
+        self._pass_stages(0)
+        if self._resender.ever_acks:
+            self._resender.resend(0)
+        self._cut_short(0)
 
-    def _find_listeners_again(self, now_ns: int) -> None:
-        if self.channel.queues:
-            for frame in (waiting := self.channel.waiting()):
-                if frame.fates:  # of a cut
-                    frame.fates = {}
-            self.links.find_listeners(waiting, now_ns)
-            self.channel.reconsider()
+    def _send(
+        self, now_ns: int, senders: Any, addressees: Any, bodies: Any, sizes: Any, unit_bits: int
+    ) -> None:
+        store, state = self._store, self._state
+        self._now_ns = now_ns
+        store.room_for_frames(len(senders))
+        if not state.frames:
+            self._bodies.count = 0
+        elif self._bodies.count > 2 * state.frames + _SPARE_BODIES:
+            self._drop_unused_bodies()
+        integers, first_body = store.integers, self._bodies.add(bodies)
+        lacks_links = store.run(
+            _take, integers(senders), integers(addressees), integers(sizes), unit_bits, first_body, now_ns
+        )
+        if state.repeats or state.acks:
+            self._resender.add_copies()
+        if lacks_links or self.links.lists_anew:
+            self.links.survey(now_ns)
+        if state.acks:
+            self._resender.note_awaited()
+        self._channel.proceed(now_ns)
 
-    def _size(self, frames: list[Frame], bits: Mapping[int, int]) -> None:
-        """Charge bodies by their dtypes, or by `bits_per_number`."""
-        self.any_sized = True
-        for place, frame in enumerate(frames):
-            size = bits.get(place)
-            if self.settings.bits_per_number:
-                frame.body, size = quantised(frame.body, self.settings.bits_per_number)
-            if size is not None:
-                frames[place] = with_bits(frame, size)
+    def _drop_unused_bodies(self) -> None:
+        places, slots = self._store.frames.array["body"], self._store.used_slots()
+        slots = slots[places[slots] != NONE]
+        in_use, places[slots] = np.unique(places[slots], return_inverse=True)
+        self._bodies.keep_only(in_use)
 
-    def _count_bits(self, frames: list[Frame]) -> None:
-        """Of those that were on the air."""
-        if self.any_sized:
-            self.tally.bits += sum(
-                self.channel.bits(frame) for frame in frames if frame.rest == "out_of_range"
-            )
-        else:  # one call packs them all, after a header of 1, 3 or 5 bytes
-            count = len(bodies := [frame.body for frame in frames if frame.rest == "out_of_range"])
-            self.tally.bits += 8 * (
-                len(self.channel.pack(bodies)) - (1 if count < 16 else 3 if count < 2**16 else 5)
-            )
+    def _transmit(self, now_ns: int) -> None:
+        """The new frames."""
+        self.links.survey(now_ns)
+        self._channel.proceed(now_ns)
 
-    def _add_measures(self, frames: list[Frame]) -> None:
-        """The last that is needed of each frame's reach."""
-        for place, frame in enumerate(frames):
-            reach = self.links.reach.pop((frame.sender, frame.number), None)
-            if reach and reach.measured and frame.listeners and not frame.is_ack:
-                frames[place] = measured = with_bits(frame, given_bits(frame))
-                measured.measured = {listener: reach.measured[listener] for listener in frame.listeners}
+    def _reconsider(self, now_ns: int) -> None:
+        """The links have changed."""
+        if self._state.waiting:
+            self.links.survey(now_ns, is_all=True)
+            self._channel.reconsider(now_ns)
 
-    def _transmit(self, frames: list[Frame], now_ns: int) -> None:
-        if self.muted:
-            for frame in frames:
-                if frame.sender in self.muted:
-                    self.channel.withhold(frame, "muted", now_ns)
-            frames = [frame for frame in frames if frame.sender not in self.muted]
-        if frames:
-            self.links.find_listeners(frames, now_ns)
-            self.channel.offer(frames, now_ns)
+    def _next_arrival_ns(self) -> int:
+        return self._now_ns if self._state.ended else min(self._channel.next_ns(), self._late.rows[NEXT_NS])
 
-    def _settle(self, now_ns: int) -> list[Frame]:
-        frames = self.channel.advance(now_ns)
-        if frames:
-            self._count_bits(frames)
-            if self.any_addressed:
-                leave_to_addressees(frames)
-            if self.settings.access != "turns" or self.batteries.flat:
-                prune(frames)
-            if len(frames) * self.robots > MAX_RECEPTIONS:
-                check_receptions(sum(len(frame.listeners) for frame in frames))
-            if self.chain.stages:
-                self.chain.apply(frames)
-        if self.late or (self.chain.delays and any(map(_lag_ns, frames))):
-            frames = self._arrived(frames, now_ns)
-        if frames:
-            if self.crashed:
-                for frame in frames:
-                    frame.fates |= {robot: "crashed" for robot in frame.listeners if robot in self.crashed}
-                prune(frames)
-            if self.resender:
-                self.resender.receive(frames)
-        return frames
-
-    def _settle_with_acks(self, resender: Resender, now_ns: int) -> list[Frame]:
+    def _catch_up(self, now_ns: int) -> None:
         """Arrivals and timeouts cause more frames, so stop at each moment at which there may be one."""
-        settled: list[Frame] = []
-        while True:
-            moment_ns = resender.next_ns()
-            if resender.copies_out:
-                moment_ns = min(moment_ns, self.channel.next_ns(), self.late[0][0] if self.late else NEVER_NS)
+        resender, state = self._resender, self._state
+        while resender.ever_acks:
+            moment_ns = (
+                min(resender.next_ns(), self._next_arrival_ns()) if state.copies_out else resender.next_ns()
+            )
             if moment_ns > now_ns:
-                return settled + self._settle(now_ns)
-            settled += self._settle(moment_ns)
-            if follow_ups := resender.follow_ups(moment_ns):
-                self._transmit(follow_ups, moment_ns)
+                break
+            self._settle(moment_ns)
+            self._now_ns = moment_ns
+            if resender.next_ns() <= moment_ns:
+                resender.resend(moment_ns)
+            if state.new:
+                limits.check_frames(state.frames - state.parcels)
+                self._transmit(moment_ns)
+        self._settle(now_ns)
 
-    def _arrived(self, frames: list[Frame], now_ns: int) -> list[Frame]:
-        for frame in frames:
-            heappush(self.late, (frame.arrival_ns, frame.sender, frame.number, frame))
-        arrived = []
-        while self.late and self.late[0][0] <= now_ns:
-            arrived.append(heappop(self.late)[-1])
-        return arrived
+    def _settle(self, now_ns: int) -> None:
+        if self._channel.next_ns() <= now_ns:
+            self._channel.proceed(now_ns)
+        if self._state.ended or self._late.rows[NEXT_NS] <= now_ns:
+            self._pass_stages(now_ns)
+
+    def _pass_stages(self, now_ns: int) -> None:
+        store, state, late = self._store, self._state, self._late
+        if state.pairs > limits.MAX_RECEPTIONS:
+            limits.check_receptions(int(store.frames.array["count"][store.ended_slots()].sum()))
+        if not self._chain.is_empty:
+            self._chain.apply(now_ns)
+        if self._chain.may_delay or late.rows[0]:
+            late.grow(heap_length(state.frames))
+            store.run(hold_back, late.rows, now_ns)
+        if self._is_any_crashed:
+            store.run(miss_the_crashed)
+        if state.parcels or state.repeats or state.acks:
+            self._resender.receive()
+        self._outbox.add_ended()
+
+    def _cut_short(self, now_ns: int) -> None:
+        self._store.run(cut_short, self._channel.events.rows, now_ns)
+        self._store.run(never_arrive, self._late.rows)
+        self._outbox.add_ended()
+
+
+def _take(
+    air: Air,
+    senders: Numbers,
+    addressees: Numbers,
+    sizes: Numbers,
+    unit_bits: int,
+    first_body: int,
+    now_ns: int,
+) -> bool:
+    """Make new frames. With no `addressees` all are broadcasts, and with no `sizes` each is one unit.
+
+    Tells whether any sender lacks its links.
+    """
+    state, lacks_links = air.state[0], False
+    for place in range(len(senders)):
+        station = air.stations[senders[place]]
+        air.new[place] = slot = new_frame(state, air.frames, station, senders[place], now_ns)
+        frame = air.frames[slot]
+        frame.body, frame.bits = first_body + place, unit_bits * sizes[place] if len(sizes) else unit_bits
+        if len(addressees):
+            frame.to = addressees[place]
+        lacks_links = lacks_links or station.survey != state.survey
+    state.new = len(senders)
+    state.sent += len(senders)
+    return lacks_links

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 
 class Receptions(Struct, gc=False):
-    """In order of arrival. A doubled or garbled body is a message of its own. Acknowledgements are none."""
+    """In order of arrival. A garbled body is a message of its own. Acknowledgements are none."""
 
     # For each message:
     sender: NDArray[np.int64]
@@ -21,3 +21,11 @@ class Receptions(Struct, gc=False):
     distance_m: NDArray[np.float64] | None = None
     bearing_rad: NDArray[np.float64] | None = None
     rssi_dbm: NDArray[np.float64] | None = None
+
+    def picked(self, which: NDArray[np.bool_] | None) -> "Receptions":
+        """A copy with these receptions, or with all."""
+        columns = self.listener, self.message, self.distance_m, self.bearing_rad, self.rssi_dbm
+        copies: Any = [
+            None if each is None else each.copy() if which is None else each[which] for each in columns
+        ]
+        return Receptions(self.sender.copy(), self.arrived_ns.copy(), self.bodies, *copies)

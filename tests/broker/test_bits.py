@@ -7,7 +7,6 @@ from chatter_runs import in_a_row, traced
 import hubbub
 from hubbub import Act, Robot, RunFailed
 from hubbub.base.payload import ArrayPacker
-from hubbub.noise.radio.frame import given_bits
 
 HALVES = np.ones(16, np.float16)
 
@@ -51,7 +50,7 @@ class Mixed(Robot):
 @pytest.mark.parametrize("transport", ["inline", "process"])
 def test_each_frame_gets_its_own_bodys_size_and_robots_get_tuples(transport):
     run = traced("chatter", positions=in_a_row(2), speed_mps=0, steps=2, robot=Mixed, transport=transport)
-    assert [given_bits(frame) for frame in run.frames] == [None, 24, 24, None, 32, None, None]
+    assert [frame.bits for frame in run.frames[:5]] == [8 * len("plain") + 8, 24, 24, 8, 32]
     assert run.frames[5].body == "[(1, 1, 1), (1, 1, 1), 5, (1.0, 1.0)]"
 
 

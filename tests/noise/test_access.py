@@ -1,15 +1,12 @@
 import itertools
 import math
 from collections import Counter
-from functools import partial
 
 import pytest
 from chatter_runs import in_a_row, near_rate, talk, together
-from real_processes import inline_digest
 
-from hubbub.base.time import to_ns
+from hubbub.base.time import NEVER_NS, to_ns
 from hubbub.noise.chance import Chance
-from hubbub.noise.radio.access.channel import TurnTaking
 from hubbub.noise.radio.radio import Radio
 from hubbub.noise.radio.settings import RadioSettings
 
@@ -52,13 +49,31 @@ def test_a_saturated_channel_is_shared_equally_and_its_overflow_is_counted():
 
 
 @pytest.mark.parametrize("robots", [5, 20, 60])
-def test_setting_senders_aside_gives_the_turns_that_looking_at_all_of_them_would(robots, monkeypatch):
-    radio = {"airtime_s": 0.06, "acks": True, "jitter_s": 0.2, "loss": 0.2}
-    timeline = [{"at_s": 1.3, "until_s": 2.1, "mute": 0}, {"at_s": 2.5, "radio": {"range_m": 0.8}}]
-    run = partial(inline_digest, robots=robots, steps=5, speed_mps=0.5, radio=radio, timeline=timeline)
-    digest, grant = run(), TurnTaking.grant
-    monkeypatch.setattr(TurnTaking, "grant", lambda turns, now_ns: (turns.reconsider(), grant(turns, now_ns)))
-    assert run() == digest
+def test_setting_senders_aside_gives_the_turns_that_looking_at_all_of_them_would(robots):
+    def frames(looks_at_all):
+        settings = RadioSettings(range_m=1, airtime_s=0.006, acks=True, jitter_s=0.02, loss=0.2)
+        radio, rng = Radio(settings, robots, Chance(1), []), Chance(2).rng()
+        places = [(rng.random() * robots / 6, rng.random() * 2) for _ in range(robots)]
+        radio.move(places)
+        radio.send(0, [(robot, 0, None) for robot in range(robots)])
+        settled = []
+        while len(settled) < 400 and radio.next_ns() < NEVER_NS:
+            settled += radio.advance(now_ns := radio.next_ns())
+            if looks_at_all:
+                radio.move(places)  # which has every waiting sender try again
+                settled += radio.advance(now_ns)
+        return settled[:400]
+
+    assert frames(looks_at_all=False) == frames(looks_at_all=True)
+
+
+def test_a_frame_that_a_move_sets_free_starts_at_once():
+    radio = Radio(RadioSettings(range_m=1, airtime_s=0.1), 3, Chance(1), [])
+    radio.move([(0, 0), (1, 0), (2, 0)])
+    radio.send(0, [(0, 0, None), (2, 0, None)])
+    radio.advance(30 * MS)
+    radio.move([(0, 0), (1, 0), (5, 0)])
+    assert [frame.start_ns for frame in radio.advance(500 * MS)] == [0, 30 * MS]
 
 
 def test_neighbours_that_overlap_in_time_cannot_starve_the_robot_between_them():

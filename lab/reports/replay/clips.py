@@ -9,7 +9,7 @@ import numpy as np
 
 from hubbub.base.time import NS_PER_S
 from hubbub.broker.trace_reader import Circle, Crash, Frames, Places, Record, Rectangle, Restart, Scene, Turns
-from hubbub.noise.radio.frame import MeasuredFrame
+from hubbub.noise.radio.frame import Frame
 from hubbub.reports.values import as_label, as_text
 
 MAX_SHAPES = 5000
@@ -107,7 +107,7 @@ def _sleep(sleep_s: float | None, wake_on_message: bool) -> str:
     return f"{sleep_s:.9g} s, or until a message" if wake_on_message else f"{sleep_s:.9g} s"
 
 
-def _frame(frame: MeasuredFrame) -> list[Any]:
+def _frame(frame: Frame) -> list[Any]:
     rare: dict[str, Any] = {}
     if frame.fates:
         rare["fates"] = {robot: fate[:40] for robot, fate in frame.fates.items()}

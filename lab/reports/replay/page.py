@@ -30,7 +30,7 @@ def replay_page(folder: Path, window: Window) -> tuple[bytes, dict[str, Any]]:
     so_far = [("scenario", trace.header.scenario), ("seed", str(trace.header.seed))]
     so_far.append(("turns", f"{recording.turns:,} so far"))
     overview = [(as_label(name), text) for name, text in (result.overview() if result else so_far)]
-    fates = sorted(recording.tally.fates.items(), key=lambda pair: -pair[1])[:_MAX_ROWS]
+    fates = sorted(recording.fates.items(), key=lambda pair: -pair[1])[:_MAX_ROWS]
     settings = list(flattened(as_json(trace.header.settings)).items())[:_MAX_ROWS]
     page = render(
         "replay.html",

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -23,7 +24,6 @@ from hubbub.broker.trace_reader import (
     Turns,
 )
 from hubbub.noise.radio.frame import Frame
-from hubbub.noise.radio.tally import Tally
 from hubbub.reports.palette import FATE_COLOURS, TINTS
 from hubbub.reports.replay.clips import MAX_SHAPES, Clip, encode_clip
 from hubbub.reports.replay.staging import stage
@@ -47,7 +47,7 @@ class Recording:
         self.clips: Thinner[Clip] = Thinner(partial(encode_clip, robots=trace.robots), CLIPS_BYTES)
         self.tables: dict[str, Thinner[Table]] = {}
         self.curves: dict[str, Thinner[Plot]] = {}
-        self.tally = Tally(trace.robots)
+        self.fates = Counter(delivered=0, lost=0, out_of_range=0)
         self.turns = self.now_ns = 0
         self._left_out: set[str] = set()
         self._picture: dict[type, Record] = {}  # the latest places and scene
@@ -57,14 +57,10 @@ class Recording:
     def _read(self) -> None:
         trace, window = self.trace, self.window
         clip: Clip | None = None
-        frames: list[Frame] = []
         turn_ns, inside = -1, window.holds(0)
         for record in trace:
             if isinstance(record, Frames):
-                frames += record.frames
-                if len(frames) > 1000:
-                    self.tally.count(frames)
-                    frames = []
+                self._count(record.frames)
             elif record.now_ns > self.now_ns:
                 self.now_ns, inside = record.now_ns, window.holds(record.now_ns)
             if isinstance(record, Table | Plot):
@@ -84,12 +80,22 @@ class Recording:
                 clip.moments += begins_moment
             if not isinstance(record, Turns | Frames):
                 self._remember(record)
-        self.tally.count(frames)
         if window.from_s > self.now_ns / NS_PER_S:
             raise BadInput(
                 f"--from is {window.from_s:g} s, but the trace ends at {self.now_ns / NS_PER_S:g} s."
             )
         self._close(clip or self._open(round(window.from_s * NS_PER_S)))
+
+    def _count(self, frames: list[Frame]) -> None:
+        fates, others = self.fates, self.trace.robots - 1
+        for frame in frames:
+            fates["delivered"] += len(frame.listeners)
+            fates[frame.rest] += others - len(frame.listeners) - len(frame.fates)
+            for fate in frame.fates.values():
+                fates[fate] += 1
+            if frame.garbled:
+                garbled = len(frame.garbled.keys() & frame.listeners)
+                fates.update(garbled=garbled, delivered=-garbled)
 
     def _open(self, from_ns: int) -> Clip:
         picture = list(self._picture.values())

@@ -1,169 +1,186 @@
-"""Sharing the air by taking turns. `contention.py` has the rules that need no referee."""
+"""What all rules of access share: frames wait in their sender's queue, hold the air, and end."""
 
-from collections import defaultdict
-from heapq import heappop, heappush
-from itertools import chain, count
 from math import ceil
 
-from hubbub.base.payload import new_packer
-from hubbub.base.time import NEVER_NS, NS_PER_S, to_ns
-from hubbub.noise.chance import Chance
-from hubbub.noise.radio.batteries import FLAT, Batteries
-from hubbub.noise.radio.frame import Frame, given_bits, lots
-from hubbub.noise.radio.links.links import Links
+from hubbub.base.time import NEVER_NS, NS_PER_S
+from hubbub.noise.radio.air import NONE, Air, FrameRow, State, add_to_ended, set_off
+from hubbub.noise.radio.batteries import pay_to_hear, pay_to_send
+from hubbub.noise.radio.fates import CRASHED, FLAT_BATTERY, IN_FLIGHT, MUTED, NOT_ADDRESSED, OVERFLOW
+from hubbub.noise.radio.heap import NEXT_NS, new_heap, pop, push
+from hubbub.noise.radio.links.reach import add_listeners
 from hubbub.noise.radio.settings import RadioSettings
+from hubbub.noise.radio.store import Store
+from hubbub.noise.radio.tables import Numbers
+
+# An event is a frame's end (its sender and its slot), or a sender's try, whose key is above this.
+TRY = 1 << 62
 
 
 class Channel:
-    """Frames wait in their sender's queue, hold the air, and end. This base gives them no airtime."""
+    """This base gives frames no airtime."""
 
-    def __init__(self, settings: RadioSettings, chance: Chance, links: Links, batteries: Batteries) -> None:
-        self.settings, self.chance, self.links, self.batteries = settings, chance, links, batteries
-        self.robots = links.space.robots
-        self.airtime_ns, self.pack = to_ns(settings.airtime_s), new_packer()
-        self.queues: dict[int, list[Frame]] = {}
-        self.air: list[tuple[int, int, int, Frame]] = []
-        self.ended: list[Frame] = []
-        self.epoch_ns = 0  # when the first slot starts, under rules that have slots
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.events = new_heap(store, 2 * store.robots)  # a robot has at most an end and a try ahead
 
-    def offer(self, frames: list[Frame], now_ns: int) -> None:
-        self.ended += frames
+    def retune(self, settings: RadioSettings) -> None:
+        """Take up the settings that can change while frames are on the air."""
+        self.store.state.queue = settings.queue
 
-    def advance(self, now_ns: int) -> list[Frame]:
-        """The frames that have ended since the last call, in order of their ends."""
-        ended, self.ended = self.ended, []
-        return ended
+    def proceed(self, now_ns: int) -> None:
+        """Take the new frames, and catch up."""
+        while not self._proceed(now_ns):
+            self.store.room_for_pairs(self.store.state.most_links + 1)
 
     def next_ns(self) -> int:
-        """When `advance` next has something to do."""
-        return self.ended[0].end_ns if self.ended else self.air[0][0] if self.air else NEVER_NS
+        return int(self.events.rows[NEXT_NS])
 
-    def waiting(self) -> list[Frame]:
-        return list(chain.from_iterable(self.queues.values()))
-
-    def on_air(self) -> list[Frame]:
-        return [entry[-1] for entry in sorted(self.air)]
-
-    def withhold(self, frame: Frame, fate: str, now_ns: int) -> None:
-        frame.withhold(fate, now_ns)
-        self.ended.append(frame)
-
-    def evict(self, fates: dict[int, str], now_ns: int) -> None:
-        """Give up all that these senders have waiting, each with its fate."""
-        for sender in sorted(fates.keys() & self.queues.keys()):
-            for frame in self.queues.pop(sender):
-                self.withhold(frame, fates[sender], now_ns)
-
-    def reconsider(self) -> None:
+    def reconsider(self, now_ns: int) -> None:
         """Take note that any waiting frame may have other listeners now."""
 
-    def enqueue(self, frame: Frame, now_ns: int) -> None:
-        if (queue := self.queues.get(frame.sender)) is None:
-            self.queues[frame.sender] = [frame]
-        elif len(queue) < self.settings.queue:
-            queue.append(frame)
-        else:
-            self.withhold(frame, "overflow", now_ns)
+    def forget_evicted(self, now_ns: int) -> None:
+        """Take note that some queues have been emptied."""
 
-    def dequeue(self, sender: int) -> Frame:
-        """Take a robot's first frame, and move the robot to the back of the line."""
-        queue = self.queues.pop(sender)
-        if len(queue) > 1:
-            self.queues[sender] = queue
-        return queue.pop(0)
+    def _proceed(self, now_ns: int) -> bool:
+        """False if it stopped for room."""
+        return not self.store.state.new or bool(self.store.run(_pass_at_once, now_ns))
 
-    def length_ns(self, frame: Frame | None = None) -> int:
-        """How long a frame holds the channel; or, with no frame, the longest that a slot holds."""
-        if not (bitrate_bps := self.settings.bitrate_bps):
-            return self.airtime_ns
-        bits = self.bits(frame) if frame else 8 * self.settings.slot_bytes
-        return self.airtime_ns + ceil(NS_PER_S * bits / bitrate_bps) or 1  # even an empty one takes time
 
-    def bits(self, frame: Frame) -> int:
-        return 8 * len(self.pack(frame.body)) if (bits := given_bits(frame)) is None else bits
-
-    def start(self, frame: Frame, now_ns: int) -> bool:
-        """Tells whether the sender had the energy. If not, it gives up all that it has waiting."""
-        frame.start_ns, frame.end_ns = now_ns, now_ns + self.length_ns(frame)
-        if self.batteries.are_used and not self.batteries.pay_for(frame):
-            for each in frame, *self.queues.pop(frame.sender, ()):
-                self.withhold(each, FLAT, now_ns)
+def _pass_at_once(air: Air, now_ns: int) -> bool:
+    state = air.state[0]
+    while state.offered < state.new:
+        if lacks_room(state, len(air.pairs)):
             return False
-        heappush(self.air, (frame.end_ns, frame.sender, frame.number, frame))
-        return True
+        slot = air.new[state.offered]
+        state.offered += 1
+        if air.stations[air.frames[slot].sender].is_muted:
+            withhold(air, slot, MUTED, now_ns)
+        elif start(air, slot, now_ns):
+            finish(air, slot)
+    state.new = state.offered = 0
+    return True
 
 
-class TurnTaking(Channel):
-    """A frame starts once its sender and all its listeners are free. Senders go round in a line."""
+def lacks_room(state: State, pairs: int) -> bool:
+    """For a frame to start."""
+    return state.pairs + state.most_links >= pairs
 
-    def __init__(self, settings: RadioSettings, chance: Chance, links: Links, batteries: Batteries) -> None:
-        super().__init__(settings, chance, links, batteries)
-        self.engaged: set[int] = set()
-        # Each waiting sender has a ticket, for its place in the line. It is either worth a look, or set
-        # aside until an engaged robot is free: a look at all of them after every frame would be quadratic.
-        self.tickets = count()
-        self.hopeful: dict[int, int] = {}
-        self.held_up_by: defaultdict[int, dict[int, int]] = defaultdict(dict)
 
-    def offer(self, frames: list[Frame], now_ns: int) -> None:
-        if len(frames) > 1:
-            # Those who speak at one instant line up by lot, so that a low id is no advantage.
-            drawn = {frame.sender: lot for frame, lot in zip(frames, lots(self.chance, frames))}
-            frames = sorted(frames, key=lambda frame: drawn[frame.sender])
-        elif not self.air:  # so nobody is waiting either
-            self.seize(frames[0], now_ns)
-            return
-        for frame in frames:
-            if frame.sender not in self.queues:
-                self.hopeful[frame.sender] = next(self.tickets)
-            self.enqueue(frame, now_ns)
-        self.grant(now_ns)
+def length_ns(state: State, bits: int) -> int:
+    if not state.bitrate_bps:
+        return state.airtime_ns
+    return max(1, state.airtime_ns + ceil(NS_PER_S * bits / state.bitrate_bps))  # even if it is empty
 
-    def advance(self, now_ns: int) -> list[Frame]:
-        air, ended = self.air, self.ended
-        while air and air[0][0] <= now_ns:
-            end_ns, sender, _, frame = heappop(air)
-            ended.append(frame)
-            self.engaged.discard(sender)
-            self.engaged.difference_update(frame.listeners)
-            if self.held_up_by:
-                for robot in self.held_up_by.keys() & (sender, *frame.listeners):
-                    self.hopeful |= self.held_up_by.pop(robot)
-            if self.queues and not (air and air[0][0] == end_ns):
-                self.grant(end_ns)
-        self.ended = []
-        return ended
 
-    def evict(self, fates: dict[int, str], now_ns: int) -> None:
-        super().evict(fates, now_ns)
-        self.reconsider()
-        self.grant(now_ns)
+def start(air: Air, slot: int, now_ns: int) -> bool:
+    """Tells whether the sender had the energy. If not, it gives up all that it has waiting."""
+    state, frame = air.state[0], air.frames[slot]
+    frame.start_ns, frame.end_ns = now_ns, now_ns + length_ns(state, frame.bits)
+    if state.uses_energy and not pay_to_send(state, air.stations[frame.sender], frame):
+        withhold(air, slot, FLAT_BATTERY, now_ns)
+        evict(air, frame.sender, FLAT_BATTERY, now_ns)
+        return False
+    state.bits += frame.bits
+    add_listeners(air, frame)
+    if state.uses_energy:
+        pay_to_hear(air, frame)
+    return True
 
-    def reconsider(self) -> None:
-        self.hopeful = dict(zip(self.queues, self.tickets))
-        self.held_up_by.clear()
 
-    def grant(self, now_ns: int) -> None:
-        engaged, queues, hopeful = self.engaged, self.queues, self.hopeful
-        is_staggered = bool(self.air)  # while frames end together, setting aside gains nothing
-        # The first in line that must wait keeps its place, or neighbours could take turns around it for ever.
-        kept: set[int] | None = None
-        for sender in sorted(hopeful, key=hopeful.__getitem__):
-            listeners = queues[sender][0].listeners
-            if sender in engaged or not engaged.isdisjoint(listeners):
-                if is_staggered:
-                    busy = sender if sender in engaged else engaged.intersection(listeners).pop()
-                    self.held_up_by[busy][sender] = hopeful.pop(sender)
-                continue
-            if not kept and (first := next(iter(queues))) != sender:
-                kept = {first, *queues[first][0].listeners}
-            if not kept or (sender not in kept and kept.isdisjoint(listeners)):
-                self.seize(self.dequeue(sender), now_ns)
-                del hopeful[sender]
-                if sender in queues:
-                    hopeful[sender] = next(self.tickets)
+def finish(air: Air, slot: int) -> None:
+    """An addressed frame has held the air like any other, but only one robot takes it in."""
+    frame = air.frames[slot]
+    if frame.to != NONE:
+        while air.pairs[frame.first].listener != frame.to:
+            frame.first += 1
+        frame.count, frame.rest = 1, NOT_ADDRESSED
+    add_to_ended(air.state[0], air.ended, slot)
 
-    def seize(self, frame: Frame, now_ns: int) -> None:
-        if self.start(frame, now_ns):
-            self.engaged.add(frame.sender)
-            self.engaged.update(frame.listeners)
+
+def withhold(air: Air, slot: int, fate: int, now_ns: int) -> None:
+    """End a frame that never got on the air."""
+    frame = air.frames[slot]
+    frame.start_ns = frame.end_ns = now_ns
+    frame.count, frame.rest, frame.move = 0, fate, air.state[0].moves
+    add_to_ended(air.state[0], air.ended, slot)
+
+
+def enqueue(air: Air, slot: int, now_ns: int) -> bool:
+    """Tells whether the frame is now the first of its queue."""
+    state, station = air.state[0], air.stations[air.frames[slot].sender]
+    if station.is_muted or station.queued >= state.queue:
+        withhold(air, slot, MUTED if station.is_muted else OVERFLOW, now_ns)
+        return False
+    if station.queued:
+        air.frames[station.last_queued].next = slot
+    else:
+        station.first_queued = slot
+    station.last_queued = slot
+    station.queued += 1
+    state.waiting += 1
+    return station.queued == 1
+
+
+def first_queued(air: Air, sender: int) -> FrameRow:
+    return air.frames[air.stations[sender].first_queued]
+
+
+def dequeue(air: Air, sender: int) -> int:
+    station = air.stations[sender]
+    slot = station.first_queued
+    station.first_queued = air.frames[slot].next
+    station.queued -= 1
+    air.state[0].waiting -= 1
+    return slot
+
+
+def evict(air: Air, sender: int, fate: int, now_ns: int) -> None:
+    """Give up all that a sender has waiting."""
+    while air.stations[sender].queued:
+        withhold(air, dequeue(air, sender), fate, now_ns)
+
+
+def evict_each(air: Air, senders: Numbers, now_ns: int) -> None:
+    """Of these senders, those that are not muted have died."""
+    for sender in senders:
+        evict(air, sender, MUTED if air.stations[sender].is_muted else CRASHED, now_ns)
+
+
+def recall(air: Air, events: Numbers, now_ns: int) -> None:
+    """Make the frames on the air, and those that wait, new again."""
+    while events[0]:
+        _, key, slot = pop(events)
+        if key < TRY and air.stations[key].is_crashed:
+            withhold(air, slot, CRASHED, now_ns)
+        elif key < TRY:
+            air.frames[slot].count = 0
+            set_off(air, slot)
+    for sender in range(len(air.stations)):
+        while air.stations[sender].queued:
+            set_off(air, dequeue(air, sender))
+
+
+def cut_short(air: Air, events: Numbers, now_ns: int) -> None:
+    """End all frames now."""
+    state = air.state[0]
+    while events[0]:
+        _, key, slot = pop(events)
+        if key < TRY:
+            air.frames[slot].end_ns = min(air.frames[slot].end_ns, now_ns)
+            finish(air, slot)
+    for sender in range(len(air.stations)):
+        evict(air, sender, IN_FLIGHT, now_ns)
+    for place in range(state.offered, state.new):  # after a failure
+        withhold(air, air.new[place], IN_FLIGHT, now_ns)
+    state.new = state.offered = state.done = 0
+
+
+def drop_tries(air: Air, events: Numbers, is_all: bool) -> None:
+    """All of them, or those of senders that have nothing waiting, where a try's key tells its sender."""
+    count, events[0] = events[0], 0
+    for at in range(3, 3 * count + 3, 3):
+        time_ns, key, value = events[at], events[at + 1], events[at + 2]
+        if key < TRY or (not is_all and air.stations[key - TRY].queued):
+            push(events, time_ns, key, value)  # which writes only over entries that have been read
+    if not events[0]:
+        events[NEXT_NS] = NEVER_NS

@@ -20,7 +20,7 @@ class Pairs(NamedTuple):
     listener: Ids
     distance_m: Numbers
     walls: Ids  # crossed
-    rssi_dbm: Numbers  # -inf behind a wall that blocks
+    rssi_dbm: Numbers  # before a frame's fade; -inf behind a wall that blocks
     pdr: Numbers  # the chance that a frame which reaches the listener is understood
 
 

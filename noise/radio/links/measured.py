@@ -4,7 +4,6 @@ import numpy as np
 
 from hubbub.noise.radio.links.link import Ids, Numbers
 from hubbub.noise.radio.links.table import LinkTable
-from hubbub.noise.radio.space import grouped
 
 
 class MeasuredLinks:
@@ -15,7 +14,8 @@ class MeasuredLinks:
         keys = links * len(self.times_ns) + moments
         order = keys.argsort(kind="stable")
         self._keys, self._pdr, self._rssi_dbm = keys[order], table.pdr[order], table.rssi_dbm[order]
-        self.listeners = grouped(*np.divmod(self._links, robots), robots)  # by sender
+        senders, self.listeners = np.divmod(self._links, robots)
+        self.starts = senders.searchsorted(np.arange(robots + 1))  # of each sender's listeners
 
     def at(self, now_ns: int, senders: Ids, listeners: Ids) -> tuple[Numbers, Numbers]:
         """The pdr and the strength of each of these links. Each has a row at time 0."""

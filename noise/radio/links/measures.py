@@ -1,42 +1,50 @@
 """What a receiver measures of a frame: how far away its sender is, in which direction, and how strong."""
 
-from itertools import repeat
-from typing import Any
+from math import atan2, cos, log1p, nan, pi, sqrt
 
-import numpy as np
-
-from hubbub.noise.chance import Chance
-from hubbub.noise.radio.links.link import Ids, Numbers, Pairs
+from hubbub.noise.chance import Chance, keyed_draw
+from hubbub.noise.radio.air import FrameRow, LinkRow, Signal, State
 from hubbub.noise.radio.settings import RadioSettings
-from hubbub.noise.radio.space import Space
+from hubbub.noise.radio.settled import MEASURES
+from hubbub.noise.radio.tables import Numbers
 
-Measures = tuple[float | None, float | None, float | None]
+
+def retune_measures(state: State, settings: RadioSettings, chance: Chance) -> None:
+    state.distance_noise_m, state.bearing_noise_rad = settings.distance_noise_m, settings.bearing_noise_rad
+    state.rssi_noise_db = settings.rssi_noise_db
+    for name in MEASURES:
+        setattr(state, f"measures_{name}", name in settings.measures)
+    for name in settings.measures:
+        setattr(state, f"{name}_size_key", chance.about(name, 0).key)
+        setattr(state, f"{name}_angle_key", chance.about(name, 1).key)
 
 
 def measure(
-    pairs: Pairs, numbers: Ids, space: Space, settings: RadioSettings, chance: Chance
-) -> list[Measures]:
-    """`numbers` are those of each pair's frame."""
+    state: State, poses: Numbers, frame: FrameRow, link: LinkRow, rssi_dbm: float, signal: Signal
+) -> None:
+    sender, listener = frame.sender, link.listener
+    signal.distance_m = signal.bearing_rad = signal.rssi_dbm = nan
+    if state.measures_distance:
+        error_m = _error(
+            state.distance_noise_m, state.distance_size_key, state.distance_angle_key, frame, link
+        )
+        signal.distance_m = max(0.0, link.distance_m + error_m)
+    if state.measures_bearing:
+        turn_rad = atan2(poses[sender, 1] - poses[listener, 1], poses[sender, 0] - poses[listener, 0])
+        turn_rad -= poses[listener, 2]
+        turn_rad += _error(
+            state.bearing_noise_rad, state.bearing_size_key, state.bearing_angle_key, frame, link
+        )
+        signal.bearing_rad = turn_rad if -pi < turn_rad <= pi else pi - (pi - turn_rad) % (2 * pi)
+    if state.measures_rssi:
+        error_db = _error(state.rssi_noise_db, state.rssi_size_key, state.rssi_angle_key, frame, link)
+        signal.rssi_dbm = rssi_dbm + error_db
 
-    def noisy(name: str, values: Numbers, spread: float) -> Numbers:
-        if not spread:
-            return values
-        keys = [each.astype(np.uint64) for each in (pairs.sender, pairs.listener, numbers)]
-        size, angle = (chance.about(name, part).draw_arrays(*keys) for part in range(2))
-        normal: Numbers = np.sqrt(-2 * np.log1p(-size)) * np.cos(2 * np.pi * angle)  # Box and Muller
-        return values + spread * normal
 
-    columns: list[Any] = [repeat(None)] * 3
-    if "distance" in settings.measures:
-        columns[0] = noisy("distance", pairs.distance_m, settings.distance_noise_m).clip(0).tolist()
-    if "bearing" in settings.measures:
-        if space.headings_rad.shape != (space.robots,):
-            raise ValueError(f"move needs a heading for each of {space.robots} robots, to measure bearings")
-        east, north = (space.places[pairs.sender] - space.places[pairs.listener]).T
-        turn_rad = np.arctan2(north, east) - space.headings_rad[pairs.listener]
-        turn_rad = noisy("bearing", turn_rad, settings.bearing_noise_rad)
-        columns[1] = (np.pi - (np.pi - turn_rad) % (2 * np.pi)).tolist()
-    if "rssi" in settings.measures:
-        strengths = noisy("rssi", pairs.rssi_dbm, settings.rssi_noise_db)
-        columns[2] = np.where(np.isnan(strengths), None, strengths).tolist()  # type: ignore[call-overload]
-    return list(zip(*columns))
+def _error(spread: float, size_key: int, angle_key: int, frame: FrameRow, link: LinkRow) -> float:
+    """Gaussian, by Box and Muller."""
+    if not spread:
+        return 0.0
+    size = keyed_draw(size_key, frame.sender, link.listener, frame.number)
+    angle = keyed_draw(angle_key, frame.sender, link.listener, frame.number)
+    return spread * sqrt(-2 * log1p(-size)) * cos(2 * pi * angle)

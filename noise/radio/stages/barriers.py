@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hubbub.base.section import Section, setting
-from hubbub.noise.radio.frame import Frame
-from hubbub.noise.radio.space import Space
-from hubbub.noise.radio.stages.stage import Stage
+from hubbub.noise.radio.fates import CUT, DELIVERED
+from hubbub.noise.radio.stages.stock import first_start_ns, jam
+from hubbub.noise.radio.store import Store
 
 
 class Region(Section):
@@ -33,34 +33,22 @@ class Barrier(NamedTuple):
         side_of[list(self.sides)] = list(self.sides.values())
         return side_of[senders] != side_of[listeners]
 
-    def spoil(self, frames: list[Frame], space: Space) -> None:
-        if not self.jam:  # the links have seen to the frames that started since
-            for frame in frames:
-                if frame.start_ns < self.from_ns < frame.end_ns:
-                    listeners = np.array(frame.listeners, np.intp)
-                    are_cut = self.parts(np.full_like(listeners, frame.sender), listeners)
-                    frame.fates |= dict.fromkeys(listeners[are_cut].tolist(), "cut")
+    def spoil(self, store: Store) -> None:
+        """The frames that have ended, and were on the air at any time while this lasted."""
+        if self.jam:
+            circle = map(float, (self.jam.x_m, self.jam.y_m, self.jam.radius_m))
+            store.run(jam, *circle, self.from_ns, self.until_ns)
             return
-        centre, points, radius_m = complex(self.jam.x_m, self.jam.y_m), space.points(), self.jam.radius_m
-        for frame in frames:
-            # A frame that takes no time is on the air at its start.
-            has_begun = self.from_ns < frame.end_ns or self.from_ns <= frame.start_ns
-            if has_begun and frame.start_ns < self.until_ns:
-                for robot in frame.listeners:
-                    if abs(points[robot] - centre) <= radius_m:
-                        frame.fates[robot] = "jammed"
+        # The links have seen to the frames that started since.
+        frames, pairs, slots = store.frames.array, store.pairs.array, store.ended_slots()
+        slots = slots[(frames["start_ns"][slots] < self.from_ns) & (self.from_ns < frames["end_ns"][slots])]
+        places, senders = store.pairs_of(slots), frames["sender"][slots].repeat(frames["count"][slots])
+        are_cut = self.parts(senders, pairs["listener"][places]) & (pairs["fate"][places] == DELIVERED)
+        pairs["fate"][places[are_cut]] = CUT
 
 
-class Barriers(Stage):
-    """Each spoils the frames that are on the air at any time while it lasts."""
-
-    purpose = "Barriers"
-
-    def __init__(self, barriers: Sequence[Barrier]) -> None:
-        self.barriers = barriers
-
-    def apply(self, frames: list[Frame]) -> None:
-        first_ns, last_ns = min(frame.start_ns for frame in frames), frames[-1].end_ns
-        for barrier in self.barriers:
-            if barrier.from_ns <= last_ns and first_ns < barrier.until_ns:
-                barrier.spoil(frames, self.space)
+def spoil_all(barriers: Sequence[Barrier], store: Store, now_ns: int) -> None:
+    first_ns = store.run(first_start_ns)
+    for barrier in barriers:
+        if barrier.from_ns <= now_ns and first_ns < (barrier.until_ns if barrier.jam else barrier.from_ns):
+            barrier.spoil(store)

@@ -1,85 +1,109 @@
 """The stages that are switched on, in the order in which frames pass them."""
 
+from collections.abc import Callable, Sequence
+from math import inf, log1p
+
+import numpy as np
+
+from hubbub.base.time import to_ns
 from hubbub.noise.chance import Chance
-from hubbub.noise.radio.frame import Frame, prune
+from hubbub.noise.radio.air import NONE
+from hubbub.noise.radio.bodies import Bodies
+from hubbub.noise.radio.fates import CORRUPTED, GARBLED, FateNames
 from hubbub.noise.radio.links.links import Links
 from hubbub.noise.radio.settings import RadioSettings
-from hubbub.noise.radio.stages.barriers import Barrier, Barriers
-from hubbub.noise.radio.stages.own import OwnStage
-from hubbub.noise.radio.stages.stage import Stage
-from hubbub.noise.radio.stages.stock import (
-    BitErrors,
-    BurstLoss,
-    Delay,
-    Drops,
-    Duplicate,
-    LinkLoss,
-    Loss,
-    Shuffle,
-)
+from hubbub.noise.radio.stages import stock
+from hubbub.noise.radio.stages.barriers import Barrier, spoil_all
+from hubbub.noise.radio.stages.bursts import Bursts
+from hubbub.noise.radio.stages.garbling import Garbled, garble
+from hubbub.noise.radio.stages.own import OwnStages
+from hubbub.noise.radio.store import Store
+from hubbub.noise.radio.tables import Table
 
 
 class Chain:
-    def __init__(self, links: Links, chance: Chance, barriers: list[Barrier]) -> None:
-        self.links, self.chance, self.barriers = links, chance, barriers
-        self.link_loss = LinkLoss(links)
-        self.stages: list[Stage] = []
-        self.exposed_before = 0
-        # A stage keeps its state when the settings change.
-        self.stock: dict[type[Stage], Stage] = {Barriers: Barriers(self.barriers), LinkLoss: self.link_loss}
-        self.own: dict[tuple[type[Stage], int], OwnStage] = {}  # by class, and which copy in the list
+    def __init__(
+        self, store: Store, links: Links, bodies: Bodies, chance: Chance, barriers: Sequence[Barrier]
+    ) -> None:
+        self.names = FateNames()
+        self.garbled: Garbled = {}
+        self.own = OwnStages(store, links, bodies, self.names, self.garbled, chance)
+        self._store, self._bodies, self._barriers = store, bodies, barriers
+        self._keys = Table(store, stock.Keys, 1)
+        self._keys.array[0] = tuple(chance.about(purpose).key for purpose in stock.Keys.__annotations__)
+        self.forget()
 
     def forget(self) -> None:
-        """The next `retune` makes every stage anew."""
-        self.exposed_before = self.exposed_to_loss - self.link_loss.exposed
-        self.stock, self.own = {Barriers: Barriers(self.barriers), LinkLoss: self.link_loss}, {}
+        """A stage keeps its state when the settings change, but not beyond this."""
+        self._bursts: Bursts | None = None
+        self._pool: Table | None = None
+        self.own.forget()
 
     def retune(self, settings: RadioSettings) -> None:
-        before = {
-            Barriers: self.barriers,
-            Drops: settings.drops,
-            LinkLoss: settings.links or settings.link,
-            BurstLoss if settings.burst else Loss: settings.loss,
-            Shuffle: settings.shuffle,
+        self._settings = settings
+        self.own.retune(settings)
+        if settings.drops:
+            self._list_drops(settings.drops)
+        stages: dict[Callable[[], None], object] = {
+            self._drop: settings.drops,
+            self._lose_by_link: settings.links or settings.link,
+            self._lose_in_bursts if settings.burst else self._lose: settings.loss,
+            self._shuffle: settings.shuffle,
+            self.own.apply: settings.stages,
+            self._flip_bits: settings.bit_error_rate,
+            self._delay: settings.delay_s or settings.jitter_s,
+            self._duplicate: settings.duplicate,
         }
-        after = {
-            BitErrors: settings.bit_error_rate,
-            Delay: settings.delay_s or settings.jitter_s,
-            Duplicate: settings.duplicate,
-        }
-        self.stages = [
-            *(self._stock(kind) for kind, is_on in before.items() if is_on),
-            *self._own(settings.stages),
-            *(self._stock(kind) for kind, is_on in after.items() if is_on),
-        ]
-        self.delays = bool(after[Delay] or settings.stages)
-        for stage in self.stages:
-            stage.settings, stage.space = settings, self.links.space
-            stage.chance = self.chance.about(stage.purpose)
+        self._stages = [stage for stage, is_on in stages.items() if is_on]
+        self.is_empty = not (self._stages or self._barriers)
+        self.may_delay = bool(stages[self._delay] or settings.stages)
 
-    def apply(self, frames: list[Frame]) -> None:
-        for stage in self.stages:
-            stage.apply(frames)
-            prune(frames)
+    def apply(self, now_ns: int) -> None:
+        """To the frames that have ended."""
+        if self._barriers:
+            spoil_all(self._barriers, self._store, now_ns)
+        for stage in self._stages:
+            stage()
 
-    @property
-    def exposed_to_loss(self) -> int:
-        losses = [self.stock[kind] for kind in (Loss, BurstLoss) if kind in self.stock]
-        return self.exposed_before + self.link_loss.exposed + sum(stage.receptions for stage in losses)
+    def _list_drops(self, drops: list[list[int]]) -> None:
+        robots = self._store.robots
+        rows = sorted(
+            (sender, number, listener)
+            for sender, number, *listeners in drops
+            for listener in listeners or [NONE]
+            if max(sender, listener) < robots and number < 2**63
+        )
+        self._drops = Table(self._store, stock.Drop, len(rows))
+        self._drops.array[:] = rows
 
-    def _stock(self, kind: type[Stage]) -> Stage:
-        if kind not in self.stock:
-            self.stock[kind] = kind()
-        return self.stock[kind]
+    def _drop(self) -> None:
+        self._store.run(stock.drop, self._drops.rows)
 
-    def _own(self, kinds: list[type[Stage]]) -> list[Stage]:
-        stages: list[Stage] = []
-        for place, kind in enumerate(kinds):
-            key = kind, kinds[:place].count(kind)
-            if key not in self.own:
-                # Stages that shared their draws would all spoil the same receptions, so number namesakes.
-                purpose = kind.purpose or kind.__name__
-                namesakes = sum(stage.own_purpose[0] == purpose for stage in self.own.values())
-                self.own[key] = OwnStage(kind, self.links, (purpose, namesakes) if namesakes else (purpose,))
-            stages.append(self.own[key])
-        return stages
+    def _lose_by_link(self) -> None:
+        self._store.run(stock.lose_by_link, self._keys.rows, not self._settings.loss)
+
+    def _lose(self) -> None:
+        self._store.run(stock.lose, self._keys.rows, float(self._settings.loss))
+
+    def _lose_in_bursts(self) -> None:
+        self._bursts = self._bursts or Bursts(self._store, self._keys)
+        self._bursts.apply(float(self._settings.loss), self._settings.burst or 1)
+
+    def _shuffle(self) -> None:
+        self._pool = self._pool or Table(self._store, np.int64, 1 + stock.SHUFFLE_POOL)
+        self._store.room_for_rows(stock.SHUFFLE_POOL - self._pool.rows[0])
+        self._store.run(stock.shuffle, self._keys.rows, self._pool.rows)
+
+    def _flip_bits(self) -> None:
+        settings = self._settings
+        log_intact = log1p(-settings.bit_error_rate) if settings.bit_error_rate < 1 else -inf
+        fate = CORRUPTED if settings.checksum else GARBLED
+        if self._store.run(stock.damage, self._keys.rows, log_intact, fate) and fate == GARBLED:
+            garble(self._store, self._bodies, self.garbled, self._keys.first_row().BitErrors, log_intact)
+
+    def _delay(self) -> None:
+        settings = self._settings
+        self._store.run(stock.delay, self._keys.rows, to_ns(settings.delay_s), to_ns(settings.jitter_s))
+
+    def _duplicate(self) -> None:
+        self._store.run(stock.duplicate, self._keys.rows, float(self._settings.duplicate))

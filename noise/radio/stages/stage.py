@@ -1,4 +1,4 @@
-"""The base of every step that a frame passes between leaving the air and arriving."""
+"""The base of a user's own step that frames pass between leaving the air and arriving."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -7,21 +7,20 @@ from typing import Any
 import numpy as np
 
 from hubbub.noise.chance import FEW_DRAWS, Chance
-from hubbub.noise.radio.frame import Frame, keys_of
+from hubbub.noise.radio.frame import Frame
 from hubbub.noise.radio.space import Space
 
 
 class Stage:
     """Subclass this and write `apply`. The attributes are set before its first call."""
 
-    # Keys its draws, so another word gives other results. A user's stage without one is keyed by its name.
+    # Keys its draws, so another word gives other results. A stage without one is keyed by its name.
     purpose = ""
     settings: Any  # the RadioSettings, which themselves name stages
     brief: dict[str, Any]  # the `radio.brief` settings
     figures: dict[str, Any]  # for the world, which finds them in `swarm.figures`
     chance: Chance
     space: Space
-    receptions = 0  # that `draws` has drawn for
 
     def apply(self, frames: list[Frame]) -> None:
         """Spoil receptions, as in `frame.fates[listener] = "lost"`, or add to a frame's `lag_ns`."""
@@ -32,7 +31,6 @@ class Stage:
         receptions = 0
         for frame in frames:
             receptions += len(frame.listeners)
-        self.receptions += receptions
         if receptions < FEW_DRAWS:
             draw, few = self.chance.draw, []
             for frame in frames:
@@ -43,7 +41,8 @@ class Stage:
         audiences = [frame.listeners for frame in frames]
         owners = np.arange(len(frames)).repeat(np.fromiter(map(len, audiences), np.intp, len(frames)))
         listeners = np.fromiter(chain.from_iterable(audiences), np.uint64, receptions)
-        senders, numbers = keys_of(frames)
+        senders = np.array([frame.sender for frame in frames], np.uint64)
+        numbers = np.array([frame.number for frame in frames], np.uint64)
         all_drawn = self.chance.draw_arrays(senders[owners], listeners, numbers[owners])
         (hits,) = (all_drawn < below).nonzero()
         hit_frames = [frames[owner] for owner in owners[hits].tolist()]

@@ -1,154 +1,160 @@
-"""The stock stages. docs/radio.md gives each model."""
+"""The stock stages' loops over the frames that have ended. docs/radio.md gives each model."""
 
-import math
+from collections.abc import Sequence
+from math import expm1, sqrt
 
-from hubbub.base.payload import UNSENDABLE, checked, new_packer, unpack
-from hubbub.base.time import to_ns
-from hubbub.noise.radio.frame import Frame, given_bits, lots
-from hubbub.noise.radio.links.links import Links
-from hubbub.noise.radio.stages.stage import Stage
+from hubbub.base.time import NEVER_NS
+from hubbub.noise.chance import keyed_draw
+from hubbub.noise.radio.air import Air, new_row
+from hubbub.noise.radio.fates import DELIVERED, DROPPED, JAMMED, LOST
+from hubbub.noise.radio.tables import Int32, Int64, Key, Numbers
 
-
-class Drops(Stage):
-    """Loses the frames on a list."""
-
-    purpose = "Drops"
-    drops: list[list[int]] | None = None
-    script: dict[tuple[int, int], list[list[int]]]
-
-    def apply(self, frames: list[Frame]) -> None:
-        if self.drops is not self.settings.drops:  # the timeline can change the list
-            self.drops, self.script = self.settings.drops, {}
-            for sender, number, *listeners in self.drops:
-                self.script.setdefault((sender, number), []).append(listeners)
-        for frame in frames:
-            for named in self.script.get((frame.sender, frame.number), ()):
-                frame.fates |= {robot: "dropped" for robot in frame.listeners if robot in named or not named}
+SHUFFLE_POOL = 64
 
 
-class LinkLoss(Stage):
-    """Loses receptions by each link's own chance, as a table or a user's link gives it."""
+class Keys:
+    """Of each stage's draws, by its purpose."""
 
-    purpose = "LinkLoss"
-
-    def __init__(self, links: Links) -> None:
-        self.reach = links.reach
-        self.exposed = 0  # receptions that no later stage counts as exposed to loss
-
-    def apply(self, frames: list[Frame]) -> None:
-        for frame, listener, drawn in self.draws(frames):
-            reach = self.reach.get((frame.sender, frame.number))
-            if is_lost := reach is not None and drawn >= reach.pdr.get(listener, 1):
-                frame.fates[listener] = "lost"
-            self.exposed += is_lost or not self.settings.loss
+    LinkLoss: Key
+    Loss: Key
+    BurstLoss: Key
+    Shuffle: Key
+    BitErrors: Key
+    Delay: Key
+    Duplicate: Key
 
 
-class Loss(Stage):
-    """Loses each reception independently."""
-
-    purpose = "Loss"
-
-    def apply(self, frames: list[Frame]) -> None:
-        for frame, listener, _ in self.draws(frames, below=self.settings.loss):
-            frame.fates[listener] = "lost"
+AllKeys = Sequence[Keys]  # of one row
 
 
-class BurstLoss(Stage):
-    """Gilbert–Elliott: each link is good or bad, and may change with every frame that crosses it."""
-
-    purpose = "BurstLoss"
-
-    def __init__(self) -> None:
-        self.is_bad: dict[tuple[int, int], bool] = {}
-
-    def apply(self, frames: list[Frame]) -> None:
-        loss, recovery = self.settings.loss, 1 / (self.settings.burst or 1)
-        chance_of_bad = {None: loss, True: 1 - recovery, False: recovery * loss / (1 - loss)}
-        is_bad = self.is_bad
-        for frame, listener, drawn in self.draws(frames):
-            link = frame.sender, listener
-            is_bad[link] = bad = drawn < chance_of_bad[is_bad.get(link)]
-            if bad:
-                frame.fates[listener] = "lost"
+class Drop:
+    sender: Int32
+    number: Int64
+    listener: Int32  # or NONE, for all
 
 
-class Shuffle(Stage):
-    """Swaps each body for an earlier one, so traffic stays the same but says nothing of the present."""
-
-    purpose = "Shuffle"
-    POOL = 64
-
-    def __init__(self) -> None:
-        self.pool: list[object] = []
-
-    def apply(self, frames: list[Frame]) -> None:
-        pool = self.pool
-        for frame, lot in zip(frames, lots(self.chance, frames)):
-            if frame.listeners and not frame.is_ack:
-                pick = int(lot * len(pool))
-                pool.append(frame.body)
-                frame.body = pool.pop(pick) if len(pool) > self.POOL else pool[pick]
+def first_start_ns(air: Air) -> int:
+    first_ns = NEVER_NS
+    for place in range(air.state[0].ended):
+        first_ns = min(first_ns, air.frames[air.ended[place]].start_ns)
+    return first_ns
 
 
-class BitErrors(Stage):
-    """Flips each bit of the packed body independently."""
+def jam(air: Air, x_m: float, y_m: float, radius_m: float, from_ns: int, until_ns: int) -> None:
+    for place in range(air.state[0].ended):
+        frame = air.frames[air.ended[place]]
+        # A frame that takes no time is on the air at its start.
+        if (from_ns < frame.end_ns or from_ns <= frame.start_ns) and frame.start_ns < until_ns:
+            for at in range(frame.first, frame.first + frame.count):
+                pair = air.pairs[at]
+                east_m, north_m = air.poses[pair.listener, 0] - x_m, air.poses[pair.listener, 1] - y_m
+                if pair.fate == DELIVERED and sqrt(east_m * east_m + north_m * north_m) <= radius_m:
+                    pair.fate = JAMMED
 
-    purpose = "BitErrors"
 
-    def __init__(self) -> None:
-        self.pack = new_packer()
-
-    def apply(self, frames: list[Frame]) -> None:
-        pack, intact = self.pack, 1 - self.settings.bit_error_rate
-        packed, bits = {}, {}
-        for frame in frames:
-            data, size = pack(frame.body), given_bits(frame)
-            packed[id(frame)], bits[id(frame)] = data, 8 * len(data) if size is None else size
-        damaged_share = {size: 1 - intact**size for size in set(bits.values())}
-        log_intact = math.log1p(-self.settings.bit_error_rate) if intact else -math.inf
-        for frame, listener, drawn in self.draws(frames, below=max(damaged_share.values())):
-            data, size = packed[id(frame)], bits[id(frame)]
-            if drawn >= damaged_share[size]:
-                continue
-            if self.settings.checksum or frame.is_ack:
-                frame.fates[listener] = "corrupted"
-                continue
-            try:
-                # A body that is charged by its dtype gets as many flips, spread over its msgpack.
-                log_each = log_intact * (size / 8 / len(data))
-                body = checked(unpack(self.flipped(data, drawn, frame, listener, log_each)))
-            except UNSENDABLE:
-                frame.fates[listener] = "corrupted"
+def drop(air: Air, drops: Sequence[Drop]) -> None:
+    """Loses the frames on a list, which is sorted."""
+    for place in range(air.state[0].ended):
+        frame = air.frames[air.ended[place]]
+        key, low, high = (frame.sender, frame.number), 0, len(drops)
+        while low < high:
+            middle = (low + high) // 2
+            if (drops[middle].sender, drops[middle].number) < key:
+                low = middle + 1
             else:
-                frame.garbled = frame.garbled or {}
-                frame.garbled[listener] = body
-
-    def flipped(self, data: bytes, drawn: float, frame: Frame, listener: int, log_intact: float) -> bytearray:
-        """Skip from one flipped bit to the next: the gaps are geometric."""
-        damaged, bit, bits = bytearray(data), -1, 8 * len(data)
-        while (bit := bit + 1 + int(math.log1p(-drawn) / log_intact)) < bits:
-            damaged[bit // 8] ^= 1 << bit % 8
-            # Listener ids fit 32 bits, so this key is no other reception's.
-            drawn = self.chance.draw(frame.sender, listener + (bit + 1 << 32), frame.number)
-        return damaged
+                high = middle
+        while low < len(drops) and (drops[low].sender, drops[low].number) == key:
+            for at in range(frame.first, frame.first + frame.count):
+                pair = air.pairs[at]
+                if pair.fate == DELIVERED and (
+                    drops[low].listener < 0 or drops[low].listener == pair.listener
+                ):
+                    pair.fate = DROPPED
+            low += 1
 
 
-class Delay(Stage):
+def lose_by_link(air: Air, keys: AllKeys, is_last_loss: bool) -> None:
+    """Loses receptions by each link's own chance, as a table or a user's link gives it."""
+    state = air.state[0]
+    for place in range(state.ended):
+        frame = air.frames[air.ended[place]]
+        for at in range(frame.first, frame.first + frame.count):
+            pair = air.pairs[at]
+            if pair.fate == DELIVERED:
+                if (
+                    keyed_draw(keys[0].LinkLoss, frame.sender, pair.listener, frame.number)
+                    >= air.signals[at].pdr
+                ):
+                    pair.fate = LOST
+                state.exposed_to_loss += is_last_loss or pair.fate == LOST
+
+
+def lose(air: Air, keys: AllKeys, loss: float) -> None:
+    """Loses each reception independently."""
+    key, exposed = keys[0].Loss, 0
+    for place in range(air.state[0].ended):
+        frame = air.frames[air.ended[place]]
+        for at in range(frame.first, frame.first + frame.count):
+            pair = air.pairs[at]
+            if pair.fate == DELIVERED:
+                exposed += 1
+                pair.fate = (
+                    LOST if keyed_draw(key, frame.sender, pair.listener, frame.number) < loss else DELIVERED
+                )
+    air.state[0].exposed_to_loss += exposed
+
+
+def shuffle(air: Air, keys: AllKeys, pool: Numbers) -> None:
+    """Swaps each body for an earlier one, so traffic stays the same but says nothing of the present.
+
+    The pool has its length, and then rows among the frames, which keep those bodies.
+    """
+    state = air.state[0]
+    for place in range(state.ended):
+        frame, is_heard = air.frames[air.ended[place]], False
+        for at in range(frame.first, frame.first + frame.count):
+            is_heard = is_heard or air.pairs[at].fate == DELIVERED
+        if frame.is_ack or not is_heard:
+            continue
+        pick = 1 + int(keyed_draw(keys[0].Shuffle, frame.sender, frame.number, 0) * pool[0])
+        body, bits = frame.body, frame.bits
+        if pool[0]:
+            frame.body, frame.bits = air.frames[pool[pick]].body, air.frames[pool[pick]].bits
+        if pool[0] < SHUFFLE_POOL:
+            pool[0] += 1
+            pool[pool[0]] = new_row(state, air.frames)
+        else:
+            for at in range(pick, SHUFFLE_POOL):
+                pool[at], pool[at + 1] = pool[at + 1], pool[at]
+        air.frames[pool[pool[0]]].body, air.frames[pool[pool[0]]].bits = body, bits
+
+
+def damage(air: Air, keys: AllKeys, log_intact: float, fate: int) -> int:
+    """Flips each bit of a body independently. Gives how many receptions that damaged."""
+    damaged = 0
+    for place in range(air.state[0].ended):
+        frame = air.frames[air.ended[place]]
+        share = -expm1(frame.bits * log_intact) if frame.bits else 0.0
+        for at in range(frame.first, frame.first + frame.count):
+            pair = air.pairs[at]
+            if (
+                pair.fate == DELIVERED
+                and keyed_draw(keys[0].BitErrors, frame.sender, pair.listener, frame.number) < share
+            ):
+                pair.fate = fate
+                damaged += 1
+    return damaged
+
+
+def delay(air: Air, keys: AllKeys, delay_ns: int, jitter_ns: int) -> None:
     """Holds each frame back for a fixed time and a uniform one."""
-
-    purpose = "Delay"
-
-    def apply(self, frames: list[Frame]) -> None:
-        delay_ns, jitter_ns = to_ns(self.settings.delay_s), to_ns(self.settings.jitter_s)
-        for frame, lot in zip(frames, lots(self.chance, frames)):
-            frame.lag_ns += delay_ns + int(jitter_ns * lot)
+    for place in range(air.state[0].ended):
+        frame = air.frames[air.ended[place]]
+        frame.lag_ns += delay_ns + int(jitter_ns * keyed_draw(keys[0].Delay, frame.sender, frame.number, 0))
 
 
-class Duplicate(Stage):
+def duplicate(air: Air, keys: AllKeys, share: float) -> None:
     """Makes some frames arrive twice."""
-
-    purpose = "Duplicate"
-
-    def apply(self, frames: list[Frame]) -> None:
-        for frame, lot in zip(frames, lots(self.chance, frames)):
-            frame.doubled = lot < self.settings.duplicate
+    for place in range(air.state[0].ended):
+        frame = air.frames[air.ended[place]]
+        frame.is_doubled = keyed_draw(keys[0].Duplicate, frame.sender, frame.number, 0) < share

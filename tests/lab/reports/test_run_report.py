@@ -118,7 +118,7 @@ def edit(path, old, new):
 @pytest.mark.parametrize(
     ("name", "old", "new", "complaint"),
     [
-        ("trace.msgpack", b"\xa7dropped", b"\xa7dripped", "its digest is not that in summary.json"),
+        ("trace.msgpack", b"\xcd\xfdq", b"\xcd\xfdr", "its digest is not that in summary.json"),
         ("trace.msgpack", b"\x95\xa5turns", b"\xc1\xa5turns", "trace.msgpack is damaged after byte"),
         ("trace.msgpack", b"version\x02", b"version\x03", "trace.msgpack has format version 3"),
         ("summary.json", b'"version": 2', b'"version": 3', "summary.json has format version 3"),
