@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hubbub.agents import ArrayRobot
-from hubbub.base.payload import pack
+from hubbub.base.payload import UNSENDABLE, new_packer
 from hubbub.broker.arrays.groups import Groups
 from hubbub.broker.dealer import check_sendable
 from hubbub.broker.jobs import Recipe
@@ -17,6 +17,7 @@ from hubbub.noise.chance import Chance
 class Recipes:
     def __init__(self, world: World, chance: Chance, groups: Groups) -> None:
         self._world, self._chance, self._groups = world, chance, groups
+        self._pack = new_packer()
         self._lives: Counter[int] = Counter()
         self._are_followed = False  # if not, the caller of the engine acts for every robot
 
@@ -29,7 +30,7 @@ class Recipes:
             brief, kind = world.brief(robot), own_class(robot) or world.robot_class(robot)
             if not issubclass(kind, ArrayRobot):
                 recipes.append(self._recipe([robot], kind, brief))
-            elif (key := (kind, _key(robot, brief)) if brief else (kind,)) in alike:
+            elif (key := (kind, self._key(robot, brief)) if brief else (kind,)) in alike:
                 alike[key][1].append(robot)
             else:
                 alike[key] = dict(brief), [robot]
@@ -43,6 +44,14 @@ class Recipes:
         if not issubclass(kind, ArrayRobot):
             self._groups.make_plain(robot)
         return self._recipe([robot], kind, brief)
+
+    def _key(self, robot: int, brief: dict[str, Any]) -> Any:
+        """Equal for briefs that are alike."""
+        try:
+            return self._pack(brief)
+        except UNSENDABLE:
+            plain, parts = _parted(robot, brief)
+            return self._pack(plain), *parts.items()
 
     def _recipe(self, robots: list[int], kind: Any, brief: dict[str, Any]) -> Recipe:
         robot, life = robots[0], self._lives[robots[0]]
@@ -61,8 +70,3 @@ def _parted(robot: int, brief: dict[str, Any]) -> tuple[dict[str, Any], dict[str
     if plain := {key: value for key, value in brief.items() if key not in parts}:
         check_sendable(robot, "brief", plain)  # or it would seem the robot's fault
     return plain, parts
-
-
-def _key(robot: int, brief: dict[str, Any]) -> Any:
-    plain, parts = _parted(robot, brief)
-    return pack(plain), *parts.items()

@@ -56,6 +56,8 @@ def checked_acts(acts: Any, name: str, robots: Ids) -> Acts:
 
 def _column(given: Answer, field: str, each: str, kinds: str = "biuf", most_axes: int = 1) -> Array:
     value, count = getattr(given.acts, field), len(given.robots)
+    if type(value) is not np.ndarray and isinstance(value, np.ma.MaskedArray):
+        raise given.fault(f"gave `{field}` as a masked array, but it must be a plain one: use its filled()")
     try:
         column: Array = np.asarray(value)
     except (TypeError, ValueError, RuntimeError) as error:  # the last is torch's, for a gradient
@@ -80,7 +82,10 @@ def do_as_rows(answer: Answer, width: int) -> Array:
     if do is None:
         return np.full((count, width), np.nan)
     if type(do) is list:
-        return do_rows(answer.robots.tolist(), do, width)
+        try:
+            return do_rows(answer.robots.tolist(), do, width)
+        except RobotFault as fault:
+            raise answer.fault(fault.what, int(answer.robots.searchsorted(fault.robot))) from None
     if do.size != count * width:
         raise answer.fault(
             f"gave `do` of shape {do.shape}, but it must be {(count, width)}: "

@@ -10,7 +10,7 @@ from hubbub.broker.arrays.acts import checked_acts
 from hubbub.broker.arrays.bodies import Unshaped
 from hubbub.broker.arrays.rows import Array
 from hubbub.broker.jobs import Recipe, Request, RobotFault
-from hubbub.broker.record.contract import START_TEST
+from hubbub.broker.record.contract import SAVE, START_TEST
 from hubbub.noise.chance import Chance
 
 _draw = Chance("array robot").draw_arrays
@@ -31,6 +31,8 @@ class Draws:
         self.drawn = 0
 
     def __call__(self, count: int | None = None) -> Array:
+        if count is not None and not (isinstance(count, int | np.integer) and count >= 0):
+            raise TypeError(f"self.random takes how many numbers each row gets, not {count!r:.60}")
         first, self.drawn = self.drawn, self.drawn + (1 if count is None else count)
         numbers = np.arange(first, self.drawn, dtype=np.uint64)
         seeds, turns = self.seeds[self.rows], self.turns[self.rows]
@@ -63,6 +65,8 @@ class Served:
         return checked_acts(acts, self.name, self.ids[rows])
 
     def answer(self, request: Request, robot: int) -> Any:
+        if request.name == SAVE and not hasattr(self.robot, "on_tables"):  # every run asks every robot
+            return request.put_to(self.robot)
         draws, row = self.draws, int(self.ids.searchsorted(robot))
         draws.rows, draws.drawn = [row], _IN_REQUESTS
         if request.name == START_TEST and hasattr(self.robot, "on_load"):  # as a plain robot's rng does

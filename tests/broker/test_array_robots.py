@@ -125,6 +125,18 @@ def test_one_object_serves_a_class_and_a_restart_gets_a_fresh_one():
     assert sizes.tolist() == [[5] * 5] * 3 + [[5, 1, 5, 5, 5]] * 3
 
 
+def test_robots_share_an_object_only_if_their_briefs_are_alike():
+    class Briefing(Row):
+        def brief(self, robot):
+            return [{"x": 1}, {"x": 1.0}, {"x": 1}, {"x": 1, "part": Echo}, {"x": 1, "part": Echo}][robot]
+
+    class Firsts(ArrayRobot):
+        def on_turns(self, turns):
+            return Acts(np.full((len(turns.rows), 5), self.ids[0]))
+
+    assert run(Firsts, Briefing).learned[0, :, 0].tolist() == [0, 1, 0, 3, 3]
+
+
 class Gamblers(ArrayRobot):
     def __init__(self):
         self.first = self.random()
@@ -151,6 +163,8 @@ def test_random_numbers_are_uniform_and_belong_to_their_robot():
         (Acts(do=np.zeros((5, 4))), r"`do` of shape \(5, 4\), but it must be \(5, 5\)"),
         (Acts(do=np.zeros((4, 5))), r"`do` of shape \(4, 5\), but it must be \(5,\) or \(5, k\)"),
         (Acts(do=np.diag([1, 1, nan, 1, 1])), "takes 5 finite numbers, or all NaN"),
+        (Acts(do=[0.5] * 5), "do=0.5, but this world takes 5 finite numbers"),
+        (Acts(do=np.ma.masked_all((5, 5))), "`do` as a masked array"),
         (Acts(say=3), r"`say` of shape \(\), but it must be \(5,\) or \(5, k\)"),
         (Acts(say=list("hello")), "`say` of dtype <U1, but it must hold integers or floats"),
         (Acts(say=[[1], [1, 2]]), "`say` that is no array of numbers"),
