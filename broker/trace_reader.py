@@ -18,7 +18,7 @@ from hubbub.broker.events import Event
 from hubbub.broker.own_clocks import OwnClocks
 from hubbub.broker.record import picture
 from hubbub.broker.record.stored_plan import StoredPlan
-from hubbub.broker.record.trace import TRACE_FORMAT, TRACE_VERSION, Trace
+from hubbub.broker.record.trace import TRACE_FORMAT, TRACE_VERSION, digest_of, new_hash
 from hubbub.broker.settings import MAX_ROBOTS
 from hubbub.broker.world import World
 from hubbub.noise.radio.frame import Frame
@@ -255,7 +255,6 @@ class TraceReader:
         self.path = path
         self.offset = 0  # bytes up to the end of the latest record
         self.outcome: str | None = None  # None until the `end` record
-        self._digested = Trace()
         self._packed = self._split()
         try:
             packed = next(self._packed, b"")
@@ -268,6 +267,7 @@ class TraceReader:
             raise BadInput(f"{path} does not begin as a hubbub trace does. Run again with --out.")
         if type(version := fields.get("version")) is int:
             check_version(path, version, TRACE_VERSION)
+        self._hash = new_hash(version)
         try:
             self.header = msgspec.convert(fields, Header)
             settings = msgspec.convert(self.header.settings, _Settings)
@@ -285,10 +285,10 @@ class TraceReader:
     @property
     def digest(self) -> str:
         """Of the records so far. After the last, it equals the run's unless the trace is damaged."""
-        return self._digested.digest
+        return digest_of(self._hash)
 
     def __iter__(self) -> Iterator[Record]:
-        digest, known = self._digested.record, frozenset(range(self.robots)).issuperset
+        digest, known = self._hash.update, frozenset(range(self.robots)).issuperset
         unanswered: Turns | None = None
         try:
             for packed in self._packed:

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO, get_args
 import numpy as np
 from msgspec import msgpack, structs
 from numpy.typing import ArrayLike, NDArray
+from xxhash import xxh3_128
 
 from hubbub.base.payload import UNSENDABLE, pack, plain_value
 from hubbub.broker.arrays.rows import packed
@@ -20,12 +21,21 @@ _SHAPES = frozenset(get_args(Shape))
 _SHOWN_DEPTH = 20
 
 
+def new_hash(version: object = TRACE_VERSION) -> Any:
+    """For a trace's digest. SHA-256 would take an eighth of an array swarm's time."""
+    return sha256() if version == 1 else xxh3_128()
+
+
+def digest_of(hashed: Any) -> str:
+    return str(hashed.hexdigest()[:32])
+
+
 class Trace:
     """The digest covers the records of turns, acts and frames, whether or not a file keeps them."""
 
     def __init__(self, file: BinaryIO | None = None, **header: Any) -> None:
         self.file = file
-        self._hash = sha256()
+        self._hash = new_hash()
         self._encode = msgpack.Encoder(enc_hook=plain_value).encode
         self._shapes: list[Shape] = []
         self.record: Callable[[bytes], None] = self._hash_and_write if file else self._hash.update
@@ -37,7 +47,7 @@ class Trace:
 
     @property
     def digest(self) -> str:
-        return self._hash.hexdigest()[:32]
+        return digest_of(self._hash)
 
     def _hash_and_write(self, record: bytes) -> None:
         self._hash.update(record)
