@@ -89,6 +89,10 @@ class Settings(Section):
         """A scenario that declares a setting of the same name keeps it to itself."""
         return self.__dataclass_fields__[name] is Settings.__dataclass_fields__[name]
 
+    def body_for_replay(self) -> dict[str, Any]:
+        """For a trace's header, if these settings give robots bodies."""
+        return {}
+
     def own_class(self, robot: int) -> type[Robot] | None:
         """The class that the setting `robot` gives this id, if it gives one."""
         kind: Any = self.robot

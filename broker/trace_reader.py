@@ -39,6 +39,7 @@ class Header(Struct):
     robot_radius_m: Any
     sense_names: Any = []
     action_names: Any = []
+    rays: dict[str, tuple[float, list[float]]] | None = None  # by sense: the reach, and the angles
     clocks: OwnClocks | None = None
 
     def __post_init__(self) -> None:

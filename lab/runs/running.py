@@ -93,6 +93,7 @@ def execute(
             stack.callback(_close_quietly, file)
         header = {"scenario": plan.scenario, "seed": seed, "settings": plan.values, "command": command}
         header |= {key: getattr(world, key) for key in ("robot_radius_m", "sense_names", "action_names")}
+        header |= world.settings.body_for_replay()
         if clocks := own_clocks(world.settings.clocks, world.settings.robots, seed):
             header["clocks"] = asdict(clocks)
         if file and isinstance(plan.settings.floor_plan, FloorPlan):  # or it is a scenario's own setting

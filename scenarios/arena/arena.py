@@ -15,7 +15,7 @@ from hubbub.broker.record.picture import Shape
 from hubbub.broker.swarm import Swarm
 from hubbub.noise.chance import Chance
 from hubbub.scenarios.arena.draws import Draws
-from hubbub.scenarios.arena.physics import fast
+from hubbub.scenarios.arena.physics import fast, unchecked
 from hubbub.scenarios.arena.physics.ground import IS_HOME, NOBODY, NOTHING, carry_pucks, find_patches
 from hubbub.scenarios.arena.physics.motion import advance, reckon, set_wheels
 from hubbub.scenarios.arena.physics.nearby import Array, new_grid
@@ -50,13 +50,13 @@ class Arena:
         self.places, self.headings_rad = self.poses[:, :2], self.poses[:, 2]
         self.wheels = np.zeros((rows, 2))  # speed_mps, turn_radps
         self.driven_m, self.bumps = np.zeros(rows), np.zeros(rows, int)
-        self.gripping, self.carrying = np.ones(rows, bool), np.full(rows, NOTHING)
+        self.gripping, self._carrying = np.ones(rows, bool), np.full(rows, NOTHING)
+        self.carrying = np.broadcast_to(self._carrying, rows)  # read-only, as the loops trust it
         self.boxes = self._solids.boxes.reshape(-1, 3)  # x_m, y_m, angle_rad
         self.lights = np.zeros((self.copies * len(settings.lights), 3))  # x_m, y_m, brightness
         self.patches = np.zeros((self.copies * len(settings.patches), IS_HOME + 1))  # x_m, y_m, shade, ...
-        self._pucks = np.zeros(
-            (self.copies, settings.puck_count, 3)
-        )  # as wide as poses, to share their loops
+        # As wide as poses, to share their loops.
+        self._pucks = np.zeros((self.copies, settings.puck_count, 3))
         self.pucks = self._pucks.reshape(-1, 3)[:, :2]
         self._carriers = np.full(len(self.pucks), NOBODY)
         self._touching, self._reckoned = np.zeros(rows, np.uint8), np.zeros((rows, 3))
@@ -82,7 +82,7 @@ class Arena:
 
     def __setattr__(self, name: str, value: Any) -> None:
         if type(array := self.__dict__.get(name)) is np.ndarray:
-            array[...] = value  # the loops hold on to the old one
+            array[...] = value  # the loops and sensors hold on to the old one
         else:
             self.__dict__[name] = value
 
@@ -95,11 +95,10 @@ class Arena:
         if not (swarm := self._swarm):
             raise TypeError("only an Arena in a world can tick. Use sense, drive and step")
         self.show()
-        do = yield swarm.turn_all(self.sense(), 2)
         while self._replacements and self._replacements[0][0] <= swarm.now_ns:
-            for robot, _ in self._replacements.popleft()[1]:
+            for robot, _ in self._replacements.popleft()[1]:  # it has crashed or restarted
                 self.wheels[robot] = self._reckoned[robot] = 0
-        self.drive(do)
+        self.drive((yield swarm.turn_all(self.sense(), 2)))
         yield swarm.wait(self.settings.tick_s)
         self.step()
 
@@ -119,7 +118,7 @@ class Arena:
             if do.shape != (2,):
                 raise ValueError(f"drive needs an array of shape {self.wheels.shape}, not {do.shape}")
             do = np.tile(do, (len(self.wheels), 1))
-        if (row := fast(set_wheels)(self.wheels, do, *self._top_speeds)) >= 0:
+        if (row := unchecked(set_wheels)(self.wheels, do, *self._top_speeds)) >= 0:
             raise ValueError(f"robot {row} cannot drive at {do[row].tolist()}: it needs two finite numbers")
 
     def step(self) -> None:
@@ -130,8 +129,8 @@ class Arena:
             self._advance(wheels, tick_s / steps, step)
             if len(self._carriers):
                 on_floor = self._solids.robots, self._pucks, self._patches, self._puck_grid
-                fast(carry_pucks)(
-                    *on_floor, self._solids.radius_m, self.gripping, self.carrying, self._carriers
+                unchecked(carry_pucks)(
+                    *on_floor, self._solids.radius_m, self.gripping, self._carrying, self._carriers
                 )
         if "odometry" in body.sensors:
             fast(reckon)(self._reckoned, self._noisy_wheels("odometry", body.odometry_noise), tick_s)
@@ -139,7 +138,10 @@ class Arena:
 
     def _advance(self, wheels: Array, step_s: float, step: int) -> None:
         arrays, copy = (wheels, self._moves, self._touching, self.bumps, self.driven_m), 0
-        while (copy := fast(advance)(self._solids, self._solver, *arrays, step_s, step, copy)) < self.copies:
+        while True:
+            copy = unchecked(advance)(self._solids, self._solver, *arrays, step_s, step, copy)
+            if copy == self.copies:
+                return
             contacts = self._solver.contacts
             self._solver = self._solver._replace(contacts=np.zeros(2 * len(contacts), contacts.dtype))
 
@@ -195,7 +197,7 @@ class Arena:
         for rows, value in (
             *((rows, 0) for rows in (self.wheels, self.driven_m, self.bumps, self._reckoned)),
             (self.gripping, True),
-            (self.carrying, NOTHING),
+            (self._carrying, NOTHING),
             (self._carriers, NOBODY),
             (self.boxes, [box.pose for box in settings.boxes]),
             (self.lights, [(light.x_m, light.y_m, light.brightness) for light in settings.lights]),

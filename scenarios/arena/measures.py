@@ -4,8 +4,9 @@ from math import sqrt
 
 import numpy as np
 
+from hubbub.base.floor_plan import FloorPlan
 from hubbub.scenarios.arena.floor import Floor
-from hubbub.scenarios.arena.physics import fast
+from hubbub.scenarios.arena.physics import fast, unchecked
 from hubbub.scenarios.arena.physics.nearby import Array, Grid, new_grid, points_near, sort_into
 
 _MOST_CELLS = 2**22
@@ -16,31 +17,47 @@ def alignment(headings_rad: Array) -> float:
     return float(np.hypot(np.cos(headings_rad).mean(), np.sin(headings_rad).mean()))
 
 
-def largest_group(places: Array, apart_m: float) -> int:
-    """The most robots that are joined by steps of at most `apart_m`."""
-    order, is_reached = np.zeros(len(places), np.int32), np.zeros(len(places), bool)
+def largest_group(places: Array, apart_m: float, plan: FloorPlan | None) -> int:
+    """The most robots that are joined by straight steps of at most `apart_m`, which cross no wall."""
     places, apart_m = np.ascontiguousarray(places, float), max(float(apart_m) * (1 + 1e-12), 1e-9)
-    return int(fast(_largest_group)(places, apart_m, new_grid(len(places)), order, is_reached))
+    grid, leaders, sizes = new_grid(len(places)), np.arange(len(places)), np.ones(len(places), int)
+    pairs, member = np.zeros((2 * len(places), 2), int), 0
+    while member < len(places) and sizes.max() < len(places):
+        member, count = fast(_list_strangers)(places, apart_m, grid, leaders, member, pairs)
+        near = pairs[:count]
+        fast(_join)(near[plan.crossings(*places[near.T]) == 0] if plan else near, leaders, sizes)
+    return int(sizes.max())
 
 
-def _largest_group(places: Array, apart_m: float, grid: Grid, order: Array, is_reached: Array) -> int:
-    sort_into(grid, places, apart_m)
-    largest = reached = 0
-    for founder in range(len(places)):
-        if is_reached[founder]:
-            continue
-        first = asked = reached
-        order[reached], is_reached[founder] = founder, True
-        reached += 1
-        while asked < reached < len(places):
-            x_m, y_m = places[order[asked], 0], places[order[asked], 1]
-            asked += 1
-            for other in grid.found[: points_near(grid, places, apart_m, x_m, y_m)]:
-                if not is_reached[other]:
-                    order[reached], is_reached[other] = other, True
-                    reached += 1
-        largest = max(largest, reached - first)
-    return largest
+def _list_strangers(
+    places: Array, apart_m: float, grid: Grid, leaders: Array, member: int, pairs: Array
+) -> tuple[int, int]:
+    """Lists near pairs of different groups, from a grid's member on. Gives the next member, and a count."""
+    if not member:
+        sort_into(grid, places, apart_m)
+    count = 0
+    while member < len(places) and count + len(places) <= len(pairs):
+        one = grid.members[member]
+        for index in range(points_near(grid, apart_m, places[one, 0], places[one, 1])):
+            pairs[count, 0], pairs[count, 1] = one, grid.found[index]
+            count += _leader(leaders, pairs[count, 0]) != _leader(leaders, pairs[count, 1])
+        member += 1
+    return member, count
+
+
+def _join(pairs: Array, leaders: Array, sizes: Array) -> None:
+    for pair in range(len(pairs)):
+        one, other = _leader(leaders, pairs[pair, 0]), _leader(leaders, pairs[pair, 1])
+        if one != other:
+            leaders[other] = one
+            sizes[one] += sizes[other]
+
+
+def _leader(leaders: Array, robot: int) -> int:
+    while leaders[robot] != robot:
+        leaders[robot] = leaders[leaders[robot]]
+        robot = leaders[robot]
+    return robot
 
 
 class Coverage:
@@ -57,7 +74,7 @@ class Coverage:
             self._is_floor = floor.contains(centres).reshape(cells)
 
     def visit(self, poses: Array) -> None:
-        fast(_visit)(poses, self._frame, self._is_visited)
+        unchecked(_visit)(poses, self._frame, self._is_visited)
 
     @property
     def share(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from hubbub.base.floor_plan import FloorPlan
 from hubbub.scenarios.arena.draws import Draws
-from hubbub.scenarios.arena.physics import fast
+from hubbub.scenarios.arena.physics import fast, unchecked
 from hubbub.scenarios.arena.physics.ground import NOTHING, SHADE, find_patches
 from hubbub.scenarios.arena.physics.nearby import Array
 from hubbub.scenarios.arena.physics.sight import cast_rays, gather_light
@@ -32,13 +32,9 @@ class Sensors:
     def __init__(self, body: BodySettings, sensed: Sensed, draws: Draws) -> None:
         self._body, self._sensed, self._draws = body, sensed, draws
         self._rows = len(sensed.touching)
-        self.angles_rad = {
-            "rays_m": np.arange(body.rays) * tau / body.rays,
-            "whiskers_m": np.array(body.whiskers_rad, float),
-            "light": np.array(body.light_rad, float),
-        }
-        self._aims = {name: (np.cos(angles), np.sin(angles)) for name, angles in self.angles_rad.items()}
-        self.reaches_m = {"rays_m": float(body.ray_m), "whiskers_m": float(body.whisker_m)}
+        angles_rad = {name: fan[1] for name, fan in body.fans.items()} | {"light": body.light_rad}
+        self._aims = {name: (np.cos(angles), np.sin(angles)) for name, angles in angles_rad.items()}
+        self._reaches_m = {name: float(fan[0]) for name, fan in body.fans.items()}
         readers: dict[str, tuple[str, Callable[[str], Array]]] = {
             "rays": ("rays_m", self._distances),
             "whiskers": ("whiskers_m", self._distances),
@@ -49,15 +45,15 @@ class Sensors:
             "odometry": ("odometry", lambda _: sensed.reckoned.copy()),
             "pose": ("pose", self._pose),
         }
-        self.readers = dict(readers[sensor] for sensor in readers if sensor in body.sensors)
+        self._readers = dict(readers[sensor] for sensor in readers if sensor in body.sensors)
 
     def read(self) -> dict[str, Array]:
-        return {name: reader(name) for name, reader in self.readers.items()}
+        return {name: reader(name) for name, reader in self._readers.items()}
 
     def _distances(self, name: str) -> Array:
-        (aheads, lefts), reach_m = self._aims[name], self.reaches_m[name]
+        (aheads, lefts), reach_m = self._aims[name], self._reaches_m[name]
         seen_m = np.empty((self._rows, len(aheads)))
-        fast(cast_rays)(self._sensed.solids, aheads, lefts, reach_m, seen_m)
+        unchecked(cast_rays)(self._sensed.solids, aheads, lefts, reach_m, seen_m)
         if noise_m := self._body.ray_noise_m:
             flat_m = seen_m.ravel()
             hits = np.flatnonzero(flat_m < reach_m)
@@ -93,8 +89,7 @@ class Sensors:
     def _pose(self, name: str) -> Array:
         body, poses = self._body, self._sensed.solids.robots.reshape(-1, 3).copy()
         if body.pose_noise_m or body.pose_noise_rad:
-            poses += (body.pose_noise_m, body.pose_noise_m, body.pose_noise_rad) * self._draws.normal_now(
-                name, 3
-            )
+            spreads = body.pose_noise_m, body.pose_noise_m, body.pose_noise_rad
+            poses += spreads * self._draws.normal_now(name, 3)
             poses[:, 2] = (poses[:, 2] + pi) % tau - pi
         return poses

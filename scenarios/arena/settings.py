@@ -75,6 +75,13 @@ class BodySettings(Section):
             if not 0 < (count := len(getattr(self, name))) <= _MOST_RAYS:
                 raise BadInput(f"body.{name} lists {count} angles, but must list 1 to {_MOST_RAYS}.")
 
+    @property
+    def fans(self) -> dict[str, tuple[float, list[float]]]:
+        """For each sense that holds distances from the rim, their reach and their angles."""
+        rays_rad = [ray * math.tau / self.rays for ray in range(self.rays)]
+        fans = {"rays": (self.ray_m, rays_rad), "whiskers": (self.whisker_m, self.whiskers_rad)}
+        return {f"{sensor}_m": fan for sensor, fan in fans.items() if sensor in self.sensors}
+
 
 class ArenaSettings(Settings):
     robots: int = setting(
@@ -145,6 +152,9 @@ class ArenaSettings(Settings):
                 f"{self.robots:,} robots of radius {body.radius_m:g} m do not fit on {area_m2:.4g} m² of "
                 f"floor. {self.floor.way_to_more_room}"
             )
+
+    def body_for_replay(self) -> dict[str, Any]:
+        return {"robot_radius_m": self.body.radius_m, "rays": self.body.fans}
 
     @property
     def ros_map(self) -> PixelMap | None:

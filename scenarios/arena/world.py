@@ -44,7 +44,8 @@ class OpenArena(World):
         measures: dict[str, Any] = {"coverage": coverage.share, "alignment": None, "largest_group": 0}
         if len(living := np.delete(arena.poses, list(swarm.crashed), axis=0)):
             measures["alignment"] = alignment(living[:, 2])
-            measures["largest_group"] = largest_group(living[:, :2], np.min(self.settings.radio.range_m))
+            range_m = np.min(self.settings.radio.range_m)
+            measures["largest_group"] = largest_group(living[:, :2], range_m, self.settings.floor_plan)
         if len(arena.pucks):
             is_home = np.append(arena.patches[:, IS_HOME], 0)[arena.patches_under(arena.pucks)]
             measures["pucks_home"] = int(is_home.sum())

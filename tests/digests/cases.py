@@ -174,6 +174,25 @@ GROUPS = {
         {"steps": 45},
         {name: NOISES[name] for name in ("plain", "lossy", "crash")} | {"large": {"robots": 40}},
     ),
+    "arena": Group(
+        "arena",
+        {"steps": 250, "robots": 12},
+        {name: NOISES[name] for name in ("plain", "lossy", "noisy senses", "crash")}
+        | {
+            "crowded": {"arena_m": 0.8, "body.ray_m": 0.01},
+            "things": {
+                "walls": [[1, 0, 1, 1]],
+                "boxes": [{"x_m": 1.5, "y_m": 1.5}],
+                "pucks": 9,
+                "lights": [{"x_m": 2}],
+                "patches": [{"x_m": 2, "y_m": 2, "radius_m": 0.5, "home": True}],
+                "body.sensors": ["whiskers", "bump", "floor", "light", "puck", "odometry", "pose"],
+                "body.wheel_noise": 0.1,
+                "body.ray_noise_m": 0.01,
+            },
+        },
+        has_continuous_motion=True,
+    ),
     "asrl": Group(
         "asrl",
         {"max_iterations": 150},

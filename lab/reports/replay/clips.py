@@ -16,6 +16,8 @@ MAX_SHAPES = 5000
 _MAX_CLIP_BYTES = 2**21
 _FARTHEST_M = 1e12
 
+Rays = dict[str, tuple[float, list[float]]]  # by sense: the reach, and the angles
+
 
 @dataclass
 class Clip:
@@ -28,13 +30,13 @@ class Clip:
     moments: int = 0  # instants at which any robot had a turn
 
 
-def encode_clip(clip: Clip, robots: int) -> bytes:
+def encode_clip(clip: Clip, robots: int, rays: Rays | None = None) -> bytes:
     """If the clip is too large, it keeps the turns and frames of only the lowest ids."""
     picture = _picture(clip)
     # Each shown robot takes at least 100 bytes, so do not try what cannot fit.
     shown = min(robots, _MAX_CLIP_BYTES // 100)
     while True:
-        talk = _talk(clip, shown)
+        talk = _talk(clip, shown, rays)
         if (size := len(msgspec.json.encode(talk))) <= _MAX_CLIP_BYTES or not shown:
             break
         shown = int(0.9 * shown * _MAX_CLIP_BYTES / size)
@@ -72,7 +74,7 @@ def tidy(numbers: Any) -> Any:
     return np.nan_to_num(numbers).astype(float).clip(-_FARTHEST_M, _FARTHEST_M).round(4).tolist()
 
 
-def _talk(clip: Clip, shown: int) -> dict[str, Any]:
+def _talk(clip: Clip, shown: int, rays: Rays | None) -> dict[str, Any]:
     """Turns and crashes note how many frames came before them, which tells what each turn heard."""
     turns: list[Any] = []
     frames: list[Any] = []
@@ -83,10 +85,11 @@ def _talk(clip: Clip, shown: int) -> dict[str, Any]:
             rows = zip(record.robots, record.senses, record.rewards, acts)
             for robot, senses, reward, (do, say, tell) in rows:
                 if robot < shown:
-                    texts = map(_text, (senses, reward or None, do, say or None, tell or None))
-                    turns.append([time_s, robot, len(frames), *texts])
-                    if robot in record.sleeps:
-                        turns[-1].append(_sleep(*record.sleeps[robot]))
+                    texts = map(_text, (reward or None, do, say or None, tell or None))
+                    turns.append([time_s, robot, len(frames), _senses(senses), *texts])
+                    sleep = _sleep(*record.sleeps[robot]) if robot in record.sleeps else ""
+                    if sleep or rays:
+                        turns[-1] += [sleep, _hits(senses, rays or {})]
         elif type(record) is Frames:
             frames += [_frame(frame) for frame in record.frames if frame.sender < shown]
         elif isinstance(record, Crash):
@@ -99,6 +102,23 @@ def _text(value: Any) -> str | list[str]:
     if type(value) is list and len(value) <= 32:
         return list(map(as_text, value))
     return "" if value is None else as_text(value)
+
+
+def _senses(senses: Any) -> str | list[str] | dict[str, str]:
+    """Senses with names stay apart, so that a long one does not crowd out the rest."""
+    if type(senses) is dict and 0 < len(senses) <= 32 and all(type(name) is str for name in senses):
+        return {as_label(name): as_text(value) for name, value in senses.items()}
+    return _text(senses)
+
+
+def _hits(senses: Any, rays: Rays) -> dict[str, list[tuple[int, float]]]:
+    """For each sense of rays that was read, the number and distance of each ray that met something."""
+    hits = {}
+    for name, (reach_m, _) in rays.items():
+        if type(senses) is dict and isinstance(read := senses.get(name), list | tuple):
+            numbered = [(ray, far_m) for ray, far_m in enumerate(read) if far_m != reach_m]
+            hits[name] = [(ray, round(far_m, 4)) for ray, far_m in numbered if type(far_m) is float]
+    return hits
 
 
 def _sleep(sleep_s: float | None, wake_on_message: bool) -> str:

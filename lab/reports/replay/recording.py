@@ -44,7 +44,8 @@ _MAX_TITLES, _MAX_CELLS, _MAX_COLUMNS, _MAX_CELL_TEXT = 24, 2000, 40, 60
 class Recording:
     def __init__(self, trace: TraceReader, window: Window) -> None:
         self.trace, self.window = trace, window
-        self.clips: Thinner[Clip] = Thinner(partial(encode_clip, robots=trace.robots), CLIPS_BYTES)
+        encode = partial(encode_clip, robots=trace.robots, rays=trace.header.rays)
+        self.clips: Thinner[Clip] = Thinner(encode, CLIPS_BYTES)
         self.tables: dict[str, Thinner[Table]] = {}
         self.curves: dict[str, Thinner[Plot]] = {}
         self.fates = Counter(delivered=0, lost=0, out_of_range=0)

@@ -36,6 +36,7 @@ def stage(trace: TraceReader, clips: Iterable[dict[str, Any]]) -> dict[str, Any]
     return {
         "spans": spans,
         "radius": radius_m,
+        "rays": trace.header.rays,  # None unless robots have bodies
         "ring": ring,  # where to draw robots that the world never placed
         "bounds": bounds,
         "floorPlan": plan_picture(trace, bounds) if has_plan else None,  # JSON has bytes as base64

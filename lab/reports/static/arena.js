@@ -22,7 +22,8 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
   const stretch = stretchAt(time);
   const robots = robotsAt(stretch, time);
   const spots = robots.map(([x, y]) => point(x, y));
-  const smallest = run.robots <= 32 ? 9 : run.robots <= 5000 ? 1.5 : 0.4;
+  // Bodies keep their true size for as long as they can be seen, so that what touches looks it.
+  const smallest = run.robots <= 32 ? (run.rays ? 3 : 9) : run.robots <= 5000 ? 1.5 : 0.4;
   const radius = clamp(run.radius * scale, smallest, run.ring ? 26 : 200);
 
   const shapes = shapesAt(stretch, time);
@@ -57,6 +58,8 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
   drawMessages(pen, current, { time, linger, chosen, spots, radius });
   const crashed = crashedAt(stretch, time);
   for (const id of markedAt(stretch, time)) disc(pen, ...spots[id], 1.3 * radius, { fill: run.tints.orange });
+  const rays = crashed.has(chosen) ? [] : raysAt(stretch, time, chosen);
+  drawRays(pen, rays, spots[chosen], robots[chosen][2], scale);
   spots.forEach((spot, id) =>
     drawRobot(pen, id, spot, radius, robots[id][2], crashed.has(id), id === chosen),
   );
@@ -71,6 +74,7 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
       drawBubble(pen, spoken.get(sender).body, spots[sender], behind * (radius + 17), taken);
   }
 
+  if (rays.length && radius < 9) drawCloseUp(pen, chosen, rays, [width - 48, height - 48], robots[chosen][2]);
   if (run.ring) write(pen, "This world gives robots no places.", 0, height - 8, { align: "left" });
   else drawScale(pen, height, scale, rangeAt(time, chosen));
   for (const [row, { label }] of eventsAt(time).slice(0, 8).entries()) {
@@ -159,6 +163,24 @@ function drawLink(pen, [x, y], [toX, toY], { fate, flown, width, radius }) {
   for (const turn of [Math.PI / 4, -Math.PI / 4]) {
     stroke(pen, colour, width + 0.5, [barb(turn, 0.75 * size), barb(turn, -0.75 * size)]);
   }
+}
+
+function drawRays(pen, rays, [x, y], heading, scale) {
+  for (const [angle, distance, hits] of rays) {
+    const at = (metres) => [
+      x + metres * scale * Math.cos(heading + angle),
+      y - metres * scale * Math.sin(heading + angle),
+    ];
+    stroke(pen, hits ? run.tints.red : `${GREY}99`, hits ? 2 : 1, [at(run.radius), at(run.radius + distance)]);
+  }
+}
+
+/** The chosen robot and its rays, enlarged, for a floor on which they are too small to see. */
+function drawCloseUp(pen, id, rays, spot, heading) {
+  const scale = 40 / (run.radius + Math.max(...Object.values(run.rays).map(([reach]) => reach)));
+  disc(pen, ...spot, 46, { fill: "white", edge: LINE, width: 1.5 });
+  drawRays(pen, rays, spot, heading, scale);
+  drawRobot(pen, id, spot, run.radius * scale, heading, false, false);
 }
 
 function drawRobot(pen, id, [x, y], radius, heading, isCrashed, isChosen) {

@@ -77,6 +77,9 @@ function sensed(senses) {
   if (Array.isArray(senses) && senses.length === run.senseNames.length) {
     return senses.map((value, index) => element("span", "part", hint(run.senseNames[index]), value));
   }
+  if (typeof senses === "object" && !Array.isArray(senses)) {
+    return Object.entries(senses).map(([name, value]) => element("span", "part", hint(name), value));
+  }
   return senses === "" ? [] : [joined(senses)];
 }
 

@@ -31,9 +31,9 @@ function stretchesOf(clips) {
     for (const pose of clip.poses) stretch.poses.push(pose);
     for (const [time, drawn] of clip.scenes)
       stretch.scenes.push([time, drawn.map((index) => clip.shapes[index])]);
-    for (const [time, robot, frames, senses, reward, did, say, tell, sleep] of clip.turns) {
+    for (const [time, robot, frames, senses, reward, did, say, tell, sleep, hits] of clip.turns) {
       const framesBefore = earlier + frames;
-      stretch.turns.push({ time, robot, framesBefore, senses, reward, did, say, tell, sleep });
+      stretch.turns.push({ time, robot, framesBefore, senses, reward, did, say, tell, sleep, hits });
     }
     for (const [time, robot, frames, restarts] of clip.crashes) {
       stretch.crashes.push({ time, robot, framesBefore: earlier + frames, restarts });
@@ -149,6 +149,16 @@ function robotsAt(stretch, time) {
   return Array.from({ length: run.robots }, (_, robot) =>
     glide(pose(before, robot), pose(after, robot), share),
   );
+}
+
+/** The rays of a robot's latest turn, each as [angle from its heading, distance from its rim, whether it hit]. */
+function raysAt(stretch, time, robot) {
+  const turns = stretch.turnsOf.get(robot) ?? [];
+  const latest = turns[countUpTo(turns, time, (turn) => turn.time) - 1];
+  return Object.entries(latest?.hits ?? {}).flatMap(([sense, hits]) => {
+    const [[reach, angles], distances] = [run.rays[sense], new Map(hits)];
+    return angles.map((angle, ray) => [angle, distances.get(ray) ?? reach, distances.has(ray)]);
+  });
 }
 
 function markedAt({ poses }, time) {

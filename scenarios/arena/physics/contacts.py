@@ -10,6 +10,7 @@ import numpy as np
 
 from hubbub.scenarios.arena.physics.nearby import (
     Array,
+    Grid,
     Oblong,
     away_from,
     points_near,
@@ -38,7 +39,7 @@ CONTACT = np.dtype(
 )
 
 
-def find_contacts(solids: Solids, copy: int, margin_m: float, contacts: Array) -> int:
+def find_contacts(solids: Solids, copy: int, margin_m: float, contacts: Array, is_alone: Array) -> int:
     """Those with a gap under the margin, in an order that does not depend on where bodies are.
 
     Returns their number. If that is `len(contacts)`, there may be more.
@@ -49,16 +50,18 @@ def find_contacts(solids: Solids, copy: int, margin_m: float, contacts: Array) -
     box_reach_m = solids.box_reach_m + max(solids.box_reach_m, radius_m) + margin_m
     sort_into(solids.robot_grid, robots, robot_reach_m)
     sort_into(solids.box_grid, boxes, box_reach_m)
+    _mark_loners(solids.robot_grid, robot_reach_m, is_alone)
     bodies, count = len(robots) + len(boxes), 0
     for robot in range(len(robots)):
         x_m, y_m = robots[robot, 0], robots[robot, 1]
-        for index in range(points_near(solids.robot_grid, robots, robot_reach_m, x_m, y_m)):
+        near = 0 if is_alone[robot] else points_near(solids.robot_grid, robot_reach_m, x_m, y_m)
+        for index in range(near):
             other = solids.robot_grid.found[index]
             if other > robot:
                 centre = robots[other, 0], robots[other, 1], 1.0, 0.0, 0.0, 0.0
                 pair = robot, other, _FEATURES * other
                 count = _add(contacts, count, pair, (x_m, y_m, radius_m), centre, radius_m, margin_m, 1.0)
-        for index in range(points_near(solids.box_grid, boxes, box_reach_m, x_m, y_m)):
+        for index in range(points_near(solids.box_grid, box_reach_m, x_m, y_m)):
             box = solids.box_grid.found[index]
             core = box_at(boxes, kinds, box, rounding_m)
             pair = robot, len(robots) + box, _FEATURES * (len(robots) + box)
@@ -70,7 +73,7 @@ def find_contacts(solids: Solids, copy: int, margin_m: float, contacts: Array) -
     for box in range(len(boxes)):
         x_m, y_m, body = boxes[box, 0], boxes[box, 1], len(robots) + box
         core = box_at(boxes, kinds, box, rounding_m)
-        for index in range(points_near(solids.box_grid, boxes, box_reach_m, x_m, y_m)):
+        for index in range(points_near(solids.box_grid, box_reach_m, x_m, y_m)):
             other = solids.box_grid.found[index]
             if other > box:
                 pair = body, len(robots) + other, _FEATURES * (len(robots) + other)
@@ -83,6 +86,13 @@ def find_contacts(solids: Solids, copy: int, margin_m: float, contacts: Array) -
             pair, line = (body, GROUND, _FEATURES * (bodies + wall)), wall_at(walls.lines, wall)
             count = _add_corners(contacts, count, pair, core, rounding_m, line, 0.0, margin_m)
     return count
+
+
+def _mark_loners(grid: Grid, reach_m: float, is_alone: Array) -> None:
+    """In the grid's order, a large swarm's searches stay in the cache. Most robots then need no other."""
+    for member in range(len(grid.found)):
+        x_m, y_m = grid.places[member, 0], grid.places[member, 1]
+        is_alone[grid.members[member]] = points_near(grid, reach_m, x_m, y_m) == 1
 
 
 def _add_corners(

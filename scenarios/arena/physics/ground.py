@@ -49,7 +49,7 @@ def carry_pucks(
             row, x_m, y_m = copy * robots + robot, poses[copy, robot, 0], poses[copy, robot, 1]
             if carrying[row] == NOTHING and gripping[row]:
                 lowest = len(places)  # of those under it, whatever their order in the grid
-                for puck in grid.found[: points_near(grid, places, radius_m, x_m, y_m)]:
+                for puck in grid.found[: points_near(grid, radius_m, x_m, y_m)]:
                     is_loose = carriers[first_puck + puck] == NOBODY
                     if is_loose and not _is_home(patches[copy], places[puck, 0], places[puck, 1]):
                         lowest = min(lowest, puck)

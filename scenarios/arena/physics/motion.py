@@ -45,7 +45,9 @@ def advance(
             moves[robot, 2], pace_m = turn_rad, max(pace_m, abs(way_m))
         for box in range(robots, len(moves)):
             moves[box, 0] = moves[box, 1] = moves[box, 2] = 0.0
-        count = find_contacts(solids, copy, 2 * FASTEST * pace_m + solver.slack_m, solver.contacts)
+        count = find_contacts(
+            solids, copy, 2 * FASTEST * pace_m + solver.slack_m, solver.contacts, solver.is_alone
+        )
         if count == len(solver.contacts):
             return copy
         if count:

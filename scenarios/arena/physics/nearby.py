@@ -19,35 +19,43 @@ class Grid(NamedTuple):
     """Room to search among one copy's points of one kind."""
 
     starts: Array
-    members: Array
+    members: Array  # the first so many are all the points, with neighbours close together
+    places: Array  # of the members, so that a search reads one stretch of memory
     found: Array
 
 
 def new_grid(points: int) -> Grid:
     starts, members = (np.zeros(size, np.int32) for size in sizes(points))
-    return Grid(starts, members, np.zeros(points, int))
+    return Grid(starts, members, np.zeros((len(members), 2)), np.zeros(points, int))
 
 
 def sort_into(grid: Grid, places: Array, reach_m: float) -> None:
-    if len(places) > _FEW:
+    count = len(places)
+    if count > _FEW:
         fill(places, reach_m, grid.starts, grid.members)
+        count = grid.starts[-1]
+    else:
+        for point in range(count):
+            grid.members[point] = point
+    for index in range(count):
+        point = grid.members[index]
+        grid.places[index, 0], grid.places[index, 1] = places[point, 0], places[point, 1]
 
 
-def points_near(grid: Grid, places: Array, reach_m: float, x_m: float, y_m: float) -> int:
+def points_near(grid: Grid, reach_m: float, x_m: float, y_m: float) -> int:
     """How many points it has put in `grid.found`. The reach is that given to `sort_into`."""
     count = 0
-    if len(places) <= _FEW:
-        for point in range(len(places)):
+    if len(grid.found) <= _FEW:
+        for point in range(len(grid.found)):
             grid.found[count] = point
-            count += _is_within(places[point, 0] - x_m, places[point, 1] - y_m, reach_m)
+            count += _is_within(grid.places[point, 0] - x_m, grid.places[point, 1] - y_m, reach_m)
         return count
     cell = cell_at(x_m, y_m, reach_m, grid.starts)
     for row in range(-1, 2):
         first, end = span(cell, row, grid.starts)
         for index in range(first, end):
-            point = grid.members[index]
-            grid.found[count] = point
-            count += _is_within(places[point, 0] - x_m, places[point, 1] - y_m, reach_m)
+            grid.found[count] = grid.members[index]
+            count += _is_within(grid.places[index, 0] - x_m, grid.places[index, 1] - y_m, reach_m)
     return count
 
 

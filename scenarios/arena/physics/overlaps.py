@@ -24,7 +24,7 @@ def block_discs(solids: Solids, copies: Array, places: Array, radius_m: float, b
             x_m, y_m = places[index, disc, 0], places[index, disc, 1]
             if walls_near(solids.walls, radius_m, x_m, y_m):
                 blockers[index, disc] = WALL
-            for box in solids.box_grid.found[: points_near(solids.box_grid, boxes, reach_m, x_m, y_m)]:
+            for box in solids.box_grid.found[: points_near(solids.box_grid, reach_m, x_m, y_m)]:
                 away_x, away_y = away_from(box_at(boxes, solids.box_kinds, box, 0.0), x_m, y_m)
                 if away_x**2 + away_y**2 < radius_m**2:
                     blockers[index, disc] = solids.robots.shape[1] + box
@@ -39,7 +39,7 @@ def block_robots(solids: Solids, copies: Array, ranks: Array, apart_m: float, bl
         for robot in range(len(poses)):
             if blockers[index, robot] != CLEAR:
                 continue
-            for other in grid.found[: points_near(grid, poses, apart_m, poses[robot, 0], poses[robot, 1])]:
+            for other in grid.found[: points_near(grid, apart_m, poses[robot, 0], poses[robot, 1])]:
                 ahead = ranks[index, other] - ranks[index, robot]
                 if ahead < 0 or (ahead == 0 and other < robot):
                     blockers[index, robot] = other
@@ -57,7 +57,7 @@ def block_boxes(solids: Solids, copies: Array, inset_m: float, blockers: Array) 
             for wall in walls.found[: walls_near(walls, reach_m, x_m, y_m)]:
                 if _do_overlap(core, wall_at(walls.lines, wall)):
                     blockers[index, box] = WALL
-            for other in grid.found[: points_near(grid, boxes, 2 * reach_m, x_m, y_m)]:
+            for other in grid.found[: points_near(grid, 2 * reach_m, x_m, y_m)]:
                 if other < box and _do_overlap(core, box_at(boxes, solids.box_kinds, other, inset_m)):
                     blockers[index, box] = solids.robots.shape[1] + other
 

@@ -19,15 +19,18 @@ def cast_rays(solids: Solids, aheads: Array, lefts: Array, ray_m: float, seen_m:
         poses, boxes = solids.robots[copy], solids.boxes[copy]
         sort_into(solids.robot_grid, poses, robot_reach_m)
         sort_into(solids.box_grid, boxes, box_reach_m)
-        for robot in range(robots):
-            x_m, y_m, seen = poses[robot, 0], poses[robot, 1], seen_m[copy * robots + robot]
-            for ray in range(len(seen)):
-                seen[ray] = ray_m
-            near_robots = points_near(solids.robot_grid, poses, robot_reach_m, x_m, y_m)
-            near_boxes = points_near(solids.box_grid, boxes, box_reach_m, x_m, y_m)
+        for row in range(copy * robots, (copy + 1) * robots):
+            for ray in range(len(aheads)):
+                seen_m[row, ray] = ray_m
+        for member in range(robots):  # in the grid's order, which keeps a large swarm's searches in the cache
+            x_m, y_m = solids.robot_grid.places[member, 0], solids.robot_grid.places[member, 1]
+            near_robots = points_near(solids.robot_grid, robot_reach_m, x_m, y_m)
+            near_boxes = points_near(solids.box_grid, box_reach_m, x_m, y_m)
             near_walls = walls_near(walls, reach_m, x_m, y_m)
             if near_robots + near_boxes + near_walls == 1:  # itself
                 continue
+            robot = solids.robot_grid.members[member]
+            seen = seen_m[copy * robots + robot]
             eye = x_m, y_m, cos(poses[robot, 2]), sin(poses[robot, 2])
             for other in solids.robot_grid.found[:near_robots]:
                 if other != robot:

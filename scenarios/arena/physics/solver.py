@@ -18,7 +18,7 @@ from hubbub.scenarios.arena.physics.nearby import Array
 from hubbub.scenarios.arena.physics.solids import Solids
 
 FASTEST = 1.5  # no point of a body moves further than this many paces: the fastest robot's move
-_SWEEPS = 40
+_SWEEPS, _MOST_SWEEPS = 40, 400  # the more, while bodies would still overlap
 _SETTLED = 1e-3  # paces
 _EASING = 0.3  # the share of an overlap that is undone in a step
 _KEPT_FORCES = 6
@@ -44,6 +44,7 @@ class Solver(NamedTuple):
     contacts: Array
     slots: Array  # for the ground, then for each body that has a contact
     slot_of: Array  # by body
+    is_alone: Array  # by body
     momenta: Array  # by copy and body, as are the forces. Each holds only for the step that it names
     forces: Array
 
@@ -51,7 +52,7 @@ class Solver(NamedTuple):
 def new_solver(copies: int, bodies: int, force_n: float, grip: float, slack_m: float) -> Solver:
     room = np.zeros(bodies + 16, CONTACT), np.zeros(bodies + 1, _SLOT), np.zeros(bodies + 1, np.int32)
     memory = np.zeros((copies, bodies), _MOMENTUM), np.zeros((copies, bodies, _KEPT_FORCES), _FORCE)
-    return Solver(float(force_n), float(grip), float(slack_m), *room, *memory)
+    return Solver(float(force_n), float(grip), float(slack_m), *room, np.zeros(bodies, bool), *memory)
 
 
 def solve(
@@ -65,11 +66,13 @@ def solve(
         for kept in solver.forces[copy, contact.one]:
             if kept.step == step and kept.key == contact.key:
                 _apply(contact, slots, kept.push_n, kept.drag_n)
-    for sweep in range(_SWEEPS):
+    for sweep in range(_MOST_SWEEPS):
         for slot in slots[1:used]:
             if slot.stirred >= sweep - 1:
                 _hold_to_goal(slot, 2 * pace_m)
         if not _sweep(contacts, slots, solver.grip, sweep, _SETTLED * pace_m):
+            break
+        if sweep >= _SWEEPS and sweep % 8 == 0 and not _any_intrudes(contacts, slots, solver.slack_m):
             break
     for slot in slots[1:used]:
         reach = solids.box_reach_m * slot.per_radius_m
@@ -191,14 +194,25 @@ def _scale_move(slot: Array, share: float) -> None:
     )
 
 
+def _intrudes(contact: Array, slots: Array, slack_m: float) -> bool:
+    opening_m, _ = opening_and_sliding(contact, slots)
+    return opening_m < 0 and contact.gap_m + opening_m < -slack_m
+
+
+def _any_intrudes(contacts: Array, slots: Array, slack_m: float) -> bool:
+    for contact in contacts:  # noqa: SIM110, as numba has no generator expressions
+        if _intrudes(contact, slots, slack_m):
+            return True
+    return False
+
+
 def _halt_intruders(contacts: Array, slots: Array, slack_m: float) -> None:
     """In a crush the sweeps may not settle. Standing still is always safe, so nothing ever passes through."""
     is_safe = False
     while not is_safe:
         is_safe = True
         for contact in contacts:
-            opening_m, _ = opening_and_sliding(contact, slots)
-            if opening_m < 0 and contact.gap_m + opening_m < -slack_m:
+            if _intrudes(contact, slots, slack_m):
                 _scale_move(slots[contact.one_slot], 0.0)
                 _scale_move(slots[contact.other_slot], 0.0)
                 is_safe = False

@@ -219,6 +219,14 @@ def test_every_scenario_replays(visit, store, scenario):
         assert table["title"] in page.inner_text("#learning")
 
 
+@pytest.mark.parametrize("arena_m", [1, 50], ids=["in place", "enlarged"])
+def test_the_chosen_robots_rays_are_drawn_and_those_that_hit_stand_out(visit, store, arena_m):
+    page = visit(hubbub.report(store("arena", positions=[[0.1, 0.2], [0.7, 0.5]], arena_m=arena_m, steps=2)))
+    assert VERMILION in colours(page, "#arena") and "rays_m" in page.inner_text("td.sensed")
+    press(page, "n")
+    assert VERMILION not in colours(page, "#arena")
+
+
 def test_a_study_shows_its_figures_and_keeps_names_as_text(visit, tmp_path, markup):
     variants = {markup: {"robots": 2}, r"$\frac{ 漢 <&": {"robots": 3}}
     hubbub.sweep("chatter", variants=variants, steps=3, runs=2, jobs=1, out=tmp_path)

@@ -118,6 +118,15 @@ def test_a_crowd_that_presses_on_a_thin_wall_stays_behind_it_and_can_leave_again
     assert arena.places[:, 0].max() < 2.7
 
 
+def test_a_crowd_that_squeezes_together_still_gets_along():
+    starts = [[1 + 0.18 * column, 3 + 0.18 * row, 0] for column in range(14) for row in range(20)]
+    arena = arena_of(positions=starts, arena_m=10)
+    before_m = arena.places[:, 0].mean()
+    for _ in range(50):
+        drive(arena, toward(arena, arena.places.mean(axis=0) + np.array([2, 0])), 1)
+    assert arena.places[:, 0].mean() - before_m > 0.8 * 0.3 * 5
+
+
 @pytest.mark.parametrize(("pushers", "friction_n", "moves"), [(1, 9, 1), (1, 11, 0), (2, 19, 1), (2, 21, 0)])
 @pytest.mark.parametrize("in_file", [False, True], ids=["abreast", "in file"])
 def test_a_box_slides_just_when_the_robots_forces_add_up_to_its_friction(pushers, friction_n, moves, in_file):

@@ -1,0 +1,116 @@
+from math import cos, pi, sqrt
+
+import numpy as np
+import pytest
+
+from hubbub import Arena, ArenaSettings, BodySettings, Box, Light, Patch
+
+
+def arena_of(body, seeds=(0,), **settings):
+    return Arena(ArenaSettings(body=BodySettings(radius_m=0.1, **body), **settings), seeds=seeds)
+
+
+def test_rays_measure_from_the_rim_anticlockwise_from_straight_ahead():
+    # Facing north: a robot ahead, the arena's wall to the left, a box behind, and nothing to the right.
+    positions, box = [[0.5, 2, pi / 2], [0.56, 2.5, 0]], Box(x_m=0.5, y_m=1.5, angle_rad=pi / 4)
+    rays_m = arena_of({"rays": 8, "ray_m": 0.7}, positions=positions, boxes=[box], arena_m=4).sense()[
+        "rays_m"
+    ]
+    ahead_m, slant_m, behind_m = 0.5 - 0.08 - 0.1, 0.5 * sqrt(2) - 0.1, 0.5 - 0.15 * sqrt(2) - 0.1
+    assert rays_m[0] == pytest.approx([ahead_m, slant_m, 0.4, slant_m, behind_m, 0.7, 0.7, 0.7], abs=1e-8)
+    assert rays_m[0, 5:].tolist() == [0.7] * 3
+
+
+def test_no_ray_slips_through_a_corner():
+    arena = arena_of({"rays": 8, "ray_m": 9}, positions=[[1, 1, 0]], arena_m=2)
+    assert arena.sense()["rays_m"][0] + 0.1 == pytest.approx([1, sqrt(2)] * 4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rays_agree_with_trying_every_robot_and_wall(seed):
+    inner = np.random.default_rng(seed).uniform(0, 6, (8, 4))
+    arena = arena_of({"rays": 7, "ray_m": 0.6}, [seed], robots=80, arena_m=6, walls=inner.tolist())
+    walls = np.vstack([inner, [[0, 0, 6, 0], [6, 0, 6, 6], [6, 6, 0, 6], [0, 6, 0, 0]]]).view(complex)
+    places, rays_m = arena.places @ (1, 1j), arena.sense()["rays_m"]
+    for robot, ray in np.ndindex(rays_m.shape):
+        aim = np.exp(1j * (arena.headings_rad[robot] + 2 * pi * ray / 7))
+        discs, ends = (places - places[robot]) / aim, (walls - places[robot]) / aim
+        discs = discs[(discs.real > 0) & (abs(discs.imag) < 0.1)]
+        first, last = ends[ends.imag.prod(axis=1) < 0].T
+        crossings = (first + (last - first) * first.imag / (first - last).imag).real
+        hits_m = [*discs.real - np.sqrt(0.01 - discs.imag**2), *crossings[crossings > 0], 0.7]
+        assert rays_m[robot, ray] == pytest.approx(min(hits_m) - 0.1, abs=1e-7)
+    assert 0.2 < (rays_m < 0.6).mean() < 0.8
+
+
+def test_whiskers_point_where_they_are_told():
+    body = {"sensors": ["whiskers"], "whiskers_rad": [0.3, -1.2], "whisker_m": 0.2}
+    senses = arena_of(body, positions=[[1.8, 1, 0]], arena_m=2).sense()
+    assert list(senses) == ["whiskers_m"]
+    assert senses["whiskers_m"][0] == pytest.approx([0.2 / cos(0.3) - 0.1, 0.2])
+
+
+def test_bump_holds_while_a_robot_touches_and_odometry_counts_the_slip():
+    arena, bumped = arena_of({"sensors": ["bump", "odometry", "pose"]}, positions=[[1, 0.205, -pi / 2]]), []
+    for speed_mps in [0.1] * 20 + [-0.1] * 2:
+        arena.drive((speed_mps, 0))
+        arena.step()
+        bumped += arena.sense()["bump"].tolist()
+    assert bumped == [False] * 10 + [True] * 10 + [False] * 2 and arena.bumps.tolist() == [1]
+    assert arena.sense()["odometry"][0] == pytest.approx([0.18, 0, 0])
+    assert arena.sense()["pose"][0] == pytest.approx([1, 0.12, -pi / 2])
+
+
+def test_the_floor_sensor_reads_the_top_patch_under_the_centre():
+    patches = [
+        Patch(x_m=1, y_m=1, width_m=2, height_m=1, shade=0.5),
+        Patch(x_m=1, y_m=1, radius_m=0.4, shade=3),
+    ]
+    arena = arena_of({"sensors": ["floor"]}, positions=[[1, 1], [1.3, 1.3], [1, 1.51]], patches=patches)
+    assert arena.sense()["floor"].tolist() == [3, 0.5, 0]
+    arena.patches[1, 2] = 7
+    assert arena.sense()["floor"][0] == 7
+
+
+def test_light_falls_with_distance_and_angle_adds_up_and_stops_at_walls():
+    lights = [Light(x_m=4, y_m=5, brightness=26), Light(x_m=1, y_m=2, brightness=2), Light(x_m=0, y_m=1)]
+    arena = arena_of({"sensors": ["light"]}, positions=[[1, 1, 0]], lights=lights, walls=[[0.5, 0, 0.5, 2]])
+    assert arena.sense()["light"][0] == pytest.approx([3 / 5, 4 / 5 + 1, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("sensor", "noise", "part", "truth", "spread"),
+    [
+        ("rays", "ray_noise_m", 0, 0.05, 0.01),
+        ("whiskers", "ray_noise_m", 0, 0.15 / cos(0.6) - 0.1, 0.01),
+        ("floor", "floor_noise", ..., 0, 0.01),
+        ("light", "light_noise", 0, 0.5, 0.005),
+        ("pose", "pose_noise_m", 1, 1, 0.01),
+        ("pose", "pose_noise_rad", 2, 0, 0.01),
+        ("bump", "switch_noise", ..., 0.01, sqrt(0.01 * 0.99)),
+        ("puck", "switch_noise", ..., 0.01, sqrt(0.01 * 0.99)),
+    ],
+)
+def test_noise_has_the_spread_that_was_set(sensor, noise, part, truth, spread):
+    settings = {"positions": [[1.85, 1, 0]], "arena_m": 2, "lights": [Light(x_m=2.85, y_m=1)]}
+    arena, read = arena_of({"sensors": [sensor], noise: 0.01}, range(100), **settings), []
+    for _ in range(100):
+        read += [column[:, part] for column in arena.sense().values()]
+        arena.step()
+    assert np.mean(read) == pytest.approx(truth, abs=4 * spread / 100)
+    assert np.std(read, axis=0).mean() > spread / 2 and np.std(read) == pytest.approx(spread, rel=0.15)
+
+
+def test_a_noisy_ray_that_meets_nothing_reads_its_reach():
+    assert (arena_of({"ray_noise_m": 1}, positions=[[1, 1]], arena_m=2).sense()["rays_m"] == 0.1).all()
+
+
+@pytest.mark.parametrize("noise", ["wheel_noise", "odometry_noise"])
+def test_each_wheel_errs_by_itself_and_only_one_of_pose_and_odometry_shows_it(noise):
+    arena = arena_of({"sensors": ["odometry"], noise: 0.1}, range(2000), positions=[[1, 1, 0]], arena_m=2)
+    arena.drive((0.1, 0))
+    arena.step()
+    moved, counted = arena.poses - (1, 1, 0), arena.sense()["odometry"]
+    noisy, exact = (moved, counted) if noise == "wheel_noise" else (counted, moved)
+    assert noisy.std(axis=0)[::2] == pytest.approx([0.001 / sqrt(2), 0.001 * sqrt(2) / 0.2], rel=0.1)
+    assert abs(exact - (0.01, 0, 0)).max() < 1e-12
