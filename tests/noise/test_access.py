@@ -70,7 +70,8 @@ def test_setting_senders_aside_gives_the_turns_that_looking_at_all_of_them_would
 def test_a_frame_that_a_move_sets_free_starts_at_once():
     radio = Radio(RadioSettings(range_m=1, airtime_s=0.1), 3, Chance(1), [])
     radio.move([(0, 0), (1, 0), (2, 0)])
-    radio.send(0, [(0, 0, None), (2, 0, None)])
+    radio.send(0, [(0, 0, None)])
+    radio.send(0, [(2, 0, None)])
     radio.advance(30 * MS)
     radio.move([(0, 0), (1, 0), (5, 0)])
     assert [frame.start_ns for frame in radio.advance(500 * MS)] == [0, 30 * MS]
