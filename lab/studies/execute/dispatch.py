@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Future, wait
 from dataclasses import dataclass, field
 from itertools import islice
 from queue import SimpleQueue
@@ -78,8 +78,9 @@ def _run_together(cells: Iterable[Work], pool: Pool) -> list[tuple[Work, int]]:
                 if work not in waiting:
                     waiting.append(work)
     finally:
-        for future in flying:
-            future.cancel()
+        running = [future for future in flying if not future.cancel()]
+        if pool.is_in_threads:  # while they run, `sys.modules` shows their modules and not the program's
+            wait(running)
 
 
 def _death(future: Future[Any]) -> BaseException | None:

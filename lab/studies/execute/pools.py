@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -28,6 +28,7 @@ class Pool:
     jobs: int
     batch_s: float
     hashes: Callable[[list[str]], dict[str, str]] = lambda _names: {}  # of files, if workers have their own
+    is_in_threads: bool = False
 
 
 def choose_pool(
@@ -96,4 +97,5 @@ def _batching(executor: Executor, jobs: int) -> Pool:
         return executor.submit(worker.hashes_here, names).result()
 
     run_batch = partial(worker.run_guest_batch, hubbub_hash())
-    return Pool(lambda *batch: executor.submit(run_batch, *batch), jobs, _BATCH_S, hashes)
+    is_in_threads = isinstance(executor, ThreadPoolExecutor)
+    return Pool(lambda *batch: executor.submit(run_batch, *batch), jobs, _BATCH_S, hashes, is_in_threads)

@@ -4,6 +4,8 @@ import importlib
 import json
 import os
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from enum import Enum
@@ -15,6 +17,7 @@ from saying import TURNS, python, robot, total, totals, write
 
 import hubbub
 from hubbub import BadInput
+from hubbub.studies.execute import worker
 
 
 def everywhere(sweep, **settings):
@@ -125,6 +128,24 @@ def test_an_edit_that_cannot_be_undone_asks_for_a_reload(sweep, old, new):
     with pytest.raises(BadInput, match="edited since mybot was imported"):
         sweep(robot=mybot.Bot)
     assert totals(sweep(robot=importlib.reload(mybot).Bot)) == [14 * TURNS] * 2
+
+
+def test_a_sweep_in_threads_that_fails_leaves_no_run_going(monkeypatch):
+    began, ended = threading.Event(), []
+
+    def run_batch(_hash, _task, seeds, _patience_s):
+        if seeds == [0]:
+            began.wait()
+            raise BadInput("refused")
+        began.set()
+        time.sleep(0.1)
+        ended.append(seeds)
+
+    monkeypatch.setattr(worker, "run_guest_batch", run_batch)
+    with ThreadPoolExecutor(2) as executor:
+        with pytest.raises(BadInput, match="refused"):
+            hubbub.sweep("chatter", runs=2, executor=executor)
+        assert ended == [[1]]
 
 
 def test_a_change_that_cannot_be_sent_fails_only_the_runs_that_use_it(sweep):
