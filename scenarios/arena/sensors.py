@@ -32,7 +32,7 @@ class Sensors:
     def __init__(self, body: BodySettings, sensed: Sensed, draws: Draws) -> None:
         self._body, self._sensed, self._draws = body, sensed, draws
         self._rows = len(sensed.touching)
-        angles_rad = {name: fan[1] for name, fan in body.fans.items()} | {"light": body.light_rad}
+        angles_rad = {name: fan[1] for name, fan in body.fans.items()} | {"light": body.light_angles_rad}
         self._aims = {name: (np.cos(angles), np.sin(angles)) for name, angles in angles_rad.items()}
         self._reaches_m = {name: float(fan[0]) for name, fan in body.fans.items()}
         readers: dict[str, tuple[str, Callable[[str], Array]]] = {

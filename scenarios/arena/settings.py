@@ -33,12 +33,12 @@ def _spread(meaning: str, *sensors: Sensor) -> Any:
     return setting(0.0, meaning, least=0, most=1e3, needs=_sensing(*sensors) if sensors else None)
 
 
-def _angles(default: list[float], meaning: str, sensor: Sensor) -> Any:
+def _angles(default: list[float] | None, meaning: str, sensor: Sensor) -> Any:
     return setting(default, meaning, least=-math.tau, most=math.tau, needs=_sensing(sensor))
 
 
 class BodySettings(Section):
-    radius_m: float = setting(0.085, "A robot is a disc", least=1e-3, most=1e3)
+    radius_m: float = setting(0.085, "Radius of a robot, which is a disc", least=1e-3, most=1e3)
     top_speed_mps: float = setting(0.3, "A faster `do` is cut to this", least=0, most=1e6)
     top_turn_radps: float = setting(6.0, "A faster turn is cut to this", least=0, most=1e3)
     force_n: float = setting(10.0, "The most that a robot pushes or resists with", least=1e-3, most=1e6)
@@ -48,15 +48,15 @@ class BodySettings(Section):
         ["rays"], "Any of rays, whiskers, bump, floor, light, puck, odometry, pose"
     )
     rays: int = setting(
-        24, "Rays, anticlockwise from straight ahead", least=1, most=_MOST_RAYS, needs=_sensing("rays")
+        24, "Rays, evenly round from straight ahead", least=1, most=_MOST_RAYS, needs=_sensing("rays")
     )
     ray_m: float = setting(0.1, "A ray's reach from the rim", above=0, most=1e3, needs=_sensing("rays"))
     whiskers_rad: list[float] = _angles([0.6, -0.6], "Where each whisker points", "whiskers")
     whisker_m: float = setting(
         0.15, "A whisker's reach from the rim", above=0, most=1e3, needs=_sensing("whiskers")
     )
-    light_rad: list[float] = _angles(
-        [0.0, math.pi / 2, math.pi, -math.pi / 2], "Where each light sensor points", "light"
+    light_rad: list[float] | None = _angles(
+        None, "Where each light sensor points; unset, ahead, left, behind and right", "light"
     )
 
     wheel_noise: float = _spread("Spread of each wheel's speed, as a share of it")
@@ -71,9 +71,13 @@ class BodySettings(Section):
     pose_noise_rad: float = _spread("Spread of the pose's heading", "pose")
 
     def __post_init__(self) -> None:
-        for name in ("whiskers_rad", "light_rad"):
-            if not 0 < (count := len(getattr(self, name))) <= _MOST_RAYS:
-                raise BadInput(f"body.{name} lists {count} angles, but must list 1 to {_MOST_RAYS}.")
+        for name, angles in ("whiskers_rad", self.whiskers_rad), ("light_rad", self.light_angles_rad):
+            if not 0 < len(angles) <= _MOST_RAYS:
+                raise BadInput(f"body.{name} lists {len(angles)} angles, but must list 1 to {_MOST_RAYS}.")
+
+    @property
+    def light_angles_rad(self) -> list[float]:
+        return [0.0, math.pi / 2, math.pi, -math.pi / 2] if self.light_rad is None else self.light_rad
 
     @property
     def fans(self) -> dict[str, tuple[float, list[float]]]:
@@ -104,11 +108,13 @@ class ArenaSettings(Settings):
         most=1e9,
     )
     body: BodySettings = setting(BodySettings(), "The robots' bodies")
-    boxes: list[Box] = setting([], "To push: x_m, y_m, length_m, depth_m, angle_rad, friction_n")
-    patches: list[Patch] = setting([], "Of floor: x_m, y_m, radius_m or width_m and height_m, shade, home")
-    lights: list[Light] = setting([], "Lamps: x_m, y_m, brightness")
+    boxes: list[Box] = setting([], "To push; each has x_m, y_m, length_m, depth_m, angle_rad, friction_n")
+    patches: list[Patch] = setting(
+        [], "Of floor; each has x_m, y_m, radius_m or width_m and height_m, shade, home"
+    )
+    lights: list[Light] = setting([], "To sense; each has x_m, y_m, brightness")
     pucks: int | list[tuple[float, float]] = setting(
-        0, "To carry: how many lie at random, or [[x, y], ...]", least=-1e9, most=1e9
+        0, "To carry; how many lie at random, or [[x, y], ...]", least=-1e9, most=1e9
     )
 
     def __post_init__(self) -> None:
