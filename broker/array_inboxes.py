@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from hubbub.broker.arrays.rows import Array, Ids, plain_rows
+from hubbub.base.rows import as_plain
+from hubbub.broker.arrays.rows import Array, Ids
 from hubbub.noise.radio.receptions import Receptions
 
 MEASURES = ("distance_m", "bearing_rad", "rssi_dbm")
@@ -101,15 +102,11 @@ def joined(parts: list[Receptions]) -> Receptions:
     )
 
 
-def plain_bodies(bodies: Array | list[Any]) -> list[Any]:
-    return bodies if isinstance(bodies, list) else list(plain_rows(bodies))
-
-
 def _joined_bodies(parts: list[Any]) -> Array | list[Any]:
     forms = {None if isinstance(part, list) else (part.dtype, part.shape[1:]) for part in parts}
     if len(forms) == 1 and None not in forms:
         return np.concatenate(parts)
-    return list(chain.from_iterable(map(plain_bodies, parts)))
+    return list(chain.from_iterable(map(as_plain, parts)))
 
 
 def _joined_measure(parts: list[Receptions], name: str) -> Array | None:

@@ -88,7 +88,7 @@ class Dealer:
         self._trace.record(as_bytes)
         _, _, robots, senses, rewards = record
         self.turns += len(robots)
-        turns = Batch(now_ns / NS_PER_S, robots, senses, self._inboxes.collect(robots), rewards)
+        turns = Batch(now_ns / NS_PER_S, robots, senses, self._inboxes.plain.take(robots), rewards)
         if self._clocks:
             turns.own_times_s = list(map(self._clocks.reading_s, robots, repeat(now_ns)))
         return turns

@@ -10,9 +10,10 @@ import simpy
 from numpy.typing import ArrayLike
 
 from hubbub.base.payload import checked
+from hubbub.base.rows import plain_rows
 from hubbub.base.time import NS_PER_S
 from hubbub.broker.arrays.offer import Offer, checked_offer
-from hubbub.broker.arrays.rows import Array, plain_rows
+from hubbub.broker.arrays.rows import Array
 from hubbub.broker.clock import Clock
 from hubbub.broker.jobs import Batch, PlainAct, Request
 from hubbub.broker.record.contract import START_TEST

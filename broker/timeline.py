@@ -40,7 +40,7 @@ class Timeline:
                 self.crashed.discard(robot)
             else:
                 self.crashed.add(robot)
-            self._inboxes.collect([robot])
+            self._inboxes.plain.take([robot])
             self._inboxes.trace.note("restart" if with_fresh else "crash", now_ns, robot)
         if replaced:
             self._inboxes.arrays.take(np.unique([robot for robot, _ in replaced]))

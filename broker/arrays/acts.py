@@ -8,8 +8,9 @@ import numpy as np
 from msgspec import Struct
 
 from hubbub.agents import Acts
+from hubbub.base.rows import plain_rows
 from hubbub.broker.arrays.offer import do_rows, finite_numbers
-from hubbub.broker.arrays.rows import NUMBERS, Array, Ids, plain_rows
+from hubbub.broker.arrays.rows import NUMBERS, Array, Ids
 from hubbub.broker.jobs import MAX_ANSWER_BYTES, RobotFault, sendable
 
 Said = tuple[Ids, Array]  # increasing senders, and a body from each

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from hubbub.agents import Message
+from hubbub.base.rows import as_plain, plain_rows
 from hubbub.base.time import NS_PER_S
-from hubbub.broker.array_inboxes import MEASURES, plain_bodies
+from hubbub.broker.array_inboxes import MEASURES
 from hubbub.broker.arrays.acts import (
     Answer,
     Said,
@@ -22,7 +23,7 @@ from hubbub.broker.arrays.acts import (
 )
 from hubbub.broker.arrays.groups import Groups
 from hubbub.broker.arrays.offer import do_rows
-from hubbub.broker.arrays.rows import Array, Ids, Lazy, packed, plain_acts, plain_rows, plain_senses
+from hubbub.broker.arrays.rows import Array, Ids, Lazy, packed, plain_acts, plain_senses
 from hubbub.broker.dealer import Dealt
 from hubbub.broker.jobs import Batch, PlainAct
 from hubbub.broker.own_clocks import OwnClocks
@@ -127,7 +128,7 @@ class Whole:
     def _messages(self) -> Iterator[tuple[int, Message]]:
         receptions, clocks = self._receptions, self._clocks
         senders, arrivals_ns = receptions.sender.tolist(), receptions.arrived_ns.tolist()
-        bodies, columns = plain_bodies(receptions.bodies), [getattr(receptions, name) for name in MEASURES]
+        bodies, columns = as_plain(receptions.bodies), [getattr(receptions, name) for name in MEASURES]
         for place, (listener, each) in enumerate(
             zip(receptions.listener.tolist(), receptions.message.tolist())
         ):

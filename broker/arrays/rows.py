@@ -1,6 +1,5 @@
 """Arrays with a row for each robot: as they are stored and sent, and as plain values."""
 
-import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from math import isnan
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hubbub.base.payload import copied
+from hubbub.base.rows import plain_rows
 
 Array = NDArray[Any]
 Ids = NDArray[np.int64]
@@ -33,15 +32,6 @@ def unpacked(fields: Any) -> Array:
 
 
 _NAMES = [dtype.str for dtype in NUMBERS]
-
-
-def plain_rows(array: Array) -> Iterable[Any]:
-    """Each row as a number or a tuple."""
-    if array.ndim == 1:
-        return array.tolist()  # type: ignore[no-any-return]
-    if array.ndim == 2 and array.size:
-        return struct.iter_unpack(f"{array.shape[1]}{array.dtype.char}", np.ascontiguousarray(array).data)
-    return copied(array)  # type: ignore[no-any-return]
 
 
 def plain_senses(senses: Columns, count: int, lost: Array | None = None) -> Iterator[Any]:

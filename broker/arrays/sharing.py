@@ -8,10 +8,11 @@ import numpy as np
 
 from hubbub.agents import Heard, Turns
 from hubbub.base.payload import copied
+from hubbub.base.rows import plain_rows
 from hubbub.base.time import NS_PER_S
 from hubbub.broker.array_inboxes import MEASURES, NOTHING, only
 from hubbub.broker.arrays.groups import PLAIN, Groups, Kind, sorted_out
-from hubbub.broker.arrays.rows import Array, Ids, Lazy, picked, plain_rows, plain_senses
+from hubbub.broker.arrays.rows import Array, Ids, Lazy, picked, plain_senses
 from hubbub.broker.arrays.stacking import stacked_rewards, stacked_senses, with_nan
 from hubbub.broker.dealer import Dealt
 from hubbub.broker.inboxes import Inboxes
@@ -81,7 +82,7 @@ class Sharer:
         senses = Lazy(len(robots), plain_senses, dealt.senses, len(robots), dealt.lost)
         if isinstance(rewards, np.ndarray):
             rewards = list(plain_rows(rewards))
-        heard = self._inboxes.collect(robots)
+        heard = self._inboxes.plain.take(robots)
         batch = Batch(now_ns / NS_PER_S, robots, senses, heard, rewards or [0.0] * len(robots))
         if clocks:
             batch.own_times_s = list(map(clocks.reading_s, robots, repeat(now_ns)))

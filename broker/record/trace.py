@@ -56,9 +56,12 @@ class Trace:
 
     def frames(self, outcome: Outcome | tuple[()]) -> None:
         if outcome:
-            rows, listeners, fates, bodies, *rare = structs.astuple(outcome.settled)
-            both = (bodies, None) if type(bodies) is list else (None, packed(bodies))
-            self.record(self._encode(("frame_columns", rows, listeners, fates, *both, *rare)))
+            rows, listeners, fates, bodies, measured, measures, garbled, own = structs.astuple(
+                outcome.settled
+            )
+            listed, array = (bodies, None) if type(bodies) is list else (None, packed(bodies))
+            fields = "frame_columns", rows, listeners, fates, listed, array, measured, measures, garbled, own
+            self.record(self._encode(fields))
 
     def record_fields(self, *fields: Any) -> None:
         self.record(self._encode(fields))

@@ -17,9 +17,10 @@ from msgspec.structs import astuple, replace
 from hubbub.agents import Acts, Heard, Turns
 from hubbub.base.exact_json import untagged
 from hubbub.base.payload import pack
+from hubbub.base.rows import plain_rows
 from hubbub.broker.arrays.acts import Answer, do_as_values, sleeps_of, spoken
 from hubbub.broker.arrays.apart import each_alone, mapped
-from hubbub.broker.arrays.rows import Array, plain_rows
+from hubbub.broker.arrays.rows import Array
 from hubbub.broker.arrays.serving import Served
 from hubbub.broker.jobs import Batch, Recipe, Replacement, Request, RobotFault, Share, sendable
 from hubbub.broker.record.contract import SAVE

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hubbub.base.rows import as_plain
+
 Rows = NDArray[Any]  # a number, or a row of numbers, for each message
 
 
@@ -38,10 +40,3 @@ class Bodies:
     def keep_only(self, places: NDArray[np.integer[Any]]) -> None:
         """They get the places 0, 1, 2, ..."""
         self._kept, self.count = self.take(places), len(places)
-
-
-def as_plain(bodies: list[Any] | Rows) -> list[Any]:
-    """As plain robots hear them."""
-    if isinstance(bodies, list):
-        return bodies
-    return bodies.tolist() if bodies.ndim == 1 else list(map(tuple, bodies.tolist()))

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from hubbub.base.rows import as_plain
 from hubbub.base.time import NS_PER_S
 from hubbub.noise.radio.air import Air, FrameRow, Pair, State, free_row
-from hubbub.noise.radio.bodies import Bodies, as_plain
+from hubbub.noise.radio.bodies import Bodies
 from hubbub.noise.radio.fates import DELIVERED, GARBLED, LOST, NAMES, OUT_OF_RANGE
 from hubbub.noise.radio.receptions import Receptions
 from hubbub.noise.radio.settled import MEASURES, Settled, SettledRow

@@ -5,8 +5,9 @@ arrives. The radio keeps no time of its own: told the time, it catches up, which
 at once. They are rows in the tables of `air`, not objects.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from operator import attrgetter, itemgetter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
+from struct import pack_into
 from typing import Any
 
 import numpy as np
@@ -37,14 +38,13 @@ from hubbub.noise.radio.space import Places
 from hubbub.noise.radio.stages.barriers import Barrier
 from hubbub.noise.radio.stages.chain import Chain
 from hubbub.noise.radio.store import Store
-from hubbub.noise.radio.tables import Numbers
+from hubbub.noise.radio.tables import Numbers, Table
 
 FRESH_NUMBERS = 10**9  # after each fresh start, frames are numbered from the next multiple of this
 _SPARE_BODIES = 1024
 _channel_rules = attrgetter(
     "access", "airtime_s", "bitrate_bps", "slot_bytes", "sense_s", "capture_db", "sensitivity_dbm"
 )
-_sender, _body, _addressee = map(itemgetter, range(3))
 
 
 class Outcome(Struct, gc=False):
@@ -77,6 +77,7 @@ class Radio:
         self._outbox = Outbox(store, self._bodies, self._chain)
         self._access_chance, self._configured_loss = chance.about("access"), settings.loss
         self._channel, self._resender = self._new_channel(), Resender(store)
+        self._said = Table(store, np.int64, 2 * robots)  # the senders of a batch, and then its sizes
         self._encode = msgpack.Encoder().encode
         self._now_ns, self._is_any_crashed = 0, False
         self.retune(settings, 0)
@@ -87,24 +88,39 @@ class Radio:
         self, now_ns: int, said: Sequence[tuple[int, Any, int | None]], bits: Mapping[int, int] | None = None
     ) -> None:
         """Take messages as (sender, body, addressee or None), and by place the bits of those with arrays."""
-        bodies, addressees = list(map(_body, said)), list(map(_addressee, said))
+        addressees = {place: to for place, (_, _, to) in enumerate(said) if to is not None}
+        self.send_columns(now_ns, [each[0] for each in said], [each[1] for each in said], addressees, bits)
+
+    def send_columns(
+        self,
+        now_ns: int,
+        senders: list[int],
+        bodies: list[Any],
+        addressees: Mapping[int, int],
+        bits: Mapping[int, int] | None,
+    ) -> None:
+        """As `send`, with the addressees by place. It may keep and change `bodies`."""
+        sizes: Iterable[int]
         if self.settings.bits_per_number:
             sized = [quantised(body, self.settings.bits_per_number) for body in bodies]
-            bodies, sizes, unit = [body for body, _ in sized], [size for _, size in sized], 1
+            bodies, sizes, unit_bits = [body for body, _ in sized], [size for _, size in sized], 1
         else:
-            sizes, unit = list(map(len, map(self._encode, bodies))), 8
+            sizes, unit_bits = map(len, map(self._encode, bodies)), 8
             if bits:
-                sizes, unit = [bits.get(place, 8 * size) for place, size in enumerate(sizes)], 1
-        is_addressed = addressees.count(None) < len(said)
-        addressees = [NONE if to is None else to for to in addressees] if is_addressed else []
-        self._send(now_ns, list(map(_sender, said)), addressees, bodies, sizes, unit)
+                sizes, unit_bits = [bits.get(place, 8 * size) for place, size in enumerate(sizes)], 1
+        if 2 * (count := len(senders)) > self._said.length:
+            self._said.grow(2 * count)
+        pack_into(f"{2 * count}q", self._said.array, 0, *senders, *sizes)  # far quicker than numpy
+        self._send(now_ns, bodies, unit_bits, addressees)
 
     def send_rows(self, now_ns: int, senders: NDArray[np.int64], bodies: Rows) -> None:
         """Take a broadcast from each sender: a number, or a row of them."""
         bits = 8 * bodies[:1].nbytes
         if self.settings.bits_per_number:
             bodies, bits = quantised_rows(self._store, bodies, self.settings.bits_per_number)
-        self._send(now_ns, senders, [], bodies, [], bits)
+        self._said.grow(2 * (count := len(senders)))
+        self._said.array[:count], self._said.array[count : 2 * count] = senders, 1
+        self._send(now_ns, bodies, bits, {})
 
     def advance(self, now_ns: int) -> Outcome | tuple[()]:
         while (change_ns := self.links.next_change_ns) <= now_ns:
@@ -152,7 +168,9 @@ class Radio:
             stations[name][list(robots)] = True
         self._is_any_crashed = bool(crashed)
         if self._state.waiting and (muted or dying):
-            store.run(evict_each, store.integers(sorted(muted | dying)), now_ns)
+            leaving = Table(store, np.int64, len(muted | dying))
+            leaving.array[:] = sorted(muted | dying)
+            store.run(evict_each, leaving.rows, now_ns)
             self._channel.forget_evicted(now_ns)
         if dying and self._state.parcels:
             self._resender.forget(dying)
@@ -201,7 +219,7 @@ class Radio:
 
     def _rehearse(self) -> None:
         """Run the loops on no frames, as loading them is part of starting."""
-        self._send(0, [], [], [], [], 0)
+        self._send(0, [], 0, {})
         self._transmit(0)
         self._channel.reconsider(0)
         self._pass_stages(0)
@@ -210,19 +228,21 @@ class Radio:
         self._cut_short(0)
 
     def _send(
-        self, now_ns: int, senders: Any, addressees: Any, bodies: Any, sizes: Any, unit_bits: int
+        self, now_ns: int, bodies: list[Any] | Rows, unit_bits: int, addressees: Mapping[int, int]
     ) -> None:
-        store, state = self._store, self._state
+        store, state, count = self._store, self._state, len(bodies)
         self._now_ns = now_ns
-        store.room_for_frames(len(senders))
-        if not state.frames:
+        if not (frames := state.frames):
             self._bodies.count = 0
-        elif self._bodies.count > 2 * state.frames + _SPARE_BODIES:
+        elif self._bodies.count > 2 * frames + _SPARE_BODIES:
             self._drop_unused_bodies()
-        integers, first_body = store.integers, self._bodies.add(bodies)
-        lacks_links = store.run(
-            _take, integers(senders), integers(addressees), integers(sizes), unit_bits, first_body, now_ns
-        )
+        if frames + count > store.frames.length or frames + count > limits.MAX_FRAMES:
+            store.room_for_frames(count)
+        lacks_links = store.run(_take, self._said.rows, count, unit_bits, self._bodies.add(bodies), now_ns)
+        if addressees:
+            slots, column = store.new.rows, store.frames.array["to"]
+            for place, to in addressees.items():
+                column[slots[place]] = to
         if state.repeats or state.acks:
             self._resender.add_copies()
         if lacks_links or self.links.lists_anew:
@@ -296,28 +316,15 @@ class Radio:
         self._outbox.add_ended()
 
 
-def _take(
-    air: Air,
-    senders: Numbers,
-    addressees: Numbers,
-    sizes: Numbers,
-    unit_bits: int,
-    first_body: int,
-    now_ns: int,
-) -> bool:
-    """Make new frames. With no `addressees` all are broadcasts, and with no `sizes` each is one unit.
-
-    Tells whether any sender lacks its links.
-    """
+def _take(air: Air, said: Numbers, count: int, unit_bits: int, first_body: int, now_ns: int) -> bool:
+    """Make new broadcasts. Tells whether any sender lacks its links."""
     state, lacks_links = air.state[0], False
-    for place in range(len(senders)):
-        station = air.stations[senders[place]]
-        air.new[place] = slot = new_frame(state, air.frames, station, senders[place], now_ns)
+    for place in range(count):
+        station = air.stations[said[place]]
+        air.new[place] = slot = new_frame(state, air.frames, station, said[place], now_ns)
         frame = air.frames[slot]
-        frame.body, frame.bits = first_body + place, unit_bits * sizes[place] if len(sizes) else unit_bits
-        if len(addressees):
-            frame.to = addressees[place]
+        frame.body, frame.bits = first_body + place, unit_bits * said[count + place]
         lacks_links = lacks_links or station.survey != state.survey
-    state.new = len(senders)
-    state.sent += len(senders)
+    state.new = count
+    state.sent += count
     return lacks_links

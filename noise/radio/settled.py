@@ -6,8 +6,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from hubbub.base.rows import as_plain
 from hubbub.noise.radio.air import NONE
-from hubbub.noise.radio.bodies import Rows, as_plain
+from hubbub.noise.radio.bodies import Rows
 from hubbub.noise.radio.fates import DELIVERED, NAMES
 from hubbub.noise.radio.frame import Frame
 from hubbub.noise.radio.tables import Byte, Flag, Int32, Int64

@@ -5,7 +5,6 @@ views of the same memory, which Python reads ten times as fast as numpy's record
 the loop keeps to 64-bit integers, and to functions that Python and numba both take from the C library.
 """
 
-from collections.abc import Sequence
 from functools import cache
 from typing import Annotated, Any
 from weakref import WeakSet
@@ -83,7 +82,7 @@ class Runner:
         self.is_compiled = robots > _MOST_PLAIN_ROBOTS or Runner._lost_us >= _LOADING_NUMBA_US
         self.tables: WeakSet[Table] = WeakSet()
         self.shared: Any = None
-        self._loss_a_frame_us = 3 + 2 * robots
+        self._loss_a_frame_us = 8 + 2 * robots
 
     def run(self, loop: Loop, *arguments: Any) -> Any:
         """A loop's arguments must have the same types in every call."""
@@ -93,12 +92,6 @@ class Runner:
             # No loop allocates, so none needs to count references, which would cost more than its work.
             fast = self._compiled[loop] = compiled_for(loop, (self.shared, *arguments), _nrt=False)
         return fast(self.shared, *arguments)
-
-    def integers(self, values: Sequence[int] | np.ndarray[Any, Any]) -> Numbers:
-        """As a loop's argument."""
-        if self.is_compiled:
-            return np.ascontiguousarray(values, np.int64)
-        return values.tolist() if isinstance(values, np.ndarray) else values
 
     def note_work(self, frames: int) -> None:
         """Compile once plain loops have lost as much time as loading numba takes."""

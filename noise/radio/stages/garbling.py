@@ -4,9 +4,10 @@ from math import log1p
 from typing import Any
 
 from hubbub.base.payload import UNSENDABLE, checked, new_packer, unpack
+from hubbub.base.rows import as_plain
 from hubbub.noise.chance import keyed_draw
 from hubbub.noise.radio.air import NONE
-from hubbub.noise.radio.bodies import Bodies, as_plain
+from hubbub.noise.radio.bodies import Bodies
 from hubbub.noise.radio.fates import CORRUPTED, DELIVERED, GARBLED
 from hubbub.noise.radio.store import Store
 

@@ -6,9 +6,10 @@ from operator import index, itemgetter
 from typing import Any
 
 from hubbub.base.payload import checked, pack
+from hubbub.base.rows import as_plain
 from hubbub.noise.chance import Chance
 from hubbub.noise.radio.air import NONE
-from hubbub.noise.radio.bodies import Bodies, as_plain
+from hubbub.noise.radio.bodies import Bodies
 from hubbub.noise.radio.fates import FateNames
 from hubbub.noise.radio.frame import Frame
 from hubbub.noise.radio.links.links import Links
