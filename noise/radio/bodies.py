@@ -33,9 +33,11 @@ class Bodies:
             kept[first : self.count] = bodies
         return first
 
-    def take(self, places: NDArray[np.integer[Any]]) -> list[Any] | Rows:
+    def take(self, places: NDArray[np.integer[Any]] | memoryview) -> list[Any] | Rows:
         kept = self._kept
-        return list(map(kept.__getitem__, places.tolist())) if type(kept) is list else kept.take(places, 0)
+        if type(kept) is not list:
+            return kept.take(places, 0)  # type: ignore[no-any-return]
+        return [kept[place] for place in places.tolist()]
 
     def keep_only(self, places: NDArray[np.integer[Any]]) -> None:
         """They get the places 0, 1, 2, ..."""

@@ -79,7 +79,7 @@ class Outbox:
             return None
         messages, heard, missed = filled.messages, filled.heard, filled.missed
         filled.frames = filled.messages = filled.heard = filled.missed = 0
-        bodies = self._bodies.take(self._body_places.array[:messages])
+        bodies = self._bodies.take(self._body_places.numbers[:messages])
         rows, listeners, fates = self._bytes
         settled = Settled(
             rows[: frames * _ROW_BYTES], listeners[: 4 * heard], fates[: missed * _PAIR_BYTES], bodies

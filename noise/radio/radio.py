@@ -110,7 +110,7 @@ class Radio:
                 sizes, unit_bits = [bits.get(place, 8 * size) for place, size in enumerate(sizes)], 1
         if 2 * (count := len(senders)) > self._said.length:
             self._said.grow(2 * count)
-        pack_into(f"{2 * count}q", self._said.array, 0, *senders, *sizes)  # far quicker than numpy
+        pack_into(f"{2 * count}q", self._said.numbers, 0, *senders, *sizes)  # far quicker than numpy
         self._send(now_ns, bodies, unit_bits, addressees)
 
     def send_rows(self, now_ns: int, senders: NDArray[np.int64], bodies: Rows) -> None:
@@ -240,7 +240,7 @@ class Radio:
             store.room_for_frames(count)
         lacks_links = store.run(_take, self._said.rows, count, unit_bits, self._bodies.add(bodies), now_ns)
         if addressees:
-            slots, column = store.new.rows, store.frames.array["to"]
+            slots, column = store.new.numbers, store.frames.array["to"]
             for place, to in addressees.items():
                 column[slots[place]] = to
         if state.repeats or state.acks:
@@ -269,7 +269,9 @@ class Radio:
             self._channel.reconsider(now_ns)
 
     def _next_arrival_ns(self) -> int:
-        return self._now_ns if self._state.ended else min(self._channel.next_ns(), self._late.rows[NEXT_NS])
+        return (
+            self._now_ns if self._state.ended else min(self._channel.next_ns(), self._late.numbers[NEXT_NS])
+        )
 
     def _catch_up(self, now_ns: int) -> None:
         """Arrivals and timeouts cause more frames, so stop at each moment at which there may be one."""
@@ -292,7 +294,7 @@ class Radio:
     def _settle(self, now_ns: int) -> None:
         if self._channel.next_ns() <= now_ns:
             self._channel.proceed(now_ns)
-        if self._state.ended or self._late.rows[NEXT_NS] <= now_ns:
+        if self._state.ended or self._late.numbers[NEXT_NS] <= now_ns:
             self._pass_stages(now_ns)
 
     def _pass_stages(self, now_ns: int) -> None:
@@ -301,7 +303,7 @@ class Radio:
             limits.check_receptions(int(store.frames.array["count"][store.ended_slots()].sum()))
         if not self._chain.is_empty:
             self._chain.apply(now_ns)
-        if self._chain.may_delay or late.rows[0]:
+        if self._chain.may_delay or late.numbers[0]:
             late.grow(heap_length(state.frames))
             store.run(hold_back, late.rows, now_ns)
         if self._is_any_crashed:

@@ -53,7 +53,7 @@ class Resender:
 
     def next_ns(self) -> int:
         """When a message is next sent again, unless it is acknowledged first."""
-        return int(self._timeouts.rows[NEXT_NS])
+        return self._timeouts.numbers[NEXT_NS]
 
     def resend(self, now_ns: int) -> None:
         """Add the copies that are due to the new frames."""

@@ -40,7 +40,7 @@ def _ctype_of(row: type) -> Any:
 
 
 class Table:
-    """`array` is for numpy, and `rows` for loops. Both are replaced when the table grows."""
+    """`array` is for numpy, `rows` for loops, and `numbers` for Python. All are replaced when it grows."""
 
     def __init__(self, runner: "Runner", row: type, length: int | tuple[int, int]) -> None:
         self._runner, self._row = runner, row
@@ -51,10 +51,11 @@ class Table:
         self.array: Any = array
         self.length = len(array)
         self.rows: Any = array
+        self.numbers = array.data  # of no use if rows have fields
         if self._runner.is_compiled:
             return
         if array.dtype.names is None:
-            self.rows = array.data
+            self.rows = self.numbers
         elif self.length <= _MOST_PLAIN_ROWS:
             self.rows = list((_ctype_of(self._row) * self.length).from_buffer(array))
         else:

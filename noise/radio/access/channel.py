@@ -33,7 +33,7 @@ class Channel:
             self.store.room_for_pairs(self.store.state.most_links + 1)
 
     def next_ns(self) -> int:
-        return int(self.events.rows[NEXT_NS])
+        return self.events.numbers[NEXT_NS]
 
     def reconsider(self, now_ns: int) -> None:
         """Take note that any waiting frame may have other listeners now."""

@@ -91,7 +91,7 @@ class Chain:
 
     def _shuffle(self) -> None:
         self._pool = self._pool or Table(self._store, np.int64, 1 + stock.SHUFFLE_POOL)
-        self._store.room_for_rows(stock.SHUFFLE_POOL - self._pool.rows[0])
+        self._store.room_for_rows(stock.SHUFFLE_POOL - self._pool.numbers[0])
         self._store.run(stock.shuffle, self._keys.rows, self._pool.rows)
 
     def _flip_bits(self) -> None:
