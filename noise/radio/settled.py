@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from math import isnan
 from typing import Any
 
 from msgspec import Struct
@@ -88,13 +89,12 @@ class Settled(Struct, gc=False):
             raise LookupError
 
     def _measures(self) -> list[Any]:
-        rows = struct.iter_unpack(f"<{len(self.measured)}d", self.measures)
-        columns = {
-            name: [None if each != each else each for each in column]
-            for name, column in zip(self.measured, zip(*rows))
-        }
-        nothing = [None] * (len(self.listeners) // _ID.size)
-        return list(zip(*(columns.get(name, nothing) for name in MEASURES), strict=True))
+        count, width = len(self.listeners) // _ID.size, len(self.measured)
+        values = [
+            None if isnan(each) else each for each in struct.unpack(f"<{count * width}d", self.measures)
+        ]
+        columns = {name: values[place::width] for place, name in enumerate(self.measured)}
+        return list(zip(*(columns.get(name, [None] * count) for name in MEASURES)))
 
 
 _NAMES = dict(enumerate(NAMES))

@@ -51,7 +51,7 @@ class Table:
         self.array: Any = array
         self.length = len(array)
         self.rows: Any = array
-        self.numbers = array.data  # of no use if rows have fields
+        self.numbers: memoryview = array.data  # of no use if rows have fields
         if self._runner.is_compiled:
             return
         if array.dtype.names is None:

@@ -1,3 +1,4 @@
+import struct
 import tracemalloc
 
 import msgpack
@@ -102,6 +103,23 @@ def test_any_damage_gives_records_or_bad_input(stored, reader, edits):
         )
 
 
+# As docs/files.md gives it: frame 5 of robot 0, a broadcast of 8 bits that one robot got.
+ROW = struct.pack("<6q5iB??x", 5, 10, 20, 30, 0, -1, 0, -1, 8, 1, 0, 6, False, False)
+
+
+def columns(rows, listeners=(2,), bodies=("hello",), measured=()):
+    packed_listeners = struct.pack(f"<{len(listeners)}i", *listeners)
+    return ["frame_columns", rows, packed_listeners, b"", bodies, None, measured, b"", None, None]
+
+
+def test_columns_read_as_frames(stored, reader):
+    (record,) = reader(header_of(stored[1]) + msgpack.packb(columns(ROW)))
+    (frame,) = record.frames
+    assert (frame.sender, frame.number, frame.body, frame.bits, frame.to) == (0, 5, "hello", 8, None)
+    assert (frame.said_ns, frame.start_ns, frame.end_ns) == (10, 20, 30)
+    assert (frame.fate(1), frame.fate(2)) == ("out_of_range", "delivered")
+
+
 @pytest.mark.parametrize(
     "record",
     [
@@ -111,12 +129,18 @@ def test_any_damage_gives_records_or_bad_input(stored, reader, edits):
         ["acts", [[None, [], []]]],
         ["frames", [[0, 0, None, 0, 0, 0, [7]]]],
         ["frames", [[0, 0, None, 0, 0, 0, [], {-1: "lost"}]]],
+        columns(ROW[:-1]),
+        columns(ROW, listeners=[]),
+        columns(ROW, listeners=[7]),
+        columns(ROW, listeners=[1, 2]),
+        columns(ROW, bodies=[]),
+        columns(ROW, measured=["distance"]),
         ["places", 0, bytes(8), None],
         ["crash", 0, 3],
         ["gossip", 0],
         {"turns": 1},
     ],
-    ids=str,
+    ids=lambda record: str(record)[:70],
 )
 def test_a_record_that_does_not_fit_is_refused_with_its_place(stored, reader, record):
     header = header_of(stored[1])

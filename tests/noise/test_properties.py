@@ -4,6 +4,8 @@ import pytest
 from chatter_runs import Scripted, talk, traced
 from radio_cases import check_radio, random_radio, random_timeline, random_walls, write_random_table
 
+from hubbub.noise.radio import tables
+
 
 def random_run(seed, folder=None, **overrides):
     rng = random.Random(seed)
@@ -42,6 +44,18 @@ def test_fates_add_up_nothing_arrives_early_and_turns_never_collide(first_seed, 
 @pytest.mark.parametrize("seed", range(8))
 def test_transports_agree(seed):
     assert random_run(seed, transport="process").result.digest == random_run(seed).result.digest
+
+
+@pytest.mark.parametrize("seed", range(200, 230))
+def test_loops_give_one_result_whether_plain_or_compiled_or_compiled_halfway(seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "_MOST_PLAIN_ROBOTS", 100)
+    results = []
+    for loading_us in 10**15, 0, 300:
+        monkeypatch.setattr(tables, "_LOADING_NUMBA_US", loading_us)
+        monkeypatch.setattr(tables.Runner, "_lost_us", 0)
+        result = random_run(seed, tmp_path).result
+        results.append((result.digest, result.radio))
+    assert results[0] == results[1] == results[2]
 
 
 def losses(run):
