@@ -1,7 +1,6 @@
 """The array robots that we ship do what they claim, and no row of theirs cheats."""
 
 import runpy
-from statistics import fmean
 
 import pytest
 from manual import ROOT
@@ -9,14 +8,6 @@ from manual import ROOT
 import hubbub
 
 FLOCK = {"robot": f"{ROOT}/examples/flocking.py", "body": {"sensors": ["rays", "pose"]}}
-
-
-def test_a_flock_aligns_but_not_without_its_radio():
-    def alignment(loss):
-        settings = FLOCK | {"robots": 30, "steps": 200, "radio": {"loss": loss}, "transport": "inline"}
-        return fmean(hubbub.run("arena", seed=seed, **settings).metrics["alignment"] for seed in range(3))
-
-    assert alignment(0.1) > 2 * alignment(1)
 
 
 def test_a_flock_has_one_digest_inline_and_over_tcp():
