@@ -17,15 +17,19 @@ from hubbub.noise.chance import Chance
 from hubbub.scenarios.arena.draws import Draws
 from hubbub.scenarios.arena.physics import fast, unchecked
 from hubbub.scenarios.arena.physics.ground import IS_HOME, NOBODY, NOTHING, carry_pucks, find_patches
-from hubbub.scenarios.arena.physics.motion import advance, reckon, set_wheels
+from hubbub.scenarios.arena.physics.motion import advance, margin_m, reckon, set_wheels
 from hubbub.scenarios.arena.physics.nearby import Array, new_grid
-from hubbub.scenarios.arena.physics.solids import SLACK
+from hubbub.scenarios.arena.physics.pairs import Neighbours
+from hubbub.scenarios.arena.physics.solids import SLACK, new_aims
 from hubbub.scenarios.arena.physics.solver import new_solver
 from hubbub.scenarios.arena.picture import shapes
 from hubbub.scenarios.arena.placing import Placer, new_solids
 from hubbub.scenarios.arena.sensors import Sensed, Sensors
 from hubbub.scenarios.arena.settings import ArenaSettings
 from hubbub.scenarios.arena.things import Patch
+
+_NOISY_TOP_SPEEDS = 2  # no noise makes a robot faster than this, which bounds a step's length
+_LONG_RAY = 4  # in robots' radii
 
 
 class Arena:
@@ -43,7 +47,7 @@ class Arena:
             raise TypeError("an Arena needs either a world's swarm, or seeds")
         self.settings, self.copies, self._swarm = settings, len(seeds) or 1, swarm
         rows = self.copies * settings.robots
-        self._solids = new_solids(
+        self._solids, self._grids = new_solids(
             settings.floor, settings.body.radius_m, self.copies, settings.robots, settings.boxes
         )
         self.poses = self._solids.robots.reshape(-1, 3)  # x_m, y_m, heading_rad
@@ -74,11 +78,27 @@ class Arena:
         self._moves, self._puck_grid = np.zeros((robots + len(boxes), 3)), new_grid(settings.puck_count)
         self._patches = self.by_copy(self.patches)
         self._draws = Draws(self.copies, robots)
-        self._placer = Placer(settings.floor, self._solids, self._draws)
-        things = self.by_copy(self.lights), self._patches, self._touching, self.carrying, self._reckoned
-        self._sensors = Sensors(body, Sensed(self._solids, settings.floor_plan, *things), self._draws)
+        self._placer = Placer(settings.floor, self._solids, self._grids, self._draws)
         self._top_speeds = float(body.top_speed_mps), float(body.top_turn_radps)
-        self._steps_a_tick = settings.steps_a_tick
+        self._steps_a_tick, self._reckoned_aims = settings.steps_a_tick, new_aims(len(self.poses))
+        self._in_touch, in_sight = self._neighbours(slack_m)
+        things = self.by_copy(self.lights), self._patches, self._touching, self.carrying, self._reckoned
+        self._sensors = Sensors(
+            body, Sensed(self._solids, in_sight, settings.floor_plan, *things), self._draws
+        )
+
+    def _neighbours(self, slack_m: float) -> tuple[Neighbours, Neighbours]:
+        """For contacts, and for rays. One list serves both, unless rays are long."""
+        body = self.settings.body
+        top_mps = body.top_speed_mps * (_NOISY_TOP_SPEEDS if body.wheel_noise else 1)
+        touch_m = margin_m(top_mps * self.settings.tick_s / self._steps_a_tick, slack_m)
+        sight_m = max((reach_m for reach_m, _ in body.fans.values()), default=0.0)
+        if sight_m > _LONG_RAY * body.radius_m:
+            return Neighbours(self._solids, self._grids, touch_m), Neighbours(
+                self._solids, self._grids, sight_m
+            )
+        both = Neighbours(self._solids, self._grids, max(touch_m, sight_m))
+        return both, both
 
     def __setattr__(self, name: str, value: Any) -> None:
         if type(array := self.__dict__.get(name)) is np.ndarray:
@@ -133,13 +153,19 @@ class Arena:
                     *on_floor, self._solids.radius_m, self.gripping, self._carrying, self._carriers
                 )
         if "odometry" in body.sensors:
-            fast(reckon)(self._reckoned, self._noisy_wheels("odometry", body.odometry_noise), tick_s)
+            fast(reckon)(
+                self._reckoned,
+                self._reckoned_aims,
+                self._noisy_wheels("odometry", body.odometry_noise),
+                tick_s,
+            )
         self._draws.ticks += 1
 
     def _advance(self, wheels: Array, step_s: float, step: int) -> None:
         arrays, copy = (wheels, self._moves, self._touching, self.bumps, self.driven_m), 0
+        pairs = self._in_touch.now()
         while True:
-            copy = unchecked(advance)(self._solids, self._solver, *arrays, step_s, step, copy)
+            copy = unchecked(advance)(self._solids, pairs, self._solver, *arrays, step_s, step, copy)
             if copy == self.copies:
                 return
             contacts = self._solver.contacts
@@ -152,7 +178,7 @@ class Arena:
         speeds, spins = self.wheels[:, 0], self.wheels[:, 1] * self._solids.radius_m
         shares = 1 + noise * self._draws.normal_now(purpose, 2)
         lefts, rights = (speeds - spins) * shares[:, 0], (speeds + spins) * shares[:, 1]
-        top_mps = 2 * self._top_speeds[0]  # which bounds a step's length, whatever the noise
+        top_mps = _NOISY_TOP_SPEEDS * self._top_speeds[0]
         speeds = ((lefts + rights) / 2).clip(-top_mps, top_mps)
         return np.column_stack([speeds, (rights - lefts) / (2 * self._solids.radius_m)])
 

@@ -12,7 +12,7 @@ from hubbub.scenarios.arena.physics import fast
 from hubbub.scenarios.arena.physics.ground import IS_HOME, NOTHING, find_patches
 from hubbub.scenarios.arena.physics.nearby import Array, new_grid, new_walls
 from hubbub.scenarios.arena.physics.overlaps import CLEAR, WALL, block_boxes, block_discs, block_robots
-from hubbub.scenarios.arena.physics.solids import BOX, SLACK, Solids
+from hubbub.scenarios.arena.physics.solids import BOX, SLACK, Grids, Solids, new_aims
 from hubbub.scenarios.arena.things import Box
 
 Places = Sequence[Sequence[float]]
@@ -22,25 +22,28 @@ _MOST_SPOTS = 4_000_000
 _LOOSE = 1 + 1e-6  # so that rounding does not make neighbours in a lattice overlap
 
 
-def new_solids(floor: Floor, radius_m: float, copies: int, robots: int, boxes: Sequence[Box]) -> Solids:
+def new_solids(
+    floor: Floor, radius_m: float, copies: int, robots: int, boxes: Sequence[Box]
+) -> tuple[Solids, Grids]:
     """With every pose zero."""
     kinds = [(box.length_m / 2, box.depth_m / 2, box.friction_n, box.friction_radius_m) for box in boxes]
-    return Solids(
+    walls = new_walls(floor.segments, 2 * radius_m)
+    solids = Solids(
         robots=np.zeros((copies, robots, 3)),
         boxes=np.zeros((copies, len(boxes), 3)),
         radius_m=float(radius_m),
         box_kinds=np.array(kinds, BOX),
         box_reach_m=max((hypot(*kind[:2]) for kind in kinds), default=0.0),
-        walls=new_walls(floor.segments, 2 * radius_m),
-        robot_grid=new_grid(robots),
-        box_grid=new_grid(len(boxes)),
+        lines=walls.lines,
+        aims=new_aims(copies * robots),
     )
+    return solids, Grids(new_grid(robots), new_grid(len(boxes)), walls)
 
 
 def check_start(floor: Floor, radius_m: float, robots: Places, boxes: Sequence[Box], pucks: Places) -> None:
     """Refuses places that settings give, before any run starts."""
-    solids, copy = new_solids(floor, radius_m, 1, len(robots), boxes), np.array([0])
-    placer = Placer(floor, solids, Draws(1, len(robots)))
+    solids, grids = new_solids(floor, radius_m, 1, len(robots), boxes)
+    placer, copy = Placer(floor, solids, grids, Draws(1, len(robots))), np.array([0])
     if boxes:
         solids.boxes[0] = [box.pose for box in boxes]
         placer.check_boxes(copy)
@@ -54,8 +57,9 @@ def check_start(floor: Floor, radius_m: float, robots: Places, boxes: Sequence[B
 class Placer:
     """`copies` is always an array of the copies to work on."""
 
-    def __init__(self, floor: Floor, solids: Solids, draws: Draws) -> None:
-        self._floor, self._solids, self._draws, self._slack_m = floor, solids, draws, SLACK * solids.radius_m
+    def __init__(self, floor: Floor, solids: Solids, grids: Grids, draws: Draws) -> None:
+        self._floor, self._solids, self._grids, self._draws = floor, solids, grids, draws
+        self._slack_m = SLACK * solids.radius_m
 
     def turn_robots(self, copies: Array) -> None:
         poses = self._solids.robots
@@ -128,7 +132,7 @@ class Placer:
     def check_boxes(self, copies: Array) -> None:
         if self._solids.boxes.size:
             blockers = np.full((len(copies), self._solids.boxes.shape[1]), CLEAR)
-            fast(block_boxes)(self._solids, copies, 3 * self._slack_m, blockers)
+            fast(block_boxes)(self._solids, self._grids, copies, 3 * self._slack_m, blockers)
             self._refuse("box", self._solids.boxes[copies], blockers)
 
     def check_pucks(self, copies: Array, pucks: Array) -> None:
@@ -136,13 +140,14 @@ class Placer:
 
     def _discs_blockers(self, copies: Array, places: Array, radius_m: float) -> Array:
         blockers = np.full((len(copies), places.shape[1]), CLEAR)
-        fast(block_discs)(self._solids, copies, places, radius_m, blockers)
+        fast(block_discs)(self._solids, self._grids, copies, places, radius_m, blockers)
         return blockers
 
     def _robots_blockers(self, copies: Array, is_new: Array, slack_m: float) -> Array:
         solids = self._solids
         blockers = self._discs_blockers(copies, solids.robots[copies], solids.radius_m - 3 * slack_m)
-        fast(block_robots)(solids, copies, is_new.astype(int), 2 * solids.radius_m - 3 * slack_m, blockers)
+        apart_m = 2 * solids.radius_m - 3 * slack_m
+        fast(block_robots)(solids, self._grids, copies, is_new.astype(int), apart_m, blockers)
         return blockers
 
     def _refuse(self, kind: str, poses: Array, blockers: Array) -> None:

@@ -11,6 +11,7 @@ from hubbub.scenarios.arena.draws import Draws
 from hubbub.scenarios.arena.physics import fast, unchecked
 from hubbub.scenarios.arena.physics.ground import NOTHING, SHADE, find_patches
 from hubbub.scenarios.arena.physics.nearby import Array
+from hubbub.scenarios.arena.physics.pairs import Neighbours
 from hubbub.scenarios.arena.physics.sight import cast_rays, gather_light
 from hubbub.scenarios.arena.physics.solids import Solids
 from hubbub.scenarios.arena.settings import BodySettings
@@ -20,6 +21,7 @@ class Sensed(NamedTuple):
     """All that sensors are aimed at."""
 
     solids: Solids
+    in_sight: Neighbours
     plan: FloorPlan | None
     lights: Array  # by copy, as are the patches
     patches: Array
@@ -53,7 +55,7 @@ class Sensors:
     def _distances(self, name: str) -> Array:
         (aheads, lefts), reach_m = self._aims[name], self._reaches_m[name]
         seen_m = np.empty((self._rows, len(aheads)))
-        unchecked(cast_rays)(self._sensed.solids, aheads, lefts, reach_m, seen_m)
+        unchecked(cast_rays)(self._sensed.solids, self._sensed.in_sight.now(), aheads, lefts, reach_m, seen_m)
         if noise_m := self._body.ray_noise_m:
             flat_m = seen_m.ravel()
             hits = np.flatnonzero(flat_m < reach_m)

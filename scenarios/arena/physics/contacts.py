@@ -1,23 +1,15 @@
 """Lists the places where bodies touch, or could within one step.
 
 Every contact is between a disc and a disc, or a disc and an oblong. A box's corners are rounded a little,
-which makes them discs too. A copy's bodies are numbered: robots, then boxes. The walls' body is GROUND.
+which makes them discs too. Bodies are numbered as in `Pairs`, but that of every wall is GROUND.
 """
 
 from math import sqrt
 
 import numpy as np
 
-from hubbub.scenarios.arena.physics.nearby import (
-    Array,
-    Grid,
-    Oblong,
-    away_from,
-    points_near,
-    sort_into,
-    wall_at,
-    walls_near,
-)
+from hubbub.scenarios.arena.physics.nearby import Array, Oblong, away_from, is_within, wall_at
+from hubbub.scenarios.arena.physics.pairs import Pairs
 from hubbub.scenarios.arena.physics.solids import Solids, box_at
 
 GROUND = -1
@@ -39,60 +31,33 @@ CONTACT = np.dtype(
 )
 
 
-def find_contacts(solids: Solids, copy: int, margin_m: float, contacts: Array, is_alone: Array) -> int:
+def find_contacts(solids: Solids, pairs: Pairs, copy: int, margin_m: float, contacts: Array) -> int:
     """Those with a gap under the margin, in an order that does not depend on where bodies are.
 
     Returns their number. If that is `len(contacts)`, there may be more.
     """
-    robots, boxes, radius_m = solids.robots[copy], solids.boxes[copy], solids.radius_m
-    walls, kinds, rounding_m = solids.walls, solids.box_kinds, _ROUNDING * radius_m
-    robot_reach_m = 2 * radius_m + margin_m
-    box_reach_m = solids.box_reach_m + max(solids.box_reach_m, radius_m) + margin_m
-    sort_into(solids.robot_grid, robots, robot_reach_m)
-    sort_into(solids.box_grid, boxes, box_reach_m)
-    _mark_loners(solids.robot_grid, robot_reach_m, is_alone)
-    bodies, count = len(robots) + len(boxes), 0
-    for robot in range(len(robots)):
-        x_m, y_m = robots[robot, 0], robots[robot, 1]
-        near = 0 if is_alone[robot] else points_near(solids.robot_grid, robot_reach_m, x_m, y_m)
-        for index in range(near):
-            other = solids.robot_grid.found[index]
-            if other > robot:
-                centre = robots[other, 0], robots[other, 1], 1.0, 0.0, 0.0, 0.0
-                pair = robot, other, _FEATURES * other
-                count = _add(contacts, count, pair, (x_m, y_m, radius_m), centre, radius_m, margin_m, 1.0)
-        for index in range(points_near(solids.box_grid, box_reach_m, x_m, y_m)):
-            box = solids.box_grid.found[index]
-            core = box_at(boxes, kinds, box, rounding_m)
-            pair = robot, len(robots) + box, _FEATURES * (len(robots) + box)
-            count = _add(contacts, count, pair, (x_m, y_m, radius_m), core, rounding_m, margin_m, 1.0)
-        for index in range(walls_near(walls, radius_m + margin_m, x_m, y_m)):
-            wall = walls.found[index]
-            pair, line = (robot, GROUND, _FEATURES * (bodies + wall)), wall_at(walls.lines, wall)
-            count = _add(contacts, count, pair, (x_m, y_m, radius_m), line, 0.0, margin_m, 1.0)
-    for box in range(len(boxes)):
-        x_m, y_m, body = boxes[box, 0], boxes[box, 1], len(robots) + box
-        core = box_at(boxes, kinds, box, rounding_m)
-        for index in range(points_near(solids.box_grid, box_reach_m, x_m, y_m)):
-            other = solids.box_grid.found[index]
-            if other > box:
-                pair = body, len(robots) + other, _FEATURES * (len(robots) + other)
-                other_core = box_at(boxes, kinds, other, rounding_m)
-                count = _add_corners(
-                    contacts, count, pair, core, rounding_m, other_core, rounding_m, margin_m
-                )
-        for index in range(walls_near(walls, solids.box_reach_m + margin_m, x_m, y_m)):
-            wall = walls.found[index]
-            pair, line = (body, GROUND, _FEATURES * (bodies + wall)), wall_at(walls.lines, wall)
-            count = _add_corners(contacts, count, pair, core, rounding_m, line, 0.0, margin_m)
+    poses, boxes, radius_m = solids.robots[copy], solids.boxes[copy], solids.radius_m
+    robots, bodies, rounding_m = len(poses), len(poses) + len(boxes), _ROUNDING * radius_m
+    count = 0
+    for index in range(pairs.counts[copy]):
+        one, other = int(pairs.ends[copy, index, 0]), int(pairs.ends[copy, index, 1])
+        if other < robots:
+            x_m, y_m = poses[other, 0], poses[other, 1]
+            if not is_within(poses[one, 0] - x_m, poses[one, 1] - y_m, 2 * radius_m + 1.001 * margin_m):
+                continue  # most pairs, and quicker than `_add` would find
+            facing, skin_m = (x_m, y_m, 1.0, 0.0, 0.0, 0.0), radius_m
+        elif other < bodies:
+            facing, skin_m = box_at(boxes, solids.box_kinds, other - robots, rounding_m), rounding_m
+        else:
+            facing, skin_m = wall_at(solids.lines, other - bodies), 0.0
+        pair = one, other if other < bodies else GROUND, _FEATURES * other
+        if one < robots:
+            disc = poses[one, 0], poses[one, 1], radius_m
+            count = _add(contacts, count, pair, disc, facing, skin_m, margin_m, 1.0)
+        else:
+            core = box_at(boxes, solids.box_kinds, one - robots, rounding_m)
+            count = _add_corners(contacts, count, pair, core, rounding_m, facing, skin_m, margin_m)
     return count
-
-
-def _mark_loners(grid: Grid, reach_m: float, is_alone: Array) -> None:
-    """In the grid's order, a large swarm's searches stay in the cache. Most robots then need no other."""
-    for member in range(len(grid.found)):
-        x_m, y_m = grid.places[member, 0], grid.places[member, 1]
-        is_alone[grid.members[member]] = points_near(grid, reach_m, x_m, y_m) == 1
 
 
 def _add_corners(

@@ -1,10 +1,11 @@
 """Differential drive, and one step of everything that moves."""
 
-from math import cos, floor, isfinite, isnan, pi, sin, sqrt, tau
+from math import floor, isfinite, isnan, pi, sin, sqrt, tau
 
 from hubbub.scenarios.arena.physics.contacts import find_contacts
 from hubbub.scenarios.arena.physics.nearby import Array
-from hubbub.scenarios.arena.physics.solids import Solids
+from hubbub.scenarios.arena.physics.pairs import Pairs
+from hubbub.scenarios.arena.physics.solids import Solids, aim
 from hubbub.scenarios.arena.physics.solver import FASTEST, Solver, opening_and_sliding, solve
 
 _LEAST_PACE_M = 1e-9
@@ -22,8 +23,14 @@ def set_wheels(wheels: Array, do: Array, top_speed_mps: float, top_turn_radps: f
     return -1
 
 
+def margin_m(pace_m: float, slack_m: float) -> float:
+    """The widest gap that could close in a step, if no robot's wheels go further than `pace_m`."""
+    return 2 * FASTEST * max(pace_m, _LEAST_PACE_M) + slack_m
+
+
 def advance(
     solids: Solids,
+    pairs: Pairs,
     solver: Solver,
     wheels: Array,
     moves: Array,
@@ -41,13 +48,13 @@ def advance(
         pace_m = _LEAST_PACE_M
         for robot in range(robots):
             way_m, turn_rad = wheels[first + robot, 0] * step_s, wheels[first + robot, 1] * step_s
-            moves[robot, 0], moves[robot, 1] = _chord(poses[robot, 2], way_m, turn_rad)
+            moves[robot, 0], moves[robot, 1] = _chord(
+                solids.aims, first + robot, poses[robot, 2], way_m, turn_rad
+            )
             moves[robot, 2], pace_m = turn_rad, max(pace_m, abs(way_m))
         for box in range(robots, len(moves)):
             moves[box, 0] = moves[box, 1] = moves[box, 2] = 0.0
-        count = find_contacts(
-            solids, copy, 2 * FASTEST * pace_m + solver.slack_m, solver.contacts, solver.is_alone
-        )
+        count = find_contacts(solids, pairs, copy, margin_m(pace_m, solver.slack_m), solver.contacts)
         if count == len(solver.contacts):
             return copy
         if count:
@@ -61,20 +68,21 @@ def advance(
     return copies  # type: ignore[no-any-return]
 
 
-def reckon(poses: Array, wheels: Array, step_s: float) -> None:
+def reckon(poses: Array, aims: Array, wheels: Array, step_s: float) -> None:
     """Moves poses as if nothing were in the way."""
     for row in range(len(poses)):
-        x_m, y_m = _chord(poses[row, 2], wheels[row, 0] * step_s, wheels[row, 1] * step_s)
+        x_m, y_m = _chord(aims, row, poses[row, 2], wheels[row, 0] * step_s, wheels[row, 1] * step_s)
         _move(poses, row, x_m, y_m, wheels[row, 1] * step_s)
 
 
-def _chord(heading_rad: float, way_m: float, turn_rad: float) -> tuple[float, float]:
+def _chord(aims: Array, row: int, heading_rad: float, way_m: float, turn_rad: float) -> tuple[float, float]:
     """From the start of an arc to its end."""
     if not way_m:
         return 0.0, 0.0
     if abs(turn_rad) > 1e-9:
         way_m *= sin(turn_rad / 2) / (turn_rad / 2)
-    return way_m * cos(heading_rad + turn_rad / 2), way_m * sin(heading_rad + turn_rad / 2)
+    east, north = aim(aims, row, heading_rad + turn_rad / 2)
+    return way_m * east, way_m * north
 
 
 def _move(poses: Array, row: int, x_m: float, y_m: float, turn_rad: float) -> None:

@@ -48,18 +48,18 @@ def points_near(grid: Grid, reach_m: float, x_m: float, y_m: float) -> int:
     if len(grid.found) <= _FEW:
         for point in range(len(grid.found)):
             grid.found[count] = point
-            count += _is_within(grid.places[point, 0] - x_m, grid.places[point, 1] - y_m, reach_m)
+            count += is_within(grid.places[point, 0] - x_m, grid.places[point, 1] - y_m, reach_m)
         return count
     cell = cell_at(x_m, y_m, reach_m, grid.starts)
     for row in range(-1, 2):
         first, end = span(cell, row, grid.starts)
         for index in range(first, end):
             grid.found[count] = grid.members[index]
-            count += _is_within(grid.places[index, 0] - x_m, grid.places[index, 1] - y_m, reach_m)
+            count += is_within(grid.places[index, 0] - x_m, grid.places[index, 1] - y_m, reach_m)
     return count
 
 
-def _is_within(x_m: float, y_m: float, reach_m: float) -> bool:
+def is_within(x_m: float, y_m: float, reach_m: float) -> bool:
     return x_m * x_m + y_m * y_m <= reach_m * reach_m
 
 
@@ -110,7 +110,7 @@ def walls_near(walls: Walls, reach_m: float, x_m: float, y_m: float) -> int:
         for index in range(walls.starts[first + left], walls.starts[first + right + 1]):
             wall = int(walls.members[index])
             away_x, away_y = away_from(wall_at(walls.lines, wall), x_m, y_m)
-            if _is_within(away_x, away_y, reach_m) and not walls.is_found[wall]:
+            if is_within(away_x, away_y, reach_m) and not walls.is_found[wall]:
                 walls.is_found[wall] = True
                 walls.found[count] = wall
                 count += 1

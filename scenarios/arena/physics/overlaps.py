@@ -9,30 +9,34 @@ from hubbub.scenarios.arena.physics.nearby import (
     wall_at,
     walls_near,
 )
-from hubbub.scenarios.arena.physics.solids import Solids, box_at
+from hubbub.scenarios.arena.physics.solids import Grids, Solids, box_at
 
 CLEAR, WALL = -2, -1  # or else a body's number: robots, then boxes
 
 
-def block_discs(solids: Solids, copies: Array, places: Array, radius_m: float, blockers: Array) -> None:
+def block_discs(
+    solids: Solids, grids: Grids, copies: Array, places: Array, radius_m: float, blockers: Array
+) -> None:
     """Notes a wall or a box within the radius. `places` and `blockers` have a row for each of `copies`."""
     reach_m = radius_m + solids.box_reach_m
     for index, copy in enumerate(copies):
         boxes = solids.boxes[copy]
-        sort_into(solids.box_grid, boxes, reach_m)
+        sort_into(grids.boxes, boxes, reach_m)
         for disc in range(places.shape[1]):
             x_m, y_m = places[index, disc, 0], places[index, disc, 1]
-            if walls_near(solids.walls, radius_m, x_m, y_m):
+            if walls_near(grids.walls, radius_m, x_m, y_m):
                 blockers[index, disc] = WALL
-            for box in solids.box_grid.found[: points_near(solids.box_grid, reach_m, x_m, y_m)]:
+            for box in grids.boxes.found[: points_near(grids.boxes, reach_m, x_m, y_m)]:
                 away_x, away_y = away_from(box_at(boxes, solids.box_kinds, box, 0.0), x_m, y_m)
                 if away_x**2 + away_y**2 < radius_m**2:
                     blockers[index, disc] = solids.robots.shape[1] + box
 
 
-def block_robots(solids: Solids, copies: Array, ranks: Array, apart_m: float, blockers: Array) -> None:
+def block_robots(
+    solids: Solids, grids: Grids, copies: Array, ranks: Array, apart_m: float, blockers: Array
+) -> None:
     """Of two robots that are too close, the one of higher rank is blocked, or else of higher id."""
-    grid = solids.robot_grid
+    grid = grids.robots
     for index, copy in enumerate(copies):
         poses = solids.robots[copy]
         sort_into(grid, poses, apart_m)
@@ -47,8 +51,8 @@ def block_robots(solids: Solids, copies: Array, ranks: Array, apart_m: float, bl
                     blockers[index, other] = robot  # which spares a heap of robots a search each
 
 
-def block_boxes(solids: Solids, copies: Array, inset_m: float, blockers: Array) -> None:
-    grid, walls, reach_m = solids.box_grid, solids.walls, solids.box_reach_m
+def block_boxes(solids: Solids, grids: Grids, copies: Array, inset_m: float, blockers: Array) -> None:
+    grid, walls, reach_m = grids.boxes, grids.walls, solids.box_reach_m
     for index, copy in enumerate(copies):
         boxes = solids.boxes[copy]
         sort_into(grid, boxes, 2 * reach_m)

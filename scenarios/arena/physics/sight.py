@@ -2,49 +2,52 @@
 
 from math import cos, sin, sqrt
 
-from hubbub.scenarios.arena.physics.nearby import Array, Oblong, points_near, sort_into, wall_at, walls_near
-from hubbub.scenarios.arena.physics.solids import Solids, box_at
+from hubbub.scenarios.arena.physics.nearby import Array, Oblong, away_from, is_within, wall_at
+from hubbub.scenarios.arena.physics.pairs import Pairs
+from hubbub.scenarios.arena.physics.solids import Solids, aim, box_at
+
+Eye = tuple[float, float, float, float]  # a place, and the cosine and sine of a heading
 
 _JOINT_M = 1e-9  # so that rounding lets no ray through where two walls meet
 _TINY = 1e-30
 
 
-def cast_rays(solids: Solids, aheads: Array, lefts: Array, ray_m: float, seen_m: Array) -> None:
+def cast_rays(solids: Solids, pairs: Pairs, aheads: Array, lefts: Array, ray_m: float, seen_m: Array) -> None:
     """Each ray has a direction from its robot's centre, and measures from the rim."""
     copies, robots, _ = solids.robots.shape
-    radius_m, walls = solids.radius_m, solids.walls
-    reach_m = radius_m + ray_m
-    robot_reach_m, box_reach_m = reach_m + radius_m, reach_m + solids.box_reach_m
+    radius_m, bodies = solids.radius_m, robots + solids.boxes.shape[1]
+    for cell in range(seen_m.size):
+        seen_m.flat[cell] = ray_m
     for copy in range(copies):
-        poses, boxes = solids.robots[copy], solids.boxes[copy]
-        sort_into(solids.robot_grid, poses, robot_reach_m)
-        sort_into(solids.box_grid, boxes, box_reach_m)
-        for row in range(copy * robots, (copy + 1) * robots):
-            for ray in range(len(aheads)):
-                seen_m[row, ray] = ray_m
-        for member in range(robots):  # in the grid's order, which keeps a large swarm's searches in the cache
-            x_m, y_m = solids.robot_grid.places[member, 0], solids.robot_grid.places[member, 1]
-            near_robots = points_near(solids.robot_grid, robot_reach_m, x_m, y_m)
-            near_boxes = points_near(solids.box_grid, box_reach_m, x_m, y_m)
-            near_walls = walls_near(walls, reach_m, x_m, y_m)
-            if near_robots + near_boxes + near_walls == 1:  # itself
+        poses, first = solids.robots[copy], copy * robots
+        for index in range(pairs.counts[copy]):
+            one, other = int(pairs.ends[copy, index, 0]), int(pairs.ends[copy, index, 1])
+            if one >= robots:
+                break
+            x_m, y_m = poses[one, 0], poses[one, 1]
+            if other < robots:
+                if is_within(poses[other, 0] - x_m, poses[other, 1] - y_m, 2 * radius_m + ray_m):
+                    for seer, seen in ((one, other), (other, one)):
+                        eye = _eye(poses, solids.aims, first, seer)
+                        ahead_m, left_m = _as_seen(eye, poses[seen, 0], poses[seen, 1])
+                        _meet_disc(ahead_m, left_m, radius_m, aheads, lefts, seen_m[first + seer])
                 continue
-            robot = solids.robot_grid.members[member]
-            seen = seen_m[copy * robots + robot]
-            eye = x_m, y_m, cos(poses[robot, 2]), sin(poses[robot, 2])
-            for other in solids.robot_grid.found[:near_robots]:
-                if other != robot:
-                    ahead_m, left_m = _as_seen(eye, poses[other, 0], poses[other, 1])
-                    _meet_disc(ahead_m, left_m, radius_m, aheads, lefts, seen)
-            for index in range(near_boxes + near_walls):
-                if index < near_boxes:
-                    oblong = box_at(boxes, solids.box_kinds, solids.box_grid.found[index], 0.0)
-                else:
-                    oblong = wall_at(walls.lines, walls.found[index - near_boxes])
-                _meet_oblong(eye, oblong, radius_m, aheads, lefts, seen)
+            if other < bodies:
+                oblong = box_at(solids.boxes[copy], solids.box_kinds, other - robots, 0.0)
+            else:
+                oblong = wall_at(solids.lines, other - bodies)
+            away_x, away_y = away_from(oblong, x_m, y_m)
+            if is_within(away_x, away_y, radius_m + ray_m):
+                eye = _eye(poses, solids.aims, first, one)
+                _meet_oblong(eye, oblong, radius_m, aheads, lefts, seen_m[first + one])
 
 
-def _as_seen(eye: tuple[float, float, float, float], x_m: float, y_m: float) -> tuple[float, float]:
+def _eye(poses: Array, aims: Array, first_row: int, robot: int) -> Eye:
+    east, north = aim(aims, first_row + robot, poses[robot, 2])
+    return poses[robot, 0], poses[robot, 1], east, north
+
+
+def _as_seen(eye: Eye, x_m: float, y_m: float) -> tuple[float, float]:
     """How far a place is ahead of an eye, and to its left."""
     eye_x, eye_y, cos, sin = eye
     return cos * (x_m - eye_x) + sin * (y_m - eye_y), cos * (y_m - eye_y) - sin * (x_m - eye_x)
@@ -63,7 +66,7 @@ def _meet_disc(
 
 
 def _meet_oblong(
-    eye: tuple[float, float, float, float],
+    eye: Eye,
     oblong: Oblong,
     radius_m: float,
     aheads: Array,

@@ -27,9 +27,27 @@ class Solids(NamedTuple):
     radius_m: float
     box_kinds: Array  # a BOX for each
     box_reach_m: float  # from the centre to a corner of the largest
+    lines: Array  # of the walls
+    aims: Array  # by a robot's row, the last angle that `aim` was asked for, and its answer
+
+
+class Grids(NamedTuple):
+    """Room to search one copy's solids."""
+
+    robots: Grid
+    boxes: Grid
     walls: Walls
-    robot_grid: Grid
-    box_grid: Grid
+
+
+def new_aims(rows: int) -> Array:
+    return np.full((rows, 3), np.nan)
+
+
+def aim(aims: Array, row: int, angle_rad: float) -> tuple[float, float]:
+    """The cosine and sine of an angle that is often the robot's last."""
+    if aims[row, 0] != angle_rad:
+        aims[row, 0], aims[row, 1], aims[row, 2] = angle_rad, cos(angle_rad), sin(angle_rad)
+    return aims[row, 1], aims[row, 2]
 
 
 def box_at(boxes: Array, kinds: Array, box: int, inset_m: float) -> Oblong:

@@ -44,7 +44,6 @@ class Solver(NamedTuple):
     contacts: Array
     slots: Array  # for the ground, then for each body that has a contact
     slot_of: Array  # by body
-    is_alone: Array  # by body
     momenta: Array  # by copy and body, as are the forces. Each holds only for the step that it names
     forces: Array
 
@@ -52,7 +51,7 @@ class Solver(NamedTuple):
 def new_solver(copies: int, bodies: int, force_n: float, grip: float, slack_m: float) -> Solver:
     room = np.zeros(bodies + 16, CONTACT), np.zeros(bodies + 1, _SLOT), np.zeros(bodies + 1, np.int32)
     memory = np.zeros((copies, bodies), _MOMENTUM), np.zeros((copies, bodies, _KEPT_FORCES), _FORCE)
-    return Solver(float(force_n), float(grip), float(slack_m), *room, np.zeros(bodies, bool), *memory)
+    return Solver(float(force_n), float(grip), float(slack_m), *room, *memory)
 
 
 def solve(
