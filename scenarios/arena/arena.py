@@ -16,6 +16,7 @@ from hubbub.broker.swarm import Swarm
 from hubbub.noise.chance import Chance
 from hubbub.scenarios.arena.draws import Draws
 from hubbub.scenarios.arena.physics import fast, unchecked
+from hubbub.scenarios.arena.physics.errors import slip_wheels
 from hubbub.scenarios.arena.physics.ground import IS_HOME, NOBODY, NOTHING, carry_pucks, find_patches
 from hubbub.scenarios.arena.physics.motion import advance, margin_m, reckon, set_wheels
 from hubbub.scenarios.arena.physics.nearby import Array, new_grid
@@ -50,21 +51,18 @@ class Arena:
         self._solids, self._grids = new_solids(
             settings.floor, settings.body.radius_m, self.copies, settings.robots, settings.boxes
         )
-        self.poses = self._solids.robots.reshape(-1, 3)  # x_m, y_m, heading_rad
-        self.places, self.headings_rad = self.poses[:, :2], self.poses[:, 2]
-        self.wheels = np.zeros((rows, 2))  # speed_mps, turn_radps
+        self._wheels = np.zeros((rows, 2))
         self.driven_m, self.bumps = np.zeros(rows), np.zeros(rows, int)
         self.gripping, self._carrying = np.ones(rows, bool), np.full(rows, NOTHING)
-        self.carrying = np.broadcast_to(self._carrying, rows)  # read-only, as the loops trust it
-        self.boxes = self._solids.boxes.reshape(-1, 3)  # x_m, y_m, angle_rad
         self.lights = np.zeros((self.copies * len(settings.lights), 3))  # x_m, y_m, brightness
         self.patches = np.zeros((self.copies * len(settings.patches), IS_HOME + 1))  # x_m, y_m, shade, ...
-        # As wide as poses, to share their loops.
-        self._pucks = np.zeros((self.copies, settings.puck_count, 3))
-        self.pucks = self._pucks.reshape(-1, 3)[:, :2]
-        self._carriers = np.full(len(self.pucks), NOBODY)
+        self._pucks = np.zeros(
+            (self.copies, settings.puck_count, 3)
+        )  # as wide as poses, to share their loops
+        self._carriers = np.full(self.copies * settings.puck_count, NOBODY)
         self._touching, self._reckoned = np.zeros(rows, np.uint8), np.zeros((rows, 3))
         self._assemble()
+        self._make_views()
         self._start(np.arange(self.copies), [swarm.chance.key] if swarm else list(map(_key_of, seeds)))
         if swarm:
             self._replacements = deque(replacements(settings.timeline).items())
@@ -76,16 +74,42 @@ class Arena:
         robots, boxes, slack_m = settings.robots, settings.boxes, SLACK * body.radius_m
         self._solver = new_solver(self.copies, robots + len(boxes), body.force_n, body.grip, slack_m)
         self._moves, self._puck_grid = np.zeros((robots + len(boxes), 3)), new_grid(settings.puck_count)
-        self._patches = self.by_copy(self.patches)
         self._draws = Draws(self.copies, robots)
         self._placer = Placer(settings.floor, self._solids, self._grids, self._draws)
         self._top_speeds = float(body.top_speed_mps), float(body.top_turn_radps)
-        self._steps_a_tick, self._reckoned_aims = settings.steps_a_tick, new_aims(len(self.poses))
-        self._in_touch, in_sight = self._neighbours(slack_m)
-        things = self.by_copy(self.lights), self._patches, self._touching, self.carrying, self._reckoned
-        self._sensors = Sensors(
-            body, Sensed(self._solids, in_sight, settings.floor_plan, *things), self._draws
+        self._steps_a_tick, self._reckoned_aims = settings.steps_a_tick, new_aims(len(self._wheels))
+        self._in_touch, self._in_sight = self._neighbours(slack_m)
+
+    def _make_views(self) -> None:
+        self.poses = self._solids.robots.reshape(-1, 3)  # x_m, y_m, heading_rad
+        self.places, self.headings_rad = self.poses[:, :2], self.poses[:, 2]
+        self.boxes = self._solids.boxes.reshape(-1, 3)  # x_m, y_m, angle_rad
+        self.pucks = self._pucks.reshape(-1, 3)[:, :2]
+        self.wheels = _read_only(self._wheels)  # speed_mps, turn_radps
+        self.carrying = _read_only(self._carrying)
+        self._patches = self.by_copy(self.patches)
+        things = self.by_copy(self.lights), self._patches, self._touching, self._carrying, self._reckoned
+        sensed = Sensed(self._solids, self._in_sight, self.settings.floor_plan, *things)
+        self._sensors = Sensors(self.settings.body, sensed, self._draws)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For `deepcopy` and `pickle`, which would part each view from its array."""
+        views = (
+            "poses",
+            "places",
+            "headings_rad",
+            "boxes",
+            "pucks",
+            "wheels",
+            "carrying",
+            "_patches",
+            "_sensors",
         )
+        return {name: value for name, value in self.__dict__.items() if name not in views}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._make_views()
 
     def _neighbours(self, slack_m: float) -> tuple[Neighbours, Neighbours]:
         """For contacts, and for rays. One list serves both, unless rays are long."""
@@ -117,7 +141,7 @@ class Arena:
         self.show()
         while self._replacements and self._replacements[0][0] <= swarm.now_ns:
             for robot, _ in self._replacements.popleft()[1]:  # it has crashed or restarted
-                self.wheels[robot] = self._reckoned[robot] = 0
+                self._wheels[robot] = self._reckoned[robot] = 0
         self.drive((yield swarm.turn_all(self.sense(), 2)))
         yield swarm.wait(self.settings.tick_s)
         self.step()
@@ -134,11 +158,11 @@ class Arena:
     def drive(self, do: ArrayLike) -> None:
         """Set each robot's (speed_mps, turn_radps), or all to one pair. A row of NaN keeps the last."""
         do = np.ascontiguousarray(do, float)
-        if do.shape != self.wheels.shape:
-            if do.shape != (2,):
-                raise ValueError(f"drive needs an array of shape {self.wheels.shape}, not {do.shape}")
-            do = np.tile(do, (len(self.wheels), 1))
-        if (row := unchecked(set_wheels)(self.wheels, do, *self._top_speeds)) >= 0:
+        if do.shape != (shape := self._wheels.shape):
+            if do.shape not in ((2,), self.by_copy(self._wheels).shape):
+                raise ValueError(f"drive needs an array of shape {shape}, not {do.shape}")
+            do = np.tile(do, (shape[0], 1)) if do.ndim == 1 else do.reshape(shape)
+        if (row := unchecked(set_wheels)(self._wheels, do, *self._top_speeds)) >= 0:
             raise ValueError(f"robot {row} cannot drive at {do[row].tolist()}: it needs two finite numbers")
 
     def step(self) -> None:
@@ -153,7 +177,7 @@ class Arena:
                     *on_floor, self._solids.radius_m, self.gripping, self._carrying, self._carriers
                 )
         if "odometry" in body.sensors:
-            fast(reckon)(
+            unchecked(reckon)(
                 self._reckoned,
                 self._reckoned_aims,
                 self._noisy_wheels("odometry", body.odometry_noise),
@@ -172,18 +196,21 @@ class Arena:
             self._solver = self._solver._replace(contacts=np.zeros(2 * len(contacts), contacts.dtype))
 
     def _noisy_wheels(self, purpose: str, noise: float) -> Array:
-        """The wheels are at the rim."""
         if not noise:
-            return self.wheels
-        speeds, spins = self.wheels[:, 0], self.wheels[:, 1] * self._solids.radius_m
-        shares = 1 + noise * self._draws.normal_now(purpose, 2)
-        lefts, rights = (speeds - spins) * shares[:, 0], (speeds + spins) * shares[:, 1]
-        top_mps = _NOISY_TOP_SPEEDS * self._top_speeds[0]
-        speeds = ((lefts + rights) / 2).clip(-top_mps, top_mps)
-        return np.column_stack([speeds, (rights - lefts) / (2 * self._solids.radius_m)])
+            return self._wheels
+        wheels, top_mps = self._wheels.copy(), _NOISY_TOP_SPEEDS * self._top_speeds[0]
+        unchecked(slip_wheels)(
+            self._draws.stream(purpose), float(noise), self._solids.radius_m, top_mps, wheels
+        )
+        return wheels
 
     def patches_under(self, places: Array) -> Array:
         """For `self.places`, `self.pucks` or the like: the row of the top patch under each, or -1."""
+        places = np.asarray(places, float)
+        if places.ndim != 2 or places.shape[1] < 2 or len(places) % self.copies:
+            raise ValueError(
+                f"patches_under needs as many rows of (x_m, y_m) for each copy, not {places.shape}"
+            )
         padded, under = np.zeros((len(places), 3)), np.zeros(len(places), int)
         padded[:, :2] = places[:, :2]
         fast(find_patches)(self.by_copy(padded), self._patches, under)
@@ -221,7 +248,7 @@ class Arena:
         settings, placer = self.settings, self._placer
         self._draws.keys[copies], self._draws.reset_at[copies] = keys, self._draws.ticks
         for rows, value in (
-            *((rows, 0) for rows in (self.wheels, self.driven_m, self.bumps, self._reckoned)),
+            *((rows, 0) for rows in (self._wheels, self.driven_m, self.bumps, self._reckoned)),
             (self.gripping, True),
             (self._carrying, NOTHING),
             (self._carriers, NOBODY),
@@ -253,6 +280,11 @@ class Arena:
         """The floor and its things, back to front."""
         things = self.patches, self.pucks, self.boxes, self.lights
         return shapes(self.settings, *(self.by_copy(rows)[copy] for rows in things))
+
+
+def _read_only(array: Array) -> Array:
+    """For an array whose values the loops take on trust."""
+    return np.broadcast_to(array, array.shape)
 
 
 def _key_of(seed: int) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from hubbub.base.floor_plan import FloorPlan
 from hubbub.scenarios.arena.draws import Draws
 from hubbub.scenarios.arena.physics import fast, unchecked
+from hubbub.scenarios.arena.physics.errors import blur_hits
 from hubbub.scenarios.arena.physics.ground import NOTHING, SHADE, find_patches
 from hubbub.scenarios.arena.physics.nearby import Array
 from hubbub.scenarios.arena.physics.pairs import Neighbours
@@ -34,17 +35,18 @@ class Sensors:
     def __init__(self, body: BodySettings, sensed: Sensed, draws: Draws) -> None:
         self._body, self._sensed, self._draws = body, sensed, draws
         self._rows = len(sensed.touching)
+        self._all_lit = np.broadcast_to(True, (self._rows, sensed.lights.shape[1]))
         angles_rad = {name: fan[1] for name, fan in body.fans.items()} | {"light": body.light_angles_rad}
         self._aims = {name: (np.cos(angles), np.sin(angles)) for name, angles in angles_rad.items()}
         self._reaches_m = {name: float(fan[0]) for name, fan in body.fans.items()}
         readers: dict[str, tuple[str, Callable[[str], Array]]] = {
             "rays": ("rays_m", self._distances),
             "whiskers": ("whiskers_m", self._distances),
-            "bump": ("bump", lambda name: self._switch(name, sensed.touching != 0)),
+            "bump": ("bump", self._bump),
             "floor": ("floor", self._floor),
             "light": ("light", self._light),
-            "puck": ("puck", lambda name: self._switch(name, sensed.carrying != NOTHING)),
-            "odometry": ("odometry", lambda _: sensed.reckoned.copy()),
+            "puck": ("puck", self._puck),
+            "odometry": ("odometry", self._odometry),
             "pose": ("pose", self._pose),
         }
         self._readers = dict(readers[sensor] for sensor in readers if sensor in body.sensors)
@@ -57,16 +59,22 @@ class Sensors:
         seen_m = np.empty((self._rows, len(aheads)))
         unchecked(cast_rays)(self._sensed.solids, self._sensed.in_sight.now(), aheads, lefts, reach_m, seen_m)
         if noise_m := self._body.ray_noise_m:
-            flat_m = seen_m.ravel()
-            hits = np.flatnonzero(flat_m < reach_m)
-            errors_m = noise_m * self._draws.normal_now(name, len(aheads), hits)
-            flat_m[hits] = (flat_m[hits] + errors_m).clip(0, reach_m)
+            unchecked(blur_hits)(self._draws.stream(name), float(noise_m), reach_m, seen_m)
         return seen_m
+
+    def _bump(self, name: str) -> Array:
+        return self._switch(name, self._sensed.touching != 0)
+
+    def _puck(self, name: str) -> Array:
+        return self._switch(name, self._sensed.carrying != NOTHING)
 
     def _switch(self, name: str, is_on: Array) -> Array:
         if self._body.switch_noise:
-            is_on ^= self._draws.uniform_now(name, 1)[:, 0] < self._body.switch_noise
+            is_on ^= self._draws.uniform_now(name) < self._body.switch_noise
         return is_on
+
+    def _odometry(self, _: str) -> Array:
+        return self._sensed.reckoned.copy()
 
     def _floor(self, name: str) -> Array:
         patches, under = self._sensed.patches, np.empty(self._rows, int)
@@ -78,10 +86,12 @@ class Sensors:
 
     def _light(self, name: str) -> Array:
         poses, lights, (aheads, lefts) = self._sensed.solids.robots, self._sensed.lights, self._aims[name]
-        is_lit = np.ones((self._rows, lights.shape[1]), bool)
-        if self._sensed.plan:
-            ends = np.broadcast_arrays(poses[:, :, None, :2], lights[:, None, :, :2])
-            is_lit.ravel()[:] = self._sensed.plan.crossings(*(end.reshape(-1, 2) for end in ends)) == 0
+        if plan := self._sensed.plan:
+            robots = poses[..., :2].repeat(lights.shape[1], axis=1).reshape(-1, 2)
+            lamps = lights[..., :2].repeat(poses.shape[1], axis=0).reshape(-1, 2)
+            is_lit = (plan.crossings(robots, lamps) == 0).reshape(self._rows, -1)
+        else:
+            is_lit = self._all_lit
         read = np.zeros((self._rows, len(aheads)))
         fast(gather_light)(poses, lights, is_lit, aheads, lefts, read)
         if self._body.light_noise:

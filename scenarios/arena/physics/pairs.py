@@ -42,13 +42,14 @@ class Neighbours:
 
     def _make_room(self) -> None:
         copies, room, _ = self._pairs.ends.shape
+        self._anchors[:] = np.nan
         if room >= _MOST_PAIRS // copies:
             raise BadInput(
                 f"over {_MOST_PAIRS:,} pairs of robots, boxes and walls are within reach of each other, "
                 "which is the limit. Shorten body.ray_m, or use fewer robots."
             )
         ends = np.zeros((copies, min(3 * room, _MOST_PAIRS // copies), 2), np.int32)
-        self._pairs, self._anchors[:] = self._pairs._replace(ends=ends), np.nan
+        self._pairs = self._pairs._replace(ends=ends)
 
 
 def _is_any_stale(robots: Array, boxes: Array, anchors: Array, leeway_m: float) -> bool:

@@ -1,6 +1,6 @@
 """What robots see: distances along rays, and light."""
 
-from math import cos, sin, sqrt
+from math import cos, inf, sin, sqrt
 
 from hubbub.scenarios.arena.physics.nearby import Array, Oblong, away_from, is_within, wall_at
 from hubbub.scenarios.arena.physics.pairs import Pairs
@@ -61,8 +61,7 @@ def _meet_disc(
         aside_m = aheads[ray] * left_m - lefts[ray] * ahead_m
         half_chord_m2 = radius_m * radius_m - aside_m * aside_m
         distance_m = max(along_m - sqrt(abs(half_chord_m2)) - radius_m, 0.0)
-        is_nearer = (half_chord_m2 >= 0) & (along_m > 0) & (distance_m < seen[ray])
-        seen[ray] = distance_m if is_nearer else seen[ray]
+        seen[ray] = _nearer(seen[ray], distance_m, (half_chord_m2 >= 0) & (along_m > 0))
 
 
 def _meet_oblong(
@@ -84,8 +83,12 @@ def _meet_oblong(
         enters_m = max(-x_m * per_x - spread_x, -y_m * per_y - spread_y)
         leaves_m = min(-x_m * per_x + spread_x, -y_m * per_y + spread_y)
         distance_m = max(enters_m - radius_m, 0.0)
-        is_nearer = (enters_m <= leaves_m) & (leaves_m > 0) & (distance_m < seen[ray])
-        seen[ray] = distance_m if is_nearer else seen[ray]
+        seen[ray] = _nearer(seen[ray], distance_m, (enters_m <= leaves_m) & (leaves_m > 0))
+
+
+def _nearer(seen_m: float, distance_m: float, is_hit: bool) -> float:
+    # Without the sum, LLVM stores only what changed, and such masked stores are slow on AMD's processors.
+    return min(seen_m, distance_m if is_hit else inf) + 0.0
 
 
 def gather_light(
