@@ -37,6 +37,7 @@ from .scenarios.arena.settings import BodySettings as BodySettings
 from .scenarios.arena.things import Box as Box
 from .scenarios.arena.things import Light as Light
 from .scenarios.arena.things import Patch as Patch
+from .settings.sections import checked_settings as checked_settings
 from .studies.replication import replicate as replicate
 from .studies.results.study import load_study as load_study
 from .studies.sweeping import sweep as sweep

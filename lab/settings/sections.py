@@ -51,6 +51,9 @@ def flattened(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
         name = f"{prefix}{key}"
         if name.count(".") > MAX_NESTING:
             raise BadInput(f"{name[:40]}... is nested more than {MAX_NESTING} deep.")
+        parts = value if isinstance(value, list | tuple) else [value]
+        if any(isinstance(part, Section) for part in parts):  # such as a `Box`, which counts as its table
+            value = plain(value)
         if isinstance(value, Mapping):
             flat.update(flattened(value, name + ".") or {name: {}})
         else:
@@ -62,6 +65,11 @@ def build(kind: type[S], values: Mapping[str, Any], folders: Folders | None = No
     """A checked section. A setting that names a file then holds its whole path."""
     _check_defaults(kind)
     return kind(**_checked(kind, nested(values), "", folders or Folders()))
+
+
+def checked_settings(kind: type[S], /, **values: Any) -> S:
+    """Settings for use outside a run, given and checked as for `hubbub.run`."""
+    return build(kind, values)
 
 
 def plain(value: Any, folder: Path | None = None, is_path: bool = False) -> Any:

@@ -293,8 +293,7 @@ def _key_of(seed: int) -> int:
 
 
 def _patch_row(patch: Patch) -> tuple[Any, ...]:
-    halves_m = [patch.radius_m or (side_m or 0) / 2 for side_m in (patch.width_m, patch.height_m)]
-    return patch.x_m, patch.y_m, patch.shade, *halves_m, bool(patch.radius_m), patch.home
+    return patch.x_m, patch.y_m, patch.shade, *patch.halves_m, bool(patch.radius_m), patch.home
 
 
 def _as_poses(given: ArrayLike, copies: int, count: int) -> Array:

@@ -20,10 +20,12 @@ class Floor:
         if self.map:
             self._fence = _outline(self.map)
             self.area_m2 = int(np.count_nonzero(self.map.pixels == FREE)) * self.map.pixel_m**2
+            self.name = "the map's free space"
             self.way_to_more_room = "Use fewer, or smaller ones (body.radius_m)."
         else:
             self._fence = side_m * np.array([[0, 0, 1, 0], [0, 1, 1, 1], [0, 0, 0, 1], [1, 0, 1, 1]], float)
             self.area_m2 = side_m**2
+            self.name = f"the square from 0 to arena_m={side_m:g}"
             self.way_to_more_room = "Use fewer, or raise arena_m."
         if not len(self._fence):
             raise BadInput("the map has no free pixel for robots. Check its negate and free_thresh.")

@@ -1,15 +1,17 @@
 """Measures of any swarm in an arena."""
 
-from math import sqrt
+from math import inf, sqrt
 
 import numpy as np
 
 from hubbub.base.floor_plan import FloorPlan
+from hubbub.noise.radio.settings import RadioSettings
 from hubbub.scenarios.arena.floor import Floor
 from hubbub.scenarios.arena.physics import fast, unchecked
 from hubbub.scenarios.arena.physics.nearby import Array, Grid, new_grid, points_near, sort_into
 
 _MOST_CELLS = 2**22
+_SLACK = 1 + 1e-12  # as for the radio, a listener at exactly the range is within it
 
 
 def alignment(headings_rad: Array) -> float:
@@ -17,15 +19,20 @@ def alignment(headings_rad: Array) -> float:
     return float(np.hypot(np.cos(headings_rad).mean(), np.sin(headings_rad).mean()))
 
 
-def largest_group(places: Array, apart_m: float, plan: FloorPlan | None) -> int:
-    """The most robots that are joined by straight steps of at most `apart_m`, which cross no wall."""
-    places, apart_m = np.ascontiguousarray(places, float), max(float(apart_m) * (1 + 1e-12), 1e-9)
+def largest_group(places: Array, ranges_m: Array, radio: RadioSettings, plan: FloorPlan | None) -> int:
+    """The most robots that are joined by links, in each of which both are within the other's range."""
+    places, ranges_m = np.ascontiguousarray(places, float), ranges_m * _SLACK
     grid, leaders, sizes = new_grid(len(places)), np.arange(len(places)), np.ones(len(places), int)
-    pairs, member = np.zeros((2 * len(places), 2), int), 0
+    pairs, member, apart_m = np.zeros((2 * len(places), 2), int), 0, max(float(ranges_m.max()), 1e-9)
     while member < len(places) and sizes.max() < len(places):
         member, count = fast(_list_strangers)(places, apart_m, grid, leaders, member, pairs)
-        near = pairs[:count]
-        fast(_join)(near[plan.crossings(*places[near.T]) == 0] if plan else near, leaders, sizes)
+        ones, others = places[pairs[:count].T]
+        reaches_m = ranges_m[pairs[:count]].min(axis=1)
+        if plan:
+            wall_db = inf if radio.wall_db is None else radio.wall_db
+            share_a_wall = 10 ** (-wall_db / (10 * radio.path_loss_exponent))
+            reaches_m *= share_a_wall ** plan.crossings(ones, others)
+        fast(_join)(pairs[:count][np.hypot(*(ones - others).T) <= reaches_m], leaders, sizes)
     return int(sizes.max())
 
 

@@ -1,7 +1,7 @@
 """Puts robots and pucks down where there is room, and refuses places where there is none."""
 
 from collections.abc import Sequence
-from math import hypot, sqrt, tau
+from math import sqrt, tau
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def new_solids(
         boxes=np.zeros((copies, len(boxes), 3)),
         radius_m=float(radius_m),
         box_kinds=np.array(kinds, BOX),
-        box_reach_m=max((hypot(*kind[:2]) for kind in kinds), default=0.0),
+        box_reach_m=max((box.reach_m for box in boxes), default=0.0),
         lines=walls.lines,
         aims=new_aims(copies * robots),
     )
@@ -151,20 +151,14 @@ class Placer:
         return blockers
 
     def _refuse(self, kind: str, poses: Array, blockers: Array) -> None:
-        places, robots = poses[..., :2].reshape(-1, 2), self._solids.robots.shape[1]
-        is_on_floor = self._floor.contains(places)
+        places = poses[..., :2].reshape(-1, 2)
+        is_on_floor, outside = self._floor.contains(places), f"it is outside {self._floor.name}"
         for row in np.flatnonzero(~is_on_floor | (blockers.ravel() != CLEAR))[:1]:
-            blocker = blockers.ravel()[row]
-            if not is_on_floor[row] and self._floor.map:
-                why = "it is outside the map's free space"
-            elif not is_on_floor[row]:
-                why = f"it is outside the square from 0 to arena_m={self._floor.high[0]:g}"
-            elif blocker == WALL:
-                why = "it overlaps a wall"
-            else:
-                why = (
-                    f"it overlaps robot {blocker}"
-                    if blocker < robots
-                    else f"it overlaps box {blocker - robots}"
-                )
+            why = self._in_the_way(blockers.ravel()[row]) if is_on_floor[row] else outside
             raise BadInput(f"{kind} {row % poses.shape[1]} cannot be at {places[row].tolist()}: {why}.")
+
+    def _in_the_way(self, blocker: int) -> str:
+        robots = self._solids.robots.shape[1]
+        if blocker == WALL:
+            return f"it overlaps a wall, or the edge of {self._floor.name}"
+        return f"it overlaps robot {blocker}" if blocker < robots else f"it overlaps box {blocker - robots}"

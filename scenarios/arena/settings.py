@@ -4,6 +4,8 @@ import math
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
+
 from hubbub.base.bad_input import BadInput
 from hubbub.base.floor_plan.pixels import PixelMap
 from hubbub.base.section import Needs, Section, setting
@@ -19,6 +21,7 @@ _MOST_RAYS = 360
 _MOST_STEPS_A_TICK = 1000
 _MOST_THINGS = {"boxes": 10_000, "patches": 10_000, "lights": 100}
 _MOST_PUCKS = 1_000_000
+_MOST_HEADING_RAD = 6.3  # a whole turn, however it was rounded
 _DENSEST_PACKING = math.pi / math.sqrt(12)
 
 Sensor = Literal["rays", "whiskers", "bump", "floor", "light", "puck", "odometry", "pose"]
@@ -96,7 +99,7 @@ class ArenaSettings(Settings):
     tick_s: float = setting(0.1, "Time between turns", least=1e-6, most=1e3)
     arena_m: float = setting(
         None,
-        "Side of the walled square; unset, robots have about six neighbours",
+        "Side of the walled square; unset, it holds all things and gives about six neighbours",
         least=1e-3,
         most=FARTHEST_M,
         needs={"the square, which a map replaces": lambda settings: not settings.ros_map},
@@ -120,14 +123,31 @@ class ArenaSettings(Settings):
     def __post_init__(self) -> None:
         self._count_robots()
         if not self.ros_map:
-            reach_m = max((max(position[:2]) for position in self.positions or []), default=0)
-            usual_m = 0 if self.positions else math.sqrt(math.pi * self.robots / _NEIGHBOURS)
-            self.arena_m = self.arena_m or max(1.0, usual_m, reach_m + 2 * self.body.radius_m)
+            self.arena_m = self.arena_m or self._usual_side_m()
+            self._check_walls()
         super().__post_init__()
         self._check_limits()
-        pucks = [] if isinstance(self.pucks, int) else self.pucks
-        if self.positions or self.boxes or pucks:
-            check_start(self.floor, self.body.radius_m, self.positions or [], self.boxes, pucks)
+        if self.positions or self.boxes or self._placed_pucks:
+            check_start(self.floor, self.body.radius_m, self.positions or [], self.boxes, self._placed_pucks)
+
+    def _usual_side_m(self) -> float:
+        """With room for all that is put out on the floor. A light may hang outside."""
+        margin_m = 2 * self.body.radius_m
+        sides_m = [1.0, 0 if self.positions else math.sqrt(math.pi * self.robots / _NEIGHBOURS)]
+        sides_m += [max(place[:2]) + margin_m for place in (*(self.positions or []), *self._placed_pucks)]
+        sides_m += [max(box.x_m, box.y_m) + box.reach_m + margin_m for box in self.boxes]
+        sides_m += [max(np.add((patch.x_m, patch.y_m), patch.halves_m)) for patch in self.patches]
+        sides_m += [max(wall) for wall in self.walls]
+        return float(min(max(sides_m), FARTHEST_M))
+
+    def _check_walls(self) -> None:
+        """A room that is drawn round the origin would otherwise lose three quarters, unnoticed."""
+        for number, (x1_m, y1_m, x2_m, y2_m) in enumerate(self.walls):
+            if max(x1_m, x2_m) < 0 or max(y1_m, y2_m) < 0:
+                raise BadInput(
+                    f"walls[{number}] lies outside the square, which has a corner at the origin. "
+                    "Shift the walls so that x and y are 0 or more."
+                )
 
     def _count_robots(self) -> None:
         if self.positions is not None:
@@ -139,6 +159,8 @@ class ArenaSettings(Settings):
         for position in self.positions or []:
             if len(position) not in (2, 3):
                 raise BadInput(f"positions has {position!r:.60}, but each must be [x, y] or [x, y, heading].")
+            if len(position) == 3 and abs(position[2]) > _MOST_HEADING_RAD:
+                raise BadInput(f"positions has {position}, but a heading is in radians, from -2π to 2π.")
         self.robots = self.robots or _DEFAULT_ROBOTS
 
     def _check_limits(self) -> None:
@@ -155,8 +177,8 @@ class ArenaSettings(Settings):
             )
         if self.robots * math.pi * body.radius_m**2 > _DENSEST_PACKING * area_m2:
             raise BadInput(
-                f"{self.robots:,} robots of radius {body.radius_m:g} m do not fit on {area_m2:.4g} m² of "
-                f"floor. {self.floor.way_to_more_room}"
+                f"robots is {self.robots:,}, but so many of radius {body.radius_m:g} m do not fit on "
+                f"{area_m2:.4g} m² of floor. {self.floor.way_to_more_room}"
             )
 
     def body_for_replay(self) -> dict[str, Any]:
@@ -170,6 +192,10 @@ class ArenaSettings(Settings):
     @cached_property
     def floor(self) -> Floor:
         return Floor(self.floor_plan, self.arena_m)
+
+    @property
+    def _placed_pucks(self) -> list[tuple[float, float]]:
+        return [] if isinstance(self.pucks, int) else self.pucks
 
     @property
     def puck_count(self) -> int:

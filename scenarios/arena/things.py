@@ -32,6 +32,11 @@ class Box(Section):
         return self.x_m, self.y_m, remainder(self.angle_rad, tau)
 
     @property
+    def reach_m(self) -> float:
+        """From its centre to a corner."""
+        return hypot(self.length_m / 2, self.depth_m / 2)
+
+    @property
     def friction_radius_m(self) -> float:
         """The mean distance from its centre to a point of its underside."""
         aspect = self.length_m / self.depth_m
@@ -55,6 +60,11 @@ class Patch(Section):
             raise BadInput(
                 f"the patch at {[self.x_m, self.y_m]} needs either radius_m, or width_m and height_m."
             )
+
+    @property
+    def halves_m(self) -> list[float]:
+        """Of its width and height."""
+        return [self.radius_m or (side_m or 0) / 2 for side_m in (self.width_m, self.height_m)]
 
 
 class Light(Section):

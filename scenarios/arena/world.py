@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from hubbub.agents.roamer import Roamer
+from hubbub.broker.events import radio_at
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
 from hubbub.scenarios.arena.arena import Arena
@@ -42,11 +43,15 @@ class OpenArena(World):
 
     def _measures(self, arena: Arena, coverage: Coverage, swarm: Swarm) -> dict[str, Any]:
         measures: dict[str, Any] = {"coverage": coverage.share, "alignment": None, "largest_group": 0}
-        if len(living := np.delete(arena.poses, list(swarm.crashed), axis=0)):
-            measures["alignment"] = alignment(living[:, 2])
-            range_m = np.min(self.settings.radio.range_m)
-            measures["largest_group"] = largest_group(living[:, :2], range_m, self.settings.floor_plan)
-        if len(arena.pucks):
+        settings, living = self.settings, np.delete(np.arange(len(arena.poses)), list(swarm.crashed))
+        if len(living):
+            radio = radio_at(swarm.now_ns, settings.radio, settings.timeline)
+            ranges_m = np.ravel(radio.range_m)[living % np.size(radio.range_m)]
+            measures["alignment"] = alignment(arena.headings_rad[living])
+            measures["largest_group"] = largest_group(
+                arena.places[living], ranges_m, radio, settings.floor_plan
+            )
+        if len(arena.pucks) and any(patch.home for patch in settings.patches):
             is_home = np.append(arena.patches[:, IS_HOME], 0)[arena.patches_under(arena.pucks)]
             measures["pucks_home"] = int(is_home.sum())
         return measures

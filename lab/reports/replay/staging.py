@@ -12,15 +12,23 @@ from hubbub.reports.replay.clips import tidy
 from hubbub.reports.replay.floor_plan import plan_corners, plan_picture
 from hubbub.reports.values import as_text
 
+_FLOOR_MARGIN = 0.15  # of its longer side
+
 
 def stage(trace: TraceReader, clips: Iterable[dict[str, Any]]) -> dict[str, Any]:
     corners: list[Any] = []
+    shapes: list[Any] = []
     spans, gaps_s, is_placed = [], [], False
     for clip in clips:
         spans.append({key: clip[key] for key in ("from", "until", "shown")} | {"turns": len(clip["turns"])})
         is_placed |= bool(clip["poses"])
-        corners += _corners(clip)
+        corners += _robots_corners(clip)
+        shapes += clip["shapes"]
         gaps_s += _gaps_s(clip["turns"][:2000])
+    if trace.header.rays is not None and is_placed:
+        corners += _corners_near_the_floor(trace, corners, shapes)
+    else:
+        corners += _shapes_corners(shapes)
     radius_m = abs(tidy(trace.header.robot_radius_m)) or 0.1
     ring = None
     if not is_placed:
@@ -46,17 +54,28 @@ def stage(trace: TraceReader, clips: Iterable[dict[str, Any]]) -> dict[str, Any]
     }
 
 
-def _corners(clip: dict[str, Any]) -> list[Any]:
-    corners = []
-    if clip["poses"]:
-        places = np.array([pose[1] for pose in clip["poses"]]).reshape(-1, 2)
-        corners += [places.min(axis=0), places.max(axis=0)]
-    if clip["shapes"]:
-        x, y, width, height, angle = np.array([shape[1:6] for shape in clip["shapes"]]).T
-        cos, sin, width, height = abs(np.cos(angle)), abs(np.sin(angle)), abs(width), abs(height)
-        reach_x, reach_y = (width * cos + height * sin) / 2, (width * sin + height * cos) / 2
-        corners += [[min(x - reach_x), min(y - reach_y)], [max(x + reach_x), max(y + reach_y)]]
-    return corners
+def _robots_corners(clip: dict[str, Any]) -> list[Any]:
+    if not clip["poses"]:
+        return []
+    places = np.array([pose[1] for pose in clip["poses"]]).reshape(-1, 2)
+    return [places.min(axis=0), places.max(axis=0)]
+
+
+def _shapes_corners(shapes: list[Any]) -> list[Any]:
+    if not shapes:
+        return []
+    x, y, width, height, angle = np.array([shape[1:6] for shape in shapes]).T
+    cos, sin, width, height = abs(np.cos(angle)), abs(np.sin(angle)), abs(width), abs(height)
+    reach_x, reach_y = (width * cos + height * sin) / 2, (width * sin + height * cos) / 2
+    return [[min(x - reach_x), min(y - reach_y)], [max(x + reach_x), max(y + reach_y)]]
+
+
+def _corners_near_the_floor(trace: TraceReader, corners: list[Any], shapes: list[Any]) -> list[Any]:
+    """The floor is the map, or the first shape. A far light or a wide patch would shrink it to a dot."""
+    floor = corners + (plan_corners(trace, corners) if trace.map else _shapes_corners(shapes[:1]))
+    low, high = np.min(floor, axis=0), np.max(floor, axis=0)
+    margin_m = _FLOOR_MARGIN * max(high - low)
+    return [np.clip(corner, low - margin_m, high + margin_m) for corner in _shapes_corners(shapes)]
 
 
 def _gaps_s(turns: list[Any]) -> list[float]:

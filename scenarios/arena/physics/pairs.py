@@ -1,6 +1,6 @@
 """Lists of the bodies and walls that are near each other (Verlet lists).
 
-A list reaches further than is needed, by a skin. So it holds for many steps: until a body has gone half that far.
+A list reaches further than is needed, by a skin. So it holds until a body has gone half that far.
 A copy's solids are numbered: robots, then boxes, then walls. The lower number of a pair comes first.
 """
 

@@ -1,5 +1,7 @@
 """What must hold of bodies, whatever they do. Geometry is checked here with numpy, apart from the arena's."""
 
+import pickle
+from copy import deepcopy
 from math import cos, pi, sin
 
 import numpy as np
@@ -223,7 +225,8 @@ def busy_arena(seeds):
         arena_m=1.5,
         boxes=[Box(x_m=0.7, y_m=0.7)],
         pucks=5,
-        lights=[Light(x_m=1)],
+        walls=[[1.2, 0, 1.2, 0.4]],
+        lights=[Light(x_m=1), Light(x_m=1.4, y_m=0.1)],
         patches=[Patch(x_m=1, y_m=1, radius_m=0.3)],
     )
 
@@ -244,3 +247,28 @@ def test_a_copy_does_what_it_would_do_alone_and_a_reset_one_what_a_new_one_would
     many.reset([9], copies=[2])
     assert (many.by_copy(many.poses)[:2] == others).all()
     assert story(many, 2) == story(busy_arena([9]), 0)
+
+
+@pytest.mark.parametrize("copied", [deepcopy, lambda arena: pickle.loads(pickle.dumps(arena))])
+def test_a_copied_arena_goes_on_as_the_first_does(copied):
+    first = busy_arena([5, 6])
+    story(first, 0)
+    second = copied(first)
+    assert story(second, 1) == story(first, 1) and (second.poses == first.poses).all()
+
+
+@pytest.mark.parametrize(
+    "body", [{}, {"ray_m": 0.5}, {"ray_m": 0.01, "wheel_noise": 3}, {"top_speed_mps": 2}]
+)
+def test_kept_lists_of_neighbours_give_what_fresh_ones_give(body):
+    box = Box(x_m=1, y_m=1, length_m=0.8, friction_n=2)
+    kept, fresh = (arena_of([1, 2], body, robots=20, arena_m=2.5, boxes=[box]) for _ in range(2))
+    for tick in range(150):
+        for arena in (kept, fresh):
+            if tick == 70:
+                arena.poses[:] = arena.poses[::-1].copy()  # behind its back
+            if arena is fresh:
+                arena._in_touch._anchors[:] = arena._in_sight._anchors[:] = np.nan
+            drive(arena, toward(arena, (1 + 2 * sin(tick / 20), 1), speed_mps=2), 1)
+        assert (kept.poses == fresh.poses).all() and (kept.sense()["rays_m"] == fresh.sense()["rays_m"]).all()
+    assert kept.bumps.sum() > 40

@@ -8,6 +8,8 @@ from scipy.sparse.csgraph import connected_components
 import hubbub
 from hubbub.base.floor_plan import FloorPlan
 from hubbub.broker.trace_reader import Scene, TraceReader, Turns
+from hubbub.reports.replay.page import replay_page
+from hubbub.reports.stored_run import Window
 from hubbub.scenarios.arena.measures import largest_group
 
 
@@ -53,13 +55,30 @@ def test_alignment_and_the_largest_group_are_those_of_the_living():
     assert measured(timeline=[{"at_s": 0, "crash": 1}]) == (round(1 / 3, 9), 1)
 
 
+@pytest.mark.parametrize(
+    ("more", "group"),
+    [
+        ({}, 3),
+        ({"timeline": [{"at_s": 0.1, "radio": {"range_m": 0.7}}]}, 2),
+        ({"timeline": [{"at_s": 0, "until_s": 0.1, "radio": {"range_m": 0.7}}]}, 3),
+        ({"radio.range_m": [0.1, 2, 2]}, 2),
+        ({"walls": [[1.2, 0, 1.2, 2]], "radio.wall_db": 9.0}, 3),  # 30 log10(1 / 0.5) is 9.03 dB
+        ({"walls": [[1.2, 0, 1.2, 2]], "radio.wall_db": 9.1}, 2),
+    ],
+)
+def test_the_largest_group_follows_the_radios_reach_as_it_stands(more, group):
+    metrics = run(robot=Briefed, positions=[[1, 1], [1.5, 1], [2.5, 1]], steps=2, **more).metrics
+    assert metrics["largest_group"] == group
+
+
 @pytest.mark.parametrize("apart_m", [0.05, 0.08, 0.3, 9])
 def test_the_largest_group_is_scipys(apart_m):
     places, plan = np.random.default_rng(0).random((200, 2)), FloorPlan([[0.4, -1, 0.4, 2]])
     is_near = np.hypot(*(places[:, None] - places).T) <= apart_m
     is_same_side = np.equal.outer(*[places[:, 0] < 0.4] * 2)
     for walls, links in (None, is_near), (plan, is_near & is_same_side):
-        assert largest_group(places, apart_m, walls) == np.bincount(connected_components(links)[1]).max()
+        group = largest_group(places, np.full(200, apart_m), hubbub.RadioSettings(), walls)
+        assert group == np.bincount(connected_components(links)[1]).max()
 
 
 def test_a_crashed_robot_stops_and_its_successor_counts_from_zero(tmp_path):
@@ -111,7 +130,7 @@ def test_a_do_that_is_not_two_finite_numbers_names_the_robot(do):
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"robots": 41, "arena_m": 1}, "41 robots of radius 0.085 m do not fit on 1 m²"),
+        ({"robots": 41, "arena_m": 1}, "robots is 41, but so many of radius 0.085 m do not fit on 1 m²"),
         ({"robots": 38, "arena_m": 1}, r"room for only \d\d of 38 robots"),
         (
             {"positions": [[1, 1]], "walls": [[1.05, 0, 1.05, 2]]},
@@ -123,7 +142,12 @@ def test_a_do_that_is_not_two_finite_numbers_names_the_robot(do):
         ({"boxes": [{"x_m": 0.1, "y_m": 1}]}, "box 0 .* overlaps a wall"),
         ({"boxes": [{"x_m": 1, "y_m": 1}] * 2}, "box 1 .* overlaps box 0"),
         ({"pucks": [[-1, 1]]}, "puck 0 .* outside"),
-        ({"pucks": 3, "patches": [{"radius_m": 99, "home": True}]}, "no floor for pucks"),
+        ({"pucks": 3, "arena_m": 2, "patches": [{"radius_m": 3, "home": True}]}, "no floor for pucks"),
+        ({"positions": [[0, 0], [1, 1]]}, "robot 0 .* the edge of the square from 0 to arena_m=1.17"),
+        ({"positions": [[1, 1, 90]]}, "a heading is in radians"),
+        ({"positions": [[1, 2e6]]}, "outside the square"),
+        ({"walls": [[2, -2, 2, 2], [-2, -2, 2, -2]]}, r"walls\[1\] lies outside the square"),
+        ({"boxes": [hubbub.Box(length_m=-1)]}, r"boxes\[0\].length_m is -1"),
         ({"patches": [{"width_m": 1}]}, "either radius_m, or width_m and height_m"),
         ({"positions": [[1]]}, r"\[x, y\] or"),
         ({"positions": [[1, 1]], "robots": 2}, "positions places 1"),
@@ -134,6 +158,37 @@ def test_a_do_that_is_not_two_finite_numbers_names_the_robot(do):
 def test_what_cannot_be_set_up_is_refused_with_the_reason(settings, words):
     with pytest.raises(hubbub.BadInput, match=words):
         run(**settings)
+
+
+def test_too_many_pairs_within_reach_are_refused(monkeypatch):
+    monkeypatch.setattr("hubbub.scenarios.arena.physics.pairs._MOST_PAIRS", 1000)
+    run(robots=40, steps=1, body={"ray_m": 99})  # 780 pairs of robots, and 160 with a wall
+    with pytest.raises(hubbub.BadInput, match=r"over 1,000 pairs .* Shorten body\.ray_m"):
+        run(robots=50, steps=1, body={"ray_m": 99})
+
+
+@pytest.mark.parametrize(
+    ("things", "side_m"),
+    [
+        ({"walls": [[3, 0, 3, 7]]}, 7),
+        ({"patches": [{"x_m": 2, "y_m": 1, "width_m": 4, "height_m": 2}]}, 4),
+        ({"boxes": [{"x_m": 1, "y_m": 5, "length_m": 0.6, "depth_m": 0.8}]}, 5.5 + 0.17),
+        ({"pucks": [[6, 1]], "positions": [[1, 1]]}, 6.17),
+        ({"lights": [{"x_m": 99}], "robots": 6}, pi**0.5),
+    ],
+)
+def test_the_square_is_large_enough_for_all_that_lies_on_the_floor(things, side_m):
+    assert hubbub.checked_settings(hubbub.ArenaSettings, **things).arena_m == pytest.approx(side_m)
+
+
+def test_settings_may_be_objects_or_tables_and_are_checked_outside_a_run_too(tmp_path):
+    tables = {"boxes": [{"x_m": 1, "y_m": 1}], "body": {"rays": 8}, "steps": 5}
+    objects = tables | {"boxes": [hubbub.Box(x_m=1, y_m=1)], "body": hubbub.BodySettings(rays=8)}
+    result = run(**objects, out=tmp_path)
+    assert result.digest == run(**tables).digest == run(tmp_path / "settings.toml").digest
+    assert not result.remarks
+    with pytest.raises(hubbub.BadInput, match="sonar"):
+        hubbub.checked_settings(hubbub.ArenaSettings, body={"sensors": ["sonar"]})
 
 
 @pytest.mark.parametrize("x_m", [1.5, 2.5, 9], ids=["wall", "unknown", "off the map"])
@@ -181,6 +236,14 @@ def test_a_users_world_gets_bodies_and_their_picture_and_starts_as_a_copy_of_its
     floor, box, goal = [record for record in trace if type(record) is Scene][-1].shapes
     assert (floor.width_m, box.x_m, goal.label) == (3, metrics["box_x_m"], "goal")
     assert trace.header.robot_radius_m == 0.085 and len(trace.header.rays["rays_m"][1]) == 24
+
+
+@pytest.mark.parametrize("has_map", [False, True])
+def test_a_far_light_or_a_wide_patch_does_not_shrink_the_replays_floor(tmp_path, has_map):
+    floor = {"map": write_map(tmp_path, ".. ..")} if has_map else {"arena_m": 2}
+    run(steps=2, lights=[{"x_m": 1e3}], patches=[{"radius_m": 50}], out=tmp_path / "run", **floor)
+    left, bottom, right, top = replay_page(tmp_path / "run", Window())[1]["bounds"]
+    assert -0.5 < left == bottom < 0 and 2 < right == top < 2.5
 
 
 def test_a_sweep_varies_the_body(tmp_path):
