@@ -16,9 +16,8 @@ from hubbub.broker.swarm import Swarm
 from hubbub.noise.chance import Chance
 from hubbub.scenarios.arena.draws import Draws
 from hubbub.scenarios.arena.physics import fast, unchecked
-from hubbub.scenarios.arena.physics.errors import slip_wheels
 from hubbub.scenarios.arena.physics.ground import IS_HOME, NOBODY, NOTHING, carry_pucks, find_patches
-from hubbub.scenarios.arena.physics.motion import advance, margin_m, reckon, set_wheels
+from hubbub.scenarios.arena.physics.motion import advance, margin_m, reckon, set_wheels, slip_wheels
 from hubbub.scenarios.arena.physics.nearby import Array, new_grid
 from hubbub.scenarios.arena.physics.pairs import Neighbours
 from hubbub.scenarios.arena.physics.solids import SLACK, new_aims
@@ -199,9 +198,8 @@ class Arena:
         if not noise:
             return self._wheels
         wheels, top_mps = self._wheels.copy(), _NOISY_TOP_SPEEDS * self._top_speeds[0]
-        unchecked(slip_wheels)(
-            self._draws.stream(purpose), float(noise), self._solids.radius_m, top_mps, wheels
-        )
+        errors = self._draws.normal_now(purpose, 2)
+        unchecked(slip_wheels)(wheels, errors, float(noise), self._solids.radius_m, top_mps)
         return wheels
 
     def patches_under(self, places: Array) -> Array:

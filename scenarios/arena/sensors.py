@@ -9,7 +9,6 @@ import numpy as np
 from hubbub.base.floor_plan import FloorPlan
 from hubbub.scenarios.arena.draws import Draws
 from hubbub.scenarios.arena.physics import fast, unchecked
-from hubbub.scenarios.arena.physics.errors import blur_hits
 from hubbub.scenarios.arena.physics.ground import NOTHING, SHADE, find_patches
 from hubbub.scenarios.arena.physics.nearby import Array
 from hubbub.scenarios.arena.physics.pairs import Neighbours
@@ -59,7 +58,10 @@ class Sensors:
         seen_m = np.empty((self._rows, len(aheads)))
         unchecked(cast_rays)(self._sensed.solids, self._sensed.in_sight.now(), aheads, lefts, reach_m, seen_m)
         if noise_m := self._body.ray_noise_m:
-            unchecked(blur_hits)(self._draws.stream(name), float(noise_m), reach_m, seen_m)
+            flat_m = seen_m.ravel()
+            if len(hits := (flat_m < reach_m).nonzero()[0]):
+                read_m = flat_m[hits] + noise_m * self._draws.normal_now(name, len(aheads), hits)
+                flat_m[hits] = np.minimum(np.maximum(read_m, 0), reach_m)
         return seen_m
 
     def _bump(self, name: str) -> Array:
@@ -70,7 +72,7 @@ class Sensors:
 
     def _switch(self, name: str, is_on: Array) -> Array:
         if self._body.switch_noise:
-            is_on ^= self._draws.uniform_now(name) < self._body.switch_noise
+            is_on ^= self._draws.uniform_now(name, 1)[:, 0] < self._body.switch_noise
         return is_on
 
     def _odometry(self, _: str) -> Array:

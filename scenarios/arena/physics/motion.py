@@ -23,6 +23,16 @@ def set_wheels(wheels: Array, do: Array, top_speed_mps: float, top_turn_radps: f
     return -1
 
 
+def slip_wheels(wheels: Array, errors: Array, spread: float, radius_m: float, top_mps: float) -> None:
+    """Scales the speed of each wheel by its own error. The wheels are at the rim."""
+    for row in range(len(wheels)):
+        speed_mps, spin_mps = wheels[row, 0], wheels[row, 1] * radius_m
+        left_mps = (speed_mps - spin_mps) * (1 + spread * errors[row, 0])
+        right_mps = (speed_mps + spin_mps) * (1 + spread * errors[row, 1])
+        wheels[row, 0] = min(max((left_mps + right_mps) / 2, -top_mps), top_mps)
+        wheels[row, 1] = (right_mps - left_mps) / (2 * radius_m)
+
+
 def margin_m(pace_m: float, slack_m: float) -> float:
     """The widest gap that could close in a step, if no robot's wheels go further than `pace_m`."""
     return 2 * FASTEST * max(pace_m, _LEAST_PACE_M) + slack_m
