@@ -12,6 +12,8 @@ from pickle import UnpicklingError
 from types import CodeType, FunctionType
 from typing import Any
 
+import numpy as np
+
 Loop = Callable[..., Any]
 
 _WORTH_COMPILING_S = 0.25
@@ -70,6 +72,8 @@ def _sources(function: Loop, seen: set[Loop]) -> Iterator[object]:
         for value in map(function.__globals__.get, code.co_names):
             if isinstance(value, int | float | tuple):
                 yield value
+            elif isinstance(value, np.ndarray):
+                yield value.tobytes()
             elif isinstance(value, type):
                 yield getattr(value, "_fields", None)
             elif type(value) is FunctionType and _package(value) == _package(function) and value not in seen:
@@ -93,7 +97,10 @@ def _package(function: Loop) -> str:
 def _make_known(helper: Loop) -> None:
     from numba.extending import overload
 
-    overload(helper, strict=False)(lambda *_, **__: getattr(helper, "when_compiled", helper))
+    # Inlined, as a call would copy each array of a tuple of them.
+    overload(helper, {"forceinline": True}, strict=False)(
+        lambda *_, **__: getattr(helper, "when_compiled", helper)
+    )
 
 
 class CompiledWhenBusy:

@@ -56,11 +56,12 @@ class Store(Runner):
         check_held_receptions(held + more)
         kept = self.pairs_of(slots)
         self.frames.array["first"][slots] = counts.cumsum() - counts
-        length = max(2 * (held + more), self.pairs.length, min(2 * self.pairs.length, _ROOMY_PAIRS))
+        length = max(2 * (held + more), min(2 * self.pairs.length, _ROOMY_PAIRS))
         for table in (self.pairs, self.signals) if state.has_signals else (self.pairs,):
-            packed = np.zeros(length, table.array.dtype)
-            table.array.take(kept, out=packed[:held], mode="clip")  # "raise" would copy twice
-            table.replace(packed)
+            packed = table.array.take(kept)
+            if length > table.length:
+                table.replace(np.zeros(length, packed.dtype))
+            table.array[:held] = packed
         self.bundle()
 
     def keep_signals(self) -> None:

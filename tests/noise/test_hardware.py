@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import hubbub
 from hubbub import Act, RadioSettings, Robot
-from hubbub.noise.radio.access.receivers import oqpsk_error_rate
+from hubbub.noise.radio.access.receivers import log_bit_intact, oqpsk_error_rate
 from hubbub.noise.radio.quantising import quantised
 
 
@@ -47,6 +47,8 @@ def test_the_preset_delivers_what_ns3_does(robots, radius_m, payload_bytes, roun
 def test_the_standards_error_rate_runs_from_a_half_to_nothing():
     assert oqpsk_error_rate(0) == pytest.approx(0.5)
     assert oqpsk_error_rate(1) == pytest.approx(1.615e-4, rel=0.01)
+    for ratio in np.linspace(0, 4.99, 777):
+        assert log_bit_intact(ratio) == pytest.approx(math.log1p(-oqpsk_error_rate(ratio)), rel=4e-4, abs=0)
 
 
 def test_the_preset_sends_116_bytes_at_32_microseconds_each_and_no_more():

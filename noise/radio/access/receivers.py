@@ -7,6 +7,8 @@ frame that it hears, whose bits the others may flip.
 
 from math import comb, exp, inf, log1p
 
+import numpy as np
+
 from hubbub.noise.chance import keyed_draw
 from hubbub.noise.radio.access.ears import CAPTURE, COLLISIONS, Ear, Ears, Rules
 from hubbub.noise.radio.air import NONE, Air, Pair
@@ -15,6 +17,8 @@ from hubbub.noise.radio.settings import LOCK_BELOW_NOISE_DB
 
 _LEAST_RATIO_TO_LOCK = 10 ** (-LOCK_BELOW_NOISE_DB / 10)
 _FLAWLESS_RATIO = 5  # from here on, fewer than one bit in 10^20 is wrong
+_POINTS_A_RATIO = 200
+_POINTS = _FLAWLESS_RATIO * _POINTS_A_RATIO
 _TERMS = tuple(((-1) ** k * comb(16, k) / 30, 20 * (1 / k - 1)) for k in range(2, 17))
 _ROUNDING = 1 + 1e-9  # must not let one of two equal frames win
 
@@ -66,11 +70,20 @@ def total_mw(ear: Ear) -> float:
 
 def oqpsk_error_rate(ratio: float) -> float:
     """The standard's chance that a bit is wrong, at this ratio of signal to noise and interference."""
-    rate = 0.0
-    if ratio <= _FLAWLESS_RATIO:
-        for weight, exponent in _TERMS:
-            rate += weight * exp(exponent * ratio)
-    return rate
+    return sum([weight * exp(exponent * ratio) for weight, exponent in _TERMS])
+
+
+# Its fifteen terms would take a third of the radio's time. Between these points it is right to 0.04%.
+_LOGS_INTACT = np.array([log1p(-oqpsk_error_rate(point / _POINTS_A_RATIO)) for point in range(_POINTS + 1)])
+
+
+def log_bit_intact(ratio: float) -> float:
+    place = ratio * _POINTS_A_RATIO
+    if not place < _POINTS:
+        return 0.0
+    below: float = _LOGS_INTACT[int(place)]
+    above: float = _LOGS_INTACT[int(place) + 1]
+    return below + (above - below) * (place - int(place))
 
 
 def _collide(air: Air, ear: Ear, now_ns: int, end_ns: int, slot: int, which: int) -> int:
@@ -122,8 +135,8 @@ def _bear_the_others(rules: Rules, ear: Ear, now_ns: int) -> None:
         return
     others_mw = max(0.0, ear.total_mw - ear.held_mw + ear.total_error_mw)
     if rules.receiver != CAPTURE:
-        error_rate = oqpsk_error_rate(ear.held_mw / (rules.noise_mw + others_mw))
-        ear.log_intact += (now_ns - ear.steady_since_ns) / rules.bit_ns * log1p(-error_rate)
+        bits = (now_ns - ear.steady_since_ns) / rules.bit_ns
+        ear.log_intact += bits * log_bit_intact(ear.held_mw / (rules.noise_mw + others_mw))
     elif not _captures(rules, ear.held_mw, others_mw):
         ear.log_intact = -inf
     ear.steady_since_ns = now_ns

@@ -49,7 +49,8 @@ def survey(
             count = _find_near(air.poses, len(stations), sender, starts, members, cell_m, found)
             if state.shadowing_db:
                 count = _keep_hopeful(air, sender, fades_m, found, count)
-            _sort(found, count)
+            if len(stations) > FEW_ROBOTS:
+                _sort(found, count)
         if state.links + count > len(air.links):
             return False
         station.survey, station.first_link, station.links = state.survey, state.links, count
@@ -96,7 +97,7 @@ def _square_m2(poses: Numbers, one: int, other: int) -> float:
 def _in_the_open_dbm(state: State, station: Station, distance_m: float) -> float:
     range_m = station.range_m + _TINY_M
     nearest_m = max(distance_m, min(range_m, _NEAREST_M))
-    return state.sensitivity_dbm + state.db_a_decade * (log10(range_m) - log10(nearest_m))
+    return state.sensitivity_dbm + state.db_a_decade * log10(range_m / nearest_m)
 
 
 def _note_lowest_numbers(air: Air) -> None:
@@ -113,16 +114,19 @@ def _keep_hopeful(air: Air, sender: int, fades_m: Numbers, found: Numbers, count
     lowest, slot = station.lowest_number, station.first_queued
     for _ in range(station.queued):
         lowest, slot = min(lowest, air.frames[slot].number), air.frames[slot].next
-    if station.number - lowest > _MOST_FADES:
+    key, highest, kept = state.fading_key, station.number - 1, 0
+    if highest - lowest >= _MOST_FADES:
         return count
-    kept = 0
+    least_m = state.reach_m if state.acks else 0.0
     for at in range(count):
-        far_m = state.reach_m if state.acks else 0.0
-        for number in range(lowest, station.number):
-            drawn = keyed_draw(state.fading_key, sender, found[at], number)
-            far_m = max(far_m, fades_m[int(drawn * FADE_BINS)])
-        found[kept] = found[at]
-        kept += _square_m2(air.poses, sender, found[at]) <= far_m * far_m
+        listener = found[at]
+        best = keyed_draw(key, sender, listener, highest)
+        for number in range(lowest, highest):
+            best = max(best, keyed_draw(key, sender, listener, number))
+        far_m = max(least_m, fades_m[int(best * FADE_BINS)])
+        if _square_m2(air.poses, sender, listener) <= far_m * far_m:
+            found[kept] = listener
+            kept += 1
     return kept
 
 

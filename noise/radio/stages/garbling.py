@@ -34,7 +34,8 @@ def garble(store: Store, bodies: Bodies, garbled: Garbled, key: int, log_intact:
         # A body that is charged by its dtype gets as many flips, spread over its msgpack.
         _flip(data, log_intact * (bits / 8 / len(data)), key, sender, listener, number)
         try:
-            body = checked(unpack(data))
+            if type(body := unpack(data)) in (tuple, dict):
+                checked(body)  # for its depth
         except UNSENDABLE:
             continue
         garbled.setdefault((sender, number), {})[listener] = body
