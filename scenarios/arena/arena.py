@@ -168,8 +168,8 @@ class Arena:
         """Move everything on by `tick_s`."""
         body, tick_s, steps = self.settings.body, float(self.settings.tick_s), self._steps_a_tick
         wheels = self._noisy_wheels("wheels", body.wheel_noise)
-        for step in range(self._draws.ticks * steps + 1, (self._draws.ticks + 1) * steps + 1):
-            self._advance(wheels, tick_s / steps, step)
+        for _ in range(steps):
+            self._advance(wheels, tick_s / steps)
             if len(self._carriers):
                 on_floor = self._solids.robots, self._pucks, self._patches, self._puck_grid
                 unchecked(carry_pucks)(
@@ -184,11 +184,11 @@ class Arena:
             )
         self._draws.ticks += 1
 
-    def _advance(self, wheels: Array, step_s: float, step: int) -> None:
+    def _advance(self, wheels: Array, step_s: float) -> None:
         arrays, copy = (wheels, self._moves, self._touching, self.bumps, self.driven_m), 0
         pairs = self._in_touch.now()
         while True:
-            copy = unchecked(advance)(self._solids, pairs, self._solver, *arrays, step_s, step, copy)
+            copy = unchecked(advance)(self._solids, pairs, self._solver, *arrays, step_s, copy)
             if copy == self.copies:
                 return
             contacts = self._solver.contacts
@@ -271,8 +271,7 @@ class Arena:
 
     def _forget_contacts(self, copies: Array) -> None:
         self.by_copy(self._touching)[copies] = 0
-        if self._draws.ticks:  # until then, their memory is not even mapped
-            self._solver.momenta["step"][copies] = self._solver.forces["step"][copies] = 0
+        self._solver.steps[copies] += 1  # past the step for which forces were kept
 
     def draw(self, copy: int = 0) -> list[Shape]:
         """The floor and its things, back to front."""

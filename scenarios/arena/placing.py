@@ -26,7 +26,10 @@ def new_solids(
     floor: Floor, radius_m: float, copies: int, robots: int, boxes: Sequence[Box]
 ) -> tuple[Solids, Grids]:
     """With every pose zero."""
-    kinds = [(box.length_m / 2, box.depth_m / 2, box.friction_n, box.friction_radius_m) for box in boxes]
+    kinds = [
+        (box.length_m / 2, box.depth_m / 2, box.friction_n, box.friction_radius_m, box.reach_m)
+        for box in boxes
+    ]
     walls = new_walls(floor.segments, 2 * radius_m)
     solids = Solids(
         robots=np.zeros((copies, robots, 3)),

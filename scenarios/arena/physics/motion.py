@@ -1,6 +1,6 @@
 """Differential drive, and one step of everything that moves."""
 
-from math import floor, isfinite, isnan, pi, sin, sqrt, tau
+from math import ceil, floor, isfinite, isnan, pi, sin, sqrt, tau
 
 from hubbub.scenarios.arena.physics.contacts import find_contacts
 from hubbub.scenarios.arena.physics.nearby import Array
@@ -9,6 +9,7 @@ from hubbub.scenarios.arena.physics.solids import Solids, aim
 from hubbub.scenarios.arena.physics.solver import FASTEST, Solver, opening_and_sliding, solve
 
 _LEAST_PACE_M = 1e-9
+_SAFE_TURN_RAD = 0.1  # in a step, of a box that is small beside a robot
 
 
 def set_wheels(wheels: Array, do: Array, top_speed_mps: float, top_turn_radps: float) -> int:
@@ -48,34 +49,61 @@ def advance(
     bumps: Array,
     driven_m: Array,
     step_s: float,
-    step: int,
     first_copy: int,
 ) -> int:
     """Returns the number of the first copy that it has not moved, for lack of room for its contacts."""
     copies, robots, _ = solids.robots.shape
     for copy in range(first_copy, copies):
-        poses, boxes, first = solids.robots[copy], solids.boxes[copy], copy * robots
-        pace_m = _LEAST_PACE_M
-        for robot in range(robots):
-            way_m, turn_rad = wheels[first + robot, 0] * step_s, wheels[first + robot, 1] * step_s
-            moves[robot, 0], moves[robot, 1] = _chord(
-                solids.aims, first + robot, poses[robot, 2], way_m, turn_rad
-            )
-            moves[robot, 2], pace_m = turn_rad, max(pace_m, abs(way_m))
-        for box in range(robots, len(moves)):
-            moves[box, 0] = moves[box, 1] = moves[box, 2] = 0.0
+        rows = slice(copy * robots, (copy + 1) * robots)
+        pace_m = _set_goals(solids, copy, wheels[rows], step_s, moves)
         count = find_contacts(solids, pairs, copy, margin_m(pace_m, solver.slack_m), solver.contacts)
         if count == len(solver.contacts):
             return copy
-        if count:
-            solve(solver, solids, copy, count, moves, pace_m, step)
-        for robot in range(robots):
-            _move(poses, robot, moves[robot, 0], moves[robot, 1], moves[robot, 2])
-            driven_m[first + robot] += sqrt(moves[robot, 0] ** 2 + moves[robot, 1] ** 2)
-        for box in range(len(boxes)):
-            _move(boxes, box, moves[robots + box, 0], moves[robots + box, 1], moves[robots + box, 2])
-        _feel(solver, count, touching[first : first + robots], bumps[first : first + robots])
+        parts = _parts_of_a_step(solids, solver.contacts[:count], pace_m)
+        for _ in range(parts):
+            if parts > 1:  # a part's contacts are among those of the whole step, so there is room
+                pace_m = _set_goals(solids, copy, wheels[rows], step_s / parts, moves)
+                count = find_contacts(solids, pairs, copy, margin_m(pace_m, solver.slack_m), solver.contacts)
+            solver.steps[copy] += 1
+            if count:
+                solve(solver, solids, copy, count, moves, pace_m)
+            _make_moves(solids.robots[copy], solids.boxes[copy], moves, driven_m[rows])
+            _feel(solver, count, touching[rows], bumps[rows])
     return copies  # type: ignore[no-any-return]
+
+
+def _set_goals(solids: Solids, copy: int, wheels: Array, step_s: float, moves: Array) -> float:
+    """How each body would move if nothing touched it. Returns the pace: the longest way of any robot."""
+    pace_m, robots = _LEAST_PACE_M, len(wheels)
+    for robot in range(robots):
+        way_m, turn_rad = wheels[robot, 0] * step_s, wheels[robot, 1] * step_s
+        row, heading_rad = copy * robots + robot, solids.robots[copy, robot, 2]
+        moves[robot, 0], moves[robot, 1] = _chord(solids.aims, row, heading_rad, way_m, turn_rad)
+        moves[robot, 2], pace_m = turn_rad, max(pace_m, abs(way_m))
+    for box in range(robots, len(moves)):
+        moves[box, 0] = moves[box, 1] = moves[box, 2] = 0.0
+    return pace_m
+
+
+def _parts_of_a_step(solids: Solids, contacts: Array, pace_m: float) -> int:
+    """The solver takes contacts as flat, which holds only while boxes turn little. Small ones turn fast."""
+    robots, safe_pace_m = solids.robots.shape[1], pace_m
+    for contact in contacts:
+        for body in (contact.one, contact.other):
+            if body >= robots:
+                reach_m = solids.box_kinds[body - robots].reach_m
+                turn_rad = _SAFE_TURN_RAD * sqrt(solids.radius_m / (solids.radius_m + reach_m))
+                safe_pace_m = min(safe_pace_m, turn_rad * reach_m)
+    return ceil(pace_m / safe_pace_m)
+
+
+def _make_moves(poses: Array, boxes: Array, moves: Array, driven_m: Array) -> None:
+    for robot in range(len(poses)):
+        _move(poses, robot, moves[robot, 0], moves[robot, 1], moves[robot, 2])
+        driven_m[robot] += sqrt(moves[robot, 0] ** 2 + moves[robot, 1] ** 2)
+    for box in range(len(boxes)):
+        body = len(poses) + box
+        _move(boxes, box, moves[body, 0], moves[body, 1], moves[body, 2])
 
 
 def reckon(poses: Array, aims: Array, wheels: Array, step_s: float) -> None:

@@ -15,6 +15,7 @@ BOX = np.dtype(
         ("half_depth_m", float),
         ("friction_n", float),
         ("friction_radius_m", float),  # the mean distance of its underside from its centre
+        ("reach_m", float),  # from its centre to a corner
     ]
 )
 
@@ -26,7 +27,7 @@ class Solids(NamedTuple):
     boxes: Array
     radius_m: float
     box_kinds: Array  # a BOX for each
-    box_reach_m: float  # from the centre to a corner of the largest
+    box_reach_m: float  # of the largest
     lines: Array  # of the walls
     aims: Array  # by a robot's row, the last angle that `aim` was asked for, and its answer
 

@@ -30,6 +30,7 @@ _SLOT = np.dtype(
         ("is_borne", int),  # by a contact that had closed before this step
         ("m_per_n", float),
         ("per_radius_m", float),  # 0 for a robot, which no contact turns
+        ("reach", float),  # of a box's corners, in friction radii
         *[(f"{name}_{axis}", float) for name in ("goal", "free", "move") for axis in ("x", "y", "turn")],
     ]
 )
@@ -44,6 +45,7 @@ class Solver(NamedTuple):
     contacts: Array
     slots: Array  # for the ground, then for each body that has a contact
     slot_of: Array  # by body
+    steps: Array  # by copy, the number of the latest
     momenta: Array  # by copy and body, as are the forces. Each holds only for the step that it names
     forces: Array
 
@@ -51,14 +53,12 @@ class Solver(NamedTuple):
 def new_solver(copies: int, bodies: int, force_n: float, grip: float, slack_m: float) -> Solver:
     room = np.zeros(bodies + 16, CONTACT), np.zeros(bodies + 1, _SLOT), np.zeros(bodies + 1, np.int32)
     memory = np.zeros((copies, bodies), _MOMENTUM), np.zeros((copies, bodies, _KEPT_FORCES), _FORCE)
-    return Solver(float(force_n), float(grip), float(slack_m), *room, *memory)
+    return Solver(float(force_n), float(grip), float(slack_m), *room, np.zeros(copies, int), *memory)
 
 
-def solve(
-    solver: Solver, solids: Solids, copy: int, count: int, moves: Array, pace_m: float, step: int
-) -> None:
+def solve(solver: Solver, solids: Solids, copy: int, count: int, moves: Array, pace_m: float) -> None:
     """Changes `moves`, by body, from the goals to what the first `count` contacts allow."""
-    contacts, slots = solver.contacts[:count], solver.slots
+    contacts, slots, step = solver.contacts[:count], solver.slots, solver.steps[copy]
     used = _give_slots(solver, solids, copy, contacts, moves, pace_m, step)
     for contact in contacts:
         _prepare(contact, slots, solids.boxes[copy], solids.robots.shape[1])
@@ -74,8 +74,7 @@ def solve(
         if sweep >= _SWEEPS and sweep % 8 == 0 and not _any_intrudes(contacts, slots, solver.slack_m):
             break
     for slot in slots[1:used]:
-        reach = solids.box_reach_m * slot.per_radius_m
-        farthest_m = sqrt(slot.move_x**2 + slot.move_y**2) + abs(slot.move_turn) * reach
+        farthest_m = sqrt(slot.move_x**2 + slot.move_y**2) + abs(slot.move_turn) * slot.reach
         if farthest_m > FASTEST * pace_m:
             _scale_move(slot, FASTEST * pace_m / farthest_m)
     _halt_intruders(contacts, slots, solver.slack_m)
@@ -102,10 +101,11 @@ def _give_slots(
             used += 1
             slot.body, slot.stirred, slot.is_borne = body, 0, 0
             slot.goal_x, slot.goal_y = moves[body, 0], moves[body, 1]
-            slot.m_per_n, slot.per_radius_m = 2 * pace_m / solver.force_n, 0.0
+            slot.m_per_n, slot.per_radius_m, slot.reach = 2 * pace_m / solver.force_n, 0.0, 0.0
             if body >= robots:
                 kind = solids.box_kinds[body - robots]
                 slot.m_per_n, slot.per_radius_m = 2 * pace_m / kind.friction_n, 1 / kind.friction_radius_m
+                slot.reach = kind.reach_m * slot.per_radius_m
             kept, share = solver.momenta[copy, body], 0.0
             if kept.step == step:
                 share = pace_m / max(pace_m, sqrt(kept.x**2 + kept.y**2 + kept.turn**2))

@@ -86,6 +86,18 @@ def test_nothing_overlaps_when_a_crowd_rams_boxes_into_a_corner(seed):
     assert np.hypot(*(arena.boxes - start).T[:2]).max() > 0.2
 
 
+@pytest.mark.parametrize(("length_m", "depth_m"), [(0.02, 0.01), (0.15, 0.005), (0.1, 0.1), (0.3, 0.02)])
+def test_a_small_box_that_spins_fast_stays_out_of_robots(length_m, depth_m):
+    box = Box(x_m=0.7, y_m=0.7, length_m=length_m, depth_m=depth_m, friction_n=0.5)
+    arena, turned_rad = arena_of(range(3), {"top_speed_mps": 2}, robots=8, arena_m=1.4, boxes=[box]), 0
+    for _ in range(40):
+        drive(arena, toward(arena, arena.boxes[:, :2].repeat(8, axis=0), speed_mps=2), 1)
+        turned_rad = max(turned_rad, abs(arena.boxes[:, 2]).max())
+        for places, pose in zip(arena.by_copy(arena.places), arena.boxes):
+            assert from_box_m(places, pose, box).min() > 0.95 * RADIUS_M
+    assert turned_rad > 1
+
+
 @pytest.mark.parametrize(("speed_mps", "tick_s"), [(0.3, 0.1), (40, 0.1), (0.3, 30)])
 def test_no_robot_at_top_speed_passes_a_thin_wall(speed_mps, tick_s):
     body = {"top_speed_mps": speed_mps}
