@@ -1,10 +1,21 @@
-"""What each radio stage costs, per frame, on `chatter` inline. Each figure is the best of three runs."""
+"""What each radio stage costs, per frame, on `chatter` inline. Each figure is the best of three runs.
 
+python benchmarks/radio.py [--map FILE.yaml] [--links FILE.k7.gz]
+"""
+
+import argparse
+import subprocess
+import sys
+import time
 from collections.abc import Iterator
+from pathlib import Path
 
+import numpy as np
 from figures import Figure, main
 
 import hubbub
+from hubbub.base.floor_plan.pixels import FREE
+from hubbub.scenarios.chatter.settings import ChatterSettings
 
 AIR = {"airtime_s": 0.005}
 STAGES = {
@@ -39,12 +50,30 @@ EXTRAS = {
 
 
 def frames_per_s(robots: int, steps: int = 0, **settings: object) -> float:
-    settings |= {"robots": robots, "steps": steps or 20_000 // robots}
+    settings |= {"robots": robots, "steps": steps or 100_000 // robots}
     runs = [hubbub.run("chatter", transport="inline", seed=seed, **settings) for seed in range(3)]
     return max(run.radio["frames"] / run.wall["run_s"] for run in runs)
 
 
-def measure() -> Iterator[Figure]:
+def on_a_map(ros_map: Path) -> Iterator[Figure]:
+    """Beside an open square with as many robots for each square metre of floor."""
+    plan = ChatterSettings(map=str(ros_map)).ros_map
+    side_m = float(np.count_nonzero(plan.pixels == FREE) ** 0.5 * plan.pixel_m)
+    for robots in 100, 1000:
+        cost = frames_per_s(robots, arena_m=side_m) / frames_per_s(robots, map=ros_map)
+        yield Figure(f"{robots:,} robots on {ros_map.name}, a frame", cost, "× in the open", at_most=2)
+
+
+def with_links(table: Path) -> Iterator[Figure]:
+    words = "robots=50", "steps=1", f"radio.links={table}", "radio.channel=11", "--transport", "inline"
+    began_s = time.perf_counter()
+    subprocess.run(
+        [sys.executable, "-m", "hubbub", "run", "chatter", *words], capture_output=True, check=True
+    )
+    yield Figure(f"a run of one step with {table.name}", time.perf_counter() - began_s, "s", at_most=2)
+
+
+def measure(ros_map: Path | None, table: Path | None) -> Iterator[Figure]:
     plain = frames_per_s(100)
     yield Figure("no stage, 100 robots", plain, "frames/s")
     for name, settings in ({name: {"radio": radio} for name, radio in STAGES.items()} | EXTRAS).items():
@@ -55,7 +84,18 @@ def measure() -> Iterator[Figure]:
     for name, radio in {"turns": AIR, "csma and a soft edge": STAGES["csma"] | STAGES["soft edge"]}.items():
         few, many = (frames_per_s(n, 3, radio=radio | {"acks": True, "jitter_s": 0.05}) for n in (200, 2000))
         yield Figure(f"acks, jitter, {name}: a frame at 2,000 robots", few / many, "× at 200", at_most=2)
+    if ros_map:
+        yield from on_a_map(ros_map)
+    if table:
+        yield from with_links(table)
 
 
 if __name__ == "__main__":
-    main(measure)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--map", type=Path, help="a ROS map")
+    parser.add_argument("--links", type=Path, help="measured links of up to 50 robots, with a channel 11")
+    given = parser.parse_args()
+    for option in ("map", "links"):
+        if not getattr(given, option):
+            print(f"Skipped: what needs --{option}.", file=sys.stderr)
+    main(lambda: measure(given.map, given.links))
