@@ -35,7 +35,10 @@ def turns_per_s(*arguments: Any, **settings: Any) -> float:
 
 
 def bodies_us(robots: int, copies: int = 1, **settings: Any) -> float:
-    """CPU time for a robot's step and 24 rays, with no engine or radio."""
+    """CPU time for a robot's step and 24 rays, with no engine or radio.
+
+    It is a mean, as lists of neighbours are renewed only in some steps. The first step loads the loops.
+    """
     arena = hubbub.Arena(hubbub.ArenaSettings(robots=robots, **settings), seeds=range(copies))
     times_s, rays_m = [], arena.sense()["rays_m"]
     for _ in range(200):
@@ -45,7 +48,7 @@ def bodies_us(robots: int, copies: int = 1, **settings: Any) -> float:
         arena.step()
         rays_m = arena.sense()["rays_m"]
         times_s.append(time.thread_time() - began_s)
-    return 1e6 * statistics.median(times_s) / (robots * copies)
+    return 1e6 * statistics.mean(times_s[1:]) / (robots * copies)
 
 
 def race(argos: Argos) -> Iterator[Figure]:

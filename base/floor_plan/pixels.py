@@ -35,12 +35,12 @@ class PixelMap:
 
     def free_places(self, drawn: Array) -> NDArray[np.float64]:
         """Places spread evenly over the free pixels, each from its row of three uniform numbers."""
-        is_free = self.pixels == FREE
-        free_below = np.pad(is_free.sum(axis=1).cumsum(), (1, 0))
-        picks = (drawn[:, 2] * free_below[-1]).astype(int)
-        rows, columns = free_below.searchsorted(picks, "right") - 1, np.zeros_like(picks)
-        for row in np.unique(rows):
-            columns[rows == row] = np.flatnonzero(is_free[row])[picks[rows == row] - free_below[row]]
+        picks = (drawn[:, 2] * self._free_below[-1]).astype(int)
+        rows, columns = self._free_below.searchsorted(picks, "right") - 1, np.zeros_like(picks)
+        order = rows.argsort()
+        distinct, firsts = np.unique(rows[order], return_index=True)
+        for row, in_row in zip(distinct, np.split(order, firsts[1:])):
+            columns[in_row] = np.flatnonzero(self.pixels[row] == FREE)[picks[in_row] - self._free_below[row]]
         within = 0.001 + 0.998 * drawn  # so that rounding puts none in the next pixel
         return self.to_metres(columns + within[:, 0], rows + within[:, 1])
 
@@ -57,6 +57,11 @@ class PixelMap:
     def fenced(self) -> "PixelMap":
         """The same map with walls for its unknown pixels."""
         return PixelMap((self.pixels != FREE) * np.uint8(WALL), self.pixel_m, self.origin)
+
+    @cached_property
+    def _free_below(self) -> Array:
+        """For each row, and for the top, how many free pixels lie below it."""
+        return np.pad(np.count_nonzero(self.pixels == FREE, axis=1).cumsum(), (1, 0))
 
     @cached_property
     def _blocks_below(self) -> Array:

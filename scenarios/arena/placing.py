@@ -1,7 +1,7 @@
 """Puts robots and pucks down where there is room, and refuses places where there is none."""
 
 from collections.abc import Sequence
-from math import sqrt, tau
+from math import pi, sqrt, tau
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from hubbub.base.bad_input import BadInput
 from hubbub.scenarios.arena.draws import Draws
 from hubbub.scenarios.arena.floor import Floor
 from hubbub.scenarios.arena.physics import fast
-from hubbub.scenarios.arena.physics.ground import IS_HOME, NOTHING, find_patches
+from hubbub.scenarios.arena.physics.ground import IS_HOME, find_patches
 from hubbub.scenarios.arena.physics.nearby import Array, new_grid, new_walls
 from hubbub.scenarios.arena.physics.overlaps import CLEAR, WALL, block_boxes, block_discs, block_robots
 from hubbub.scenarios.arena.physics.solids import BOX, SLACK, Grids, Solids, new_aims
@@ -18,6 +18,9 @@ from hubbub.scenarios.arena.things import Box
 Places = Sequence[Sequence[float]]
 
 _ROBOT_ROUNDS, _PUCK_ROUNDS = 200, 2000
+_JAMMED = 0.55  # the share of the floor that discs cover when no more fit at random
+_FEW_ROBOTS = 100  # which may be lucky
+_ENOUGH_DRAWS = 100_000  # to tell what share of the floor is fit for pucks
 _MOST_SPOTS = 4_000_000
 _LOOSE = 1 + 1e-6  # so that rounding does not make neighbours in a lattice overlap
 
@@ -57,6 +60,13 @@ def check_start(floor: Floor, radius_m: float, robots: Places, boxes: Sequence[B
         placer.check_pucks(copy, np.array([[(*puck, 0) for puck in pucks]], float))
 
 
+def _are_at_home(places: Array, patches: Array) -> Array:
+    """By copy, as both are."""
+    under = np.zeros(places.shape[:2], int)
+    fast(find_patches)(places, patches, under.ravel())
+    return np.append(patches[..., IS_HOME], 0)[under] != 0  # NOTHING is the last
+
+
 class Placer:
     """`copies` is always an array of the copies to work on."""
 
@@ -73,7 +83,9 @@ class Placer:
         """Each round, those that are in something's way draw again."""
         poses = self._solids.robots
         is_blocked = np.ones((len(copies), poses.shape[1]), bool)
-        for round in range(_ROBOT_ROUNDS):
+        covered = poses.shape[1] * pi * self._solids.radius_m**2 / self._floor.area_m2
+        is_hopeless = covered > _JAMMED and poses.shape[1] > _FEW_ROBOTS
+        for round in range(0 if is_hopeless else _ROBOT_ROUNDS):
             self._draw_places("robots", poses, copies, is_blocked, round)
             is_blocked = self._robots_blockers(copies, is_blocked, 0.0) != CLEAR
             is_left = is_blocked.any(axis=1)
@@ -108,14 +120,15 @@ class Placer:
     def scatter_pucks(self, copies: Array, pucks: Array, patches: Array) -> None:
         """Where a robot can stand, and not at home."""
         is_blocked = np.ones((len(copies), pucks.shape[1]), bool)
+        wanted, draws = is_blocked.size, 0
         for round in range(_PUCK_ROUNDS):
+            left = int(is_blocked.sum())
+            if draws > max(_ENOUGH_DRAWS, _PUCK_ROUNDS * (wanted - left)):
+                break
+            draws += left
             self._draw_places("pucks", pucks, copies, is_blocked, round)
-            under = np.zeros(is_blocked.size, int)
-            fast(find_patches)(pucks[copies], patches[copies], under)
             is_blocked = self._discs_blockers(copies, pucks[copies], self._solids.radius_m) != CLEAR
-            is_blocked.ravel()[under != NOTHING] |= (
-                patches[copies, :, IS_HOME].ravel()[under[under != NOTHING]] != 0
-            )
+            is_blocked |= _are_at_home(pucks[copies], patches[copies])
             is_left = is_blocked.any(axis=1)
             if not is_left.any():
                 return

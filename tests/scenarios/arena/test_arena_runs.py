@@ -143,6 +143,8 @@ def test_a_do_that_is_not_two_finite_numbers_names_the_robot(do):
         ({"boxes": [{"x_m": 1, "y_m": 1}] * 2}, "box 1 .* overlaps box 0"),
         ({"pucks": [[-1, 1]]}, "puck 0 .* outside"),
         ({"pucks": 3, "arena_m": 2, "patches": [{"radius_m": 3, "home": True}]}, "no floor for pucks"),
+        ({"pucks": 10**5, "arena_m": 2, "patches": [{"radius_m": 3, "home": True}]}, "no floor for pucks"),
+        ({"robots": 995, "arena_m": 5}, r"room for only 9\d\d of 995 robots"),
         ({"positions": [[0, 0], [1, 1]]}, "robot 0 .* the edge of the square from 0 to arena_m=1.17"),
         ({"positions": [[1, 1, 90]]}, "a heading is in radians"),
         ({"positions": [[1, 2e6]]}, "outside the square"),
