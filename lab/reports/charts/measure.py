@@ -50,6 +50,13 @@ class Measure:
     def values(self) -> list[float | None]:
         return [estimate.value for estimate in self.estimates.values()]
 
+    @property
+    def span(self) -> list[float | None]:
+        """What its axis must hold. Shares whose intervals reach zero would be distorted by a log scale."""
+        reaches_zero = any(each.low is not None and each.low <= 0 for each in self.estimates.values())
+        are_shares = all(0 <= (value or 0) <= 1 for value in self.values)
+        return [0, *self.values] if reaches_zero and are_shares else self.values
+
     def draw(self, axes: Axes, places: dict[Cell, float], upright: bool, **style: Any) -> Line2D:
         """Draws these cells' values with their intervals, and gives the line through them."""
 

@@ -107,7 +107,7 @@ def _lines(measure: Measure, across: str, others: Sequence[str]) -> Chart:
                     line.set_transform(axes.transData + shift)
                 drawn += len(cells)
     scale(grid[0].xaxis, places)
-    scale(grid[0].yaxis, measure.values, measure.is_rate)
+    scale(grid[0].yaxis, measure.span, measure.is_rate)
     if not is_to_scale:
         grid[0].set_xticks(spaced(places, _MAX_TICKS), spaced(steps, _MAX_TICKS))
     elif gaps.min() >= gaps.sum() / _MAX_TICKS:
@@ -140,7 +140,7 @@ def _dots(measure: Measure) -> Chart:
     figure, axes = rows_of(cells)
     rows: dict[Cell, float] = {cell: row for row, cell in enumerate(cells)}
     measure.draw(axes, rows, upright=False, linestyle="", **series_style(0))
-    scale(axes.xaxis, measure.values, measure.is_rate)
+    scale(axes.xaxis, measure.span, measure.is_rate)
     axes.set_xlabel(measure.label)
     caption = f"{measure.caption}. {measure.legend}{left_out(len(cells), len(measure.estimates))}"
     return Chart(measure.metric, caption, figure)

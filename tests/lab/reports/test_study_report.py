@@ -72,6 +72,12 @@ def test_a_grid_gets_means_with_intervals_and_a_heat_map(tmp_path):
     assert (heat_map.get_xlabel(), heat_map.get_ylabel()) == ("range (m)", "robots")
 
 
+@pytest.mark.parametrize(("least", "yscale"), [([0, 0, 0.03], "linear"), ([0.009, 0.01, 0.011], "log")])
+def test_shares_get_no_log_scale_if_an_interval_reaches_zero(tmp_path, least, yscale):
+    lines, _ = sweep_charts(grid(tmp_path, [[0.8, 0.9, 1]] * 5 + [least]), "time_s")
+    assert lines.figure.axes[0].get_yscale() == yscale
+
+
 def test_cut_off_runs_are_not_passed_off_as_finished(tmp_path):
     study = grid(tmp_path, [[100, 200, LIMIT_S]] * 5 + [[100, LIMIT_S, LIMIT_S]])
     lines, heat_map = sweep_charts(study, "time_s")
