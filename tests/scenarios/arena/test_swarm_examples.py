@@ -1,6 +1,7 @@
 """The tutorial's task and the three swarm examples show their effects, and their controls do not."""
 
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from statistics import fmean
 
 import pytest
@@ -20,8 +21,12 @@ def mean(metric, scenario, seeds, **settings):
 
 
 @pytest.mark.parametrize("name", ["kilobots", "best_of_n", "flocking"])
-def test_an_example_is_under_60_lines(name):
+def test_an_example_is_under_60_lines_and_its_study_runs(name, tmp_path):
     assert (ROOT / f"examples/{name}.py").read_text().count("\n") < 60
+    with ThreadPoolExecutor(1) as thread:  # which spares a worker's start
+        file = f"{ROOT}/examples/studies/{name}.toml"
+        study = hubbub.sweep(file, runs=1, steps=2, executor=thread, out=tmp_path)
+    assert {row["outcome"] for row in study.rows} == {"finished"}
 
 
 def test_the_tutorials_task_is_under_30_lines_and_calls_halve_its_time(tmp_path):
