@@ -3,6 +3,7 @@
 const MOST_LINKS = 6000;
 const MOST_BUBBLES = 12;
 const MOST_TRAILS = 6;
+const MOST_SOLID_RAYS = 72;
 
 const floorPlan = run.floorPlan && new Image();
 if (floorPlan) {
@@ -55,11 +56,12 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
 
   const frames = framesDuring(stretch, time - linger, time).filter((frame) => frame.start <= time);
   const current = latestOfEach(frames);
-  drawMessages(pen, current, { time, linger, chosen, spots, radius });
   const crashed = crashedAt(stretch, time);
+  // Rays stay where they were cast, so that they end at what they met though the robot has driven on.
+  const sight = crashed.has(chosen) ? null : raysAt(stretch, time, chosen);
+  if (sight) drawRays(pen, sight.rays, point(...sight.from), sight.from[2], scale);
+  drawMessages(pen, current, { time, linger, chosen, spots, radius });
   for (const id of markedAt(stretch, time)) disc(pen, ...spots[id], 1.3 * radius, { fill: run.tints.orange });
-  const rays = crashed.has(chosen) ? [] : raysAt(stretch, time, chosen);
-  drawRays(pen, rays, spots[chosen], robots[chosen][2], scale);
   spots.forEach((spot, id) =>
     drawRobot(pen, id, spot, radius, robots[id][2], crashed.has(id), id === chosen),
   );
@@ -74,7 +76,7 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
       drawBubble(pen, spoken.get(sender).body, spots[sender], behind * (radius + 17), taken);
   }
 
-  if (rays.length && radius < 9) drawCloseUp(pen, chosen, rays, [width - 48, height - 48], robots[chosen][2]);
+  if (sight && radius < 9) drawCloseUp(pen, chosen, sight.rays, [width - 48, height - 48], sight.from[2]);
   if (run.ring) write(pen, "This world gives robots no places.", 0, height - 8, { align: "left" });
   else drawScale(pen, height, scale, rangeAt(time, chosen));
   for (const [row, { label }] of eventsAt(time).slice(0, 8).entries()) {
@@ -166,6 +168,7 @@ function drawLink(pen, [x, y], [toX, toY], { fate, flown, width, radius }) {
 }
 
 function drawRays(pen, rays, [x, y], heading, scale) {
+  pen.globalAlpha = Math.min(1, MOST_SOLID_RAYS / rays.length);
   for (const [angle, distance, hits] of rays) {
     const at = (metres) => [
       x + metres * scale * Math.cos(heading + angle),
@@ -173,6 +176,7 @@ function drawRays(pen, rays, [x, y], heading, scale) {
     ];
     stroke(pen, hits ? run.tints.red : `${GREY}99`, hits ? 2 : 1, [at(run.radius), at(run.radius + distance)]);
   }
+  pen.globalAlpha = 1;
 }
 
 /** The chosen robot and its rays, enlarged, for a floor on which they are too small to see. */

@@ -141,24 +141,28 @@ function glide([x, y, angle], [toX, toY, toAngle], share) {
 function robotsAt(stretch, time) {
   const still = [0, run.ring ?? [], []];
   const [before = still, after = still, share] = around(stretch.poses, time);
-  const pose = ([, places, headings], robot) => [
-    places[2 * robot] ?? 0,
-    places[2 * robot + 1] ?? 0,
-    headings[robot],
-  ];
   return Array.from({ length: run.robots }, (_, robot) =>
-    glide(pose(before, robot), pose(after, robot), share),
+    glide(poseIn(before, robot), poseIn(after, robot), share),
   );
 }
 
-/** The rays of a robot's latest turn, each as [angle from its heading, distance from its rim, whether it hit]. */
+function poseIn([, places, headings], robot) {
+  return [places[2 * robot] ?? 0, places[2 * robot + 1] ?? 0, headings[robot]];
+}
+
+/**
+ * The rays of a robot's latest turn, each as [angle from its heading, distance from its rim, whether it hit],
+ * and the [x, y, heading] from which they were cast.
+ */
 function raysAt(stretch, time, robot) {
   const turns = stretch.turnsOf.get(robot) ?? [];
   const latest = turns[countUpTo(turns, time, (turn) => turn.time) - 1];
-  return Object.entries(latest?.hits ?? {}).flatMap(([sense, hits]) => {
+  const rays = Object.entries(latest?.hits ?? {}).flatMap(([sense, hits]) => {
     const [[reach, angles], distances] = [run.rays[sense], new Map(hits)];
     return angles.map((angle, ray) => [angle, distances.get(ray) ?? reach, distances.has(ray)]);
   });
+  const [record] = rays.length ? around(stretch.poses, latest.time) : [];
+  return record ? { rays, from: poseIn(record, robot) } : null;
 }
 
 function markedAt({ poses }, time) {

@@ -227,6 +227,23 @@ def test_the_chosen_robots_rays_are_drawn_and_those_that_hit_stand_out(visit, st
     assert VERMILION not in colours(page, "#arena")
 
 
+def test_rays_stay_where_they_were_cast_while_a_sleeper_drives_on(visit, store):
+    class Sleeper(hubbub.Robot):
+        def on_turn(self, turn):
+            return hubbub.Act((0.3, 0), sleep_s=9)
+
+    def hits():
+        with Image.open(io.BytesIO(page.locator("#arena").screenshot())) as image:
+            return image.convert("RGB").point(lambda level: 255 * (level < 2)).getchannel("B").getbbox()
+
+    settings = {"positions": [[0.12, 0.5, 0]], "steps": 20, "radio.range_m": 0}
+    page = visit(hubbub.report(store("arena", robot=Sleeper, **settings)))
+    press(page, "Home")
+    at_the_start = hits()
+    press(page, "End")
+    assert at_the_start and hits() == pytest.approx(at_the_start, abs=6) and clock_s(page) > 1.8
+
+
 def test_a_study_shows_its_figures_and_keeps_names_as_text(visit, tmp_path, markup):
     variants = {markup: {"robots": 2}, r"$\frac{ 漢 <&": {"robots": 3}}
     hubbub.sweep("chatter", variants=variants, steps=3, runs=2, jobs=1, out=tmp_path)
