@@ -1,7 +1,7 @@
 """The arena's compiled loops. Each serves all copies, one after another, so no copy can affect the next."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from hubbub.base.compiling import compiled, compiled_for
@@ -15,14 +15,14 @@ def fast(loop: Callable[..., Any]) -> Callable[..., Any]:
     return compiled(loop, **_OPTIONS)
 
 
-@cache
+_entries: dict[Callable[..., Any], Callable[..., Any]] = {}
+
+
 def unchecked(loop: Callable[..., Any]) -> Callable[..., Any]:
     """For each tick's calls, with C-ordered arrays of the arena's own types. A check would take longer."""
-    entry: Any = None
+    return _entries.get(loop) or partial(_compile_and_call, loop)
 
-    def call(*arguments: Any) -> Any:
-        nonlocal entry
-        entry = entry or compiled_for(loop, arguments, **_OPTIONS)
-        return entry(*arguments)
 
-    return call
+def _compile_and_call(loop: Callable[..., Any], *arguments: Any) -> Any:
+    _entries[loop] = compiled_for(loop, arguments, **_OPTIONS)
+    return _entries[loop](*arguments)
