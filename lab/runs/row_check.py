@@ -5,10 +5,11 @@ object in which half the rows are given other inputs. A sum may round differentl
 one width it cannot change with what other rows hold.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from math import inf, isnan
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -27,8 +28,17 @@ from hubbub.broker.record.contract import SAVE
 from hubbub.broker.transport.inline import Inline, inline_robots
 
 PARTS = ("do", "say", "tell", "sleep_s", "wake_on_message")
-# Of the largest value so far. float32 rounds at 1e-7 and float16 at 1e-3, and many roundings add up.
-_TOLERANCE, _FLOAT16_TOLERANCE = 1e-3, 2e-2
+
+
+class _Tolerance(NamedTuple):
+    """What passes for rounding, as shares of the largest value so far."""
+
+    in_column: float
+    in_any_column: float
+
+
+# float32 rounds at 1e-7 and float16 at 1e-3, and many roundings add up.
+_IN_ACTS, _IN_FLOAT16_ACTS, _IN_ANSWERS = _Tolerance(1e-3, 1e-6), _Tolerance(0, 2e-2), _Tolerance(0, 1e-3)
 
 _LEAK = (
     "It changes with what other rows are given. Look for a mean, max, sort or normalising over axis 0, "
@@ -41,7 +51,12 @@ _SLIGHT_LEAK = (
 _WIDTH = (
     "That is more than rounding, though it did not change with other rows' senses or draws. Look for the "
     "number of rows or messages, for a generator other than self.random, for self.ids used in place of "
-    "turns.rows, and for a class attribute or a global. Rounding can also tip a tie, as in argmax."
+    "turns.rows, and for a class attribute or a global."
+)
+_TIE = " Rounding can also tip a tie, as in argmax."
+_AFTER_ROUNDING = (
+    " The cause may also be rounding, which began in {}: it can tip a tie, as in argmax, or grow in a "
+    "recurrent network. To tell, work in float64, which puts that off but leaves a leak where it is."
 )
 
 
@@ -73,7 +88,8 @@ class RowCheck:
         self.rounding: Difference | None = None  # the first
         self._groups: dict[int, _Group] = {}
         self._rows: dict[int, tuple[_Group, int]] = {}  # of each array robot
-        self._scales: dict[tuple[str, str], float] = {}  # the largest value so far, by class and part
+        # The largest value so far, by class and part, and then by column.
+        self._scales: dict[tuple[str, str], dict[int, float]] = defaultdict(lambda: defaultdict(float))
         self._time_s = 0.0
 
     @contextmanager
@@ -120,7 +136,7 @@ class RowCheck:
                     values = [untagged(tables) for tables, _ in values]
                 method = "on_tables" if request.name == SAVE else f"on_{request.name}"
                 self._note_scale(group.name, method, values[:1])
-                self._compare(group.name, robot, method, values, _TOLERANCE)
+                self._compare(group.name, robot, method, values, _IN_ANSWERS)
         return answers
 
     def _add(self, recipe: Recipe) -> None:
@@ -133,7 +149,7 @@ class RowCheck:
         group, found, sound = self._groups[share.group], [], []
         for half, twin in group.twins:
             with suppress(RobotFault):
-                turns = _disturbed(share.turns, half[share.turns.rows])
+                turns = _disturbed(share.turns, half[share.turns.rows], self._time_s)
                 acts = self._inline.call(int(share.robots[0]), twin.on_turn, turns)
                 found.append((half, plain_parts(Answer(share.name, share.robots, acts))))
                 sound.append((half, twin))
@@ -150,23 +166,30 @@ class RowCheck:
             if pack(alone) != pack(together[place]):
                 others = [parts[place] for half, parts in twins if not half[rows[place]]]
                 for part, *values in zip(PARTS, together[place], alone, *others):
-                    tolerance = _FLOAT16_TOLERANCE if is_coarse else _TOLERANCE
+                    tolerance = _IN_FLOAT16_ACTS if is_coarse else _IN_ACTS
                     self._compare(share.name, int(robot[0]), part, values, tolerance)
 
     def _note_scale(self, name: str, part: str, values: list[Any]) -> None:
-        sizes = [abs(each) for each in _leaves(values) if type(each) is float and abs(each) < inf]
-        self._scales[name, part] = max([self._scales.get((name, part), 0.0), *sizes])
+        scales = self._scales[name, part]
+        for value in values:
+            for column, each in enumerate(_leaves(value)):
+                if type(each) is float and scales[column] < abs(each) < inf:
+                    scales[column] = abs(each)
 
-    def _compare(self, name: str, robot: int, part: str, values: list[Any], tolerance: float) -> None:
+    def _compare(self, name: str, robot: int, part: str, values: list[Any], tolerance: _Tolerance) -> None:
         """`values` has the row's among the others, its own alone, and its own in twins."""
         together, alone, *others = values
-        if not (gap := _gap(together, alone)):
+        if not (gaps := _gaps(together, alone)):
             return
-        is_slight = gap <= tolerance * self._scales[name, part]
+        scales = self._scales[name, part]
+        least = tolerance.in_any_column * max(scales.values(), default=0)
+        is_slight = all(gap <= least + tolerance.in_column * scales[column] for column, gap in gaps.items())
         where = f"`{part}` of robot {robot}, of the class {name}, at {self._time_s:.9g} s"
-        found = Difference(where, repr(together), repr(alone), "" if is_slight else _WIDTH)
-        if any(_gap(together, other) for other in others):
+        found = Difference(where, repr(together), repr(alone), "")
+        if any(_gaps(together, other) for other in others):
             found.why = _SLIGHT_LEAK if is_slight else _LEAK
+        elif not is_slight:
+            found.why = _WIDTH + (_AFTER_ROUNDING.format(self.rounding.where) if self.rounding else _TIE)
         if found.why:
             self.leak = found
             raise RobotFault(robot, "depends on other rows")
@@ -183,8 +206,11 @@ def plain_parts(answer: Answer) -> list[tuple[Any, ...]]:
     ]
 
 
-def _disturbed(turns: Turns, rows: Array) -> Turns:
-    """A copy in which these rows sense, hear and earn something else. Every array keeps its shape."""
+def _disturbed(turns: Turns, rows: Array, now_s: float) -> Turns:
+    """A copy in which these rows sense, hear and earn something else. Every array keeps its shape.
+
+    Clocks are wrong by other amounts. Right ones stay so, as a row may then take the time from any other.
+    """
 
     def changed(column: Array, places: Array) -> Array:
         column = column.copy()
@@ -194,11 +220,11 @@ def _disturbed(turns: Turns, rows: Array) -> Turns:
             )
         return column
 
-    row, sender, *columns = astuple(turns.heard)
+    row, *columns = astuple(turns.heard)
     columns = [None if column is None else changed(column, rows[row]) for column in columns]
     senses = mapped(turns.senses, lambda column: changed(column, rows))
-    heard = Heard(row.copy(), sender.copy(), *columns)
-    return Turns(turns.rows.copy(), turns.time_s.copy(), senses, heard, changed(turns.reward, rows))
+    times_s = np.where(rows, now_s + changed(turns.time_s - now_s, rows), turns.time_s)
+    return Turns(turns.rows.copy(), times_s, senses, Heard(row.copy(), *columns), changed(turns.reward, rows))
 
 
 def _leaves(value: Any) -> Iterator[Any]:
@@ -215,12 +241,11 @@ def _leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
-def _gap(one: Any, other: Any) -> float:
-    """The most by which their floats differ, or infinity if anything else does."""
-    gap = 0.0
-    for first, second in zip(_leaves(one), _leaves(other)):
-        if type(first) is float and type(second) is float and isnan(first) == isnan(second):
-            gap = max(gap, abs(first - second)) if first != second and not isnan(first) else gap
-        elif first != second:
-            return inf
-    return gap
+def _gaps(one: Any, other: Any) -> dict[int, float]:
+    """By column, how far apart two floats are, or infinity for any other difference."""
+    gaps = {}
+    for column, (first, second) in enumerate(zip(_leaves(one), _leaves(other))):
+        are_floats = type(first) is float and type(second) is float
+        if first != second and not (are_floats and isnan(first) and isnan(second)):
+            gaps[column] = abs(first - second) if are_floats and not isnan(first - second) else inf
+    return gaps

@@ -45,3 +45,23 @@ def test_rounding_passes_with_a_remark_that_gives_the_digest_of_processes():
     settings = {"robots": 3, "steps": 4, "robot": Rounders, "brief": {"cheat": "none", "rounds": True}}
     assert "round differently" in remark
     assert hubbub.run("chatter", seed=0, **settings).digest in remark
+
+
+class Sly(ArrayRobot):
+    """Its cheats are under 0.1% of the largest number that it says."""
+
+    def on_turns(self, turns):
+        ones = np.ones(len(turns.rows))
+        says = {
+            "clocks": ones * turns.time_s.mean() + 100,
+            "senders": ones * turns.heard.sender.sum() + 1e6,
+            "count": np.column_stack([1e4 * ones, ones / len(ones)]),
+        }
+        return Acts(say=says[self.brief["cheat"]])
+
+
+@pytest.mark.parametrize("cheat", ["clocks", "senders", "count"])
+def test_a_small_cheat_does_not_pass_for_rounding(cheat):
+    settings = {"brief": {"cheat": cheat}, "clocks": {"drift_ppm": 50}, "radio": {"range_m": 99}}
+    with pytest.raises(hubbub.CheckFailed, match="first depends on others in `say`"):
+        hubbub.check("chatter", robots=3, steps=4, robot=Sly, **settings)
