@@ -13,6 +13,8 @@ from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
+lazy from numba import njit, typeof
+lazy from numba.extending import overload
 
 Loop = Callable[..., Any]
 
@@ -38,8 +40,6 @@ def compiled(function: Loop, **options: Any) -> Loop:
 
 def compiled_for(function: Loop, arguments: tuple[Any, ...], **options: Any) -> Loop:
     """Compiled now, and quicker to call, as it takes on trust that arguments have the types of these."""
-    from numba import typeof
-
     types = tuple(map(typeof, arguments))
     try:
         entry: Loop = _dispatcher(function, options, may_cache=True).compile(types)
@@ -49,8 +49,6 @@ def compiled_for(function: Loop, arguments: tuple[Any, ...], **options: Any) -> 
 
 
 def _dispatcher(function: Loop, options: dict[str, Any], may_cache: bool) -> Any:
-    from numba import njit
-
     # numba's cache notices edits only to the loop's own file, so its name must tell of all the others.
     stamp = sha256(repr(list(_sources(function, set()))).encode()).hexdigest()[:12]
     stamped = FunctionType(
@@ -95,8 +93,6 @@ def _package(function: Loop) -> str:
 
 @cache
 def _make_known(helper: Loop) -> None:
-    from numba.extending import overload
-
     # Inlined, as a call would copy each array of a tuple of them.
     overload(helper, {"forceinline": True}, strict=False)(
         lambda *_, **__: getattr(helper, "when_compiled", helper)

@@ -5,6 +5,8 @@ from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from typing import Any
 
+lazy import numpy as np
+
 _MAX_DEPTH = 64  # tags make a value up to three times as deep, and it must still fit the wire
 _ARRAY_KINDS = "biufc"  # numpy's truths and numbers: any other array may hold pointers
 _STORABLE = "None, booleans, numbers, text, bytes, lists, tuples, sets, dicts and numpy's arrays of numbers"
@@ -83,7 +85,5 @@ def _untagged(value: Any) -> Any:
         case [("$map", pairs)]:
             return dict(map(_untagged, pairs))
         case [("$array", (str(dtype), shape, text))] if dtype[1:2] in _ARRAY_KINDS:
-            import numpy as np  # only a robot that has arrays pays for it
-
             return np.frombuffer(b64decode(text, validate=True), dtype).reshape(shape).copy()
     return {key: _untagged(part) for key, part in value.items()}

@@ -88,7 +88,7 @@ class Engine:
         finally:
             gc.set_threshold(*thresholds)
 
-    def jobs(self) -> Generator[Job | None, Any, None]:
+    def jobs(self) -> Generator[Job | None, Any]:
         """Yields each job and takes its answers through `send`. Yields None once `findings` is set."""
         swarm, timeline, trace = self.swarm, self.timeline, self.trace
         clock, due, sleepers, packer = swarm.clock, swarm.due, self.sleepers, self._acts_packer

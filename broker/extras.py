@@ -34,7 +34,7 @@ def bits_of(say: Any, tell: Any, packer: ArrayPacker) -> dict[str, Any]:
     """The extras that give the sizes of bodies with arrays. Those must still have their dtypes."""
     try:
         bits = list(map(packer.bits, [*say, *(body for _, body in tell)]))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return {}  # they are no lists of bodies, which `Inboxes.send` explains
     return {} if bits.count(None) == len(bits) else {"bits": bits}
 

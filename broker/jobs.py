@@ -28,7 +28,7 @@ class RobotFault(Exception):
         self.robot, self.what, self.details = robot, what, details
 
     @classmethod
-    def raised(cls, robot: int, error: BaseException) -> "RobotFault":
+    def raised(cls, robot: int, error: BaseException) -> RobotFault:
         """For an error caught just outside the robot's own code."""
         if isinstance(error, RobotFault):
             return error
@@ -67,7 +67,7 @@ class Recipe(Struct):
     def is_stock(self) -> bool:
         return _are_stock(self.classes)
 
-    def apart(self) -> list["Recipe"]:
+    def apart(self) -> list[Recipe]:
         """A recipe for each of its robots."""
         if self.ids is None:
             return [self]

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from typing import Any
 
+lazy from tabulate import tabulate
+
 from hubbub.broker.record.picture import Table
 
 Part = Table | str
@@ -11,8 +13,6 @@ Part = Table | str
 
 def tabulated(rows: Sequence[Sequence[Any]], columns: Sequence[str] = (), **options: Any) -> str:
     """Cells are printed as they are given, also those that look like numbers."""
-    from tabulate import tabulate  # a run that prints nothing need not load it
-
     options.setdefault("tablefmt", "simple" if columns else "plain")
     return str(tabulate(rows, columns, disable_numparse=True, **options))
 

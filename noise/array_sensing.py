@@ -78,7 +78,7 @@ class ArraySenseNoise:
             try:
                 for name, column in senses.items():
                     column[row] = wrong[name]
-            except (LookupError, TypeError, ValueError):
+            except LookupError, TypeError, ValueError:
                 raise ValueError(
                     f"misread gave {wrong!r:.60}, but with turn_all it must keep the senses' names and shapes"
                 ) from None

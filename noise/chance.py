@@ -23,7 +23,7 @@ class Chance:
             purpose = _native(purpose)
         self.key = int.from_bytes(blake2b(repr(purpose).encode(), digest_size=8).digest())
 
-    def about(self, *purpose: int | str) -> "Chance":
+    def about(self, *purpose: int | str) -> Chance:
         """An independent source for a narrower purpose."""
         return Chance(self.key, *purpose)
 

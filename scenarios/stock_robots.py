@@ -1,15 +1,13 @@
 """What worlds share in dealing with their stock robots, and with users' robots in their place."""
 
 from collections.abc import Callable, Container, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from hubbub.base.bad_input import BadInput
 from hubbub.broker.record.keeper import robots_have
 from hubbub.broker.settings import Settings
-
-T = TypeVar("T")
 
 _MISFIT = ValueError, msgspec.ValidationError
 
@@ -44,7 +42,7 @@ def check_loaded(settings: Settings, read: Callable[[Any], object]) -> None:
                 ) from None
 
 
-def readable(
+def readable[T](
     answers: Mapping[int, Any], crashed: Container[int], read: Callable[[Any], T]
 ) -> tuple[dict[int, T], list[str]]:
     """Of the answers to "tables", those that the world can judge, and remarks on the others."""

@@ -24,7 +24,7 @@ def import_graph(root, folders):
     """For each of our modules, those of ours that it imports."""
     files = []
     for top, folder in folders.items():
-        for path in [*(root / folder).rglob("*.py"), *(root / folder).rglob("*.pyi")]:
+        for path in (root / folder).rglob("*.py"):
             package = ".".join([top, *path.parent.relative_to(root / folder).parts])
             files.append((package if path.stem == "__init__" else f"{package}.{path.stem}", package, path))
     graph = {module: set() for module, _, _ in files}
@@ -98,6 +98,7 @@ def test_there_are_no_import_circles():
         "from .b import Thing",
         "from ..room.b import *",
         "def late():\n    from .b import Thing",
+        "lazy from .b import Thing",
         "if TYPE_CHECKING:\n    from .b import Thing",
     ],
 )

@@ -1,11 +1,9 @@
 """What a forager can sense, do and say. The world and the robots share these words."""
 
 from enum import IntEnum
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
-
-T = TypeVar("T")
 
 _LARGEST_PAYOFF = 10.0
 
@@ -106,7 +104,7 @@ class Report(NamedTuple):
         )
 
 
-def read(value: Any, shape: type[T]) -> T | None:
+def read[T](value: Any, shape: type[T]) -> T | None:
     """A reading or a body as this shape, or None if it is lost, damaged or something else."""
     if type(value) is not tuple or len(value) != len(shape.__annotations__):
         return None

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from hubbub.base.floor_plan.pixels import PixelMap
 from hubbub.base.floor_plan.segments import Segments
+lazy from hubbub.base.floor_plan.ros_map import read_ros_map
 
 Points = NDArray[np.float64]  # (n, 2), in metres
 
@@ -17,8 +18,6 @@ class FloorPlan:
         self.segments = Segments(walls) if len(walls) else None
         self.map: PixelMap | None = None
         if map is not None:
-            from hubbub.base.floor_plan.ros_map import read_ros_map  # Pillow and PyYAML
-
             self.map = read_ros_map(Path(map))
 
     def crossings(self, starts: Points, ends: Points) -> NDArray[np.int64]:

@@ -54,7 +54,7 @@ class PixelMap:
         return np.stack([x_m + cos_yaw * xs - sin_yaw * ys, y_m + sin_yaw * xs + cos_yaw * ys], axis=-1)
 
     @cached_property
-    def fenced(self) -> "PixelMap":
+    def fenced(self) -> PixelMap:
         """The same map with walls for its unknown pixels."""
         return PixelMap((self.pixels != FREE) * np.uint8(WALL), self.pixel_m, self.origin)
 

@@ -56,7 +56,7 @@ def unpacked_acts(answer: Any, name: str, robots: Ids) -> Acts:
         do, *others = answer
         do = list(do) if type(do) is tuple and len(do) == 1 else mapped(do, unpacked)
         acts = Acts(do, *(mapped(each, unpacked) for each in others))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise RobotFault(
             int(robots[0]), f"answered with {answer!r:.60}, which is no array robot's acts"
         ) from None

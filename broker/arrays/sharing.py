@@ -142,14 +142,14 @@ def _stacked(kind: Kind, robots: Sequence[int], senses: Sequence[Any], offered: 
         return None
     try:
         return stacked_senses(senses, kind.senses_like)
-    except (TypeError, ValueError, AttributeError):
+    except TypeError, ValueError, AttributeError:
         raise _not_numbers(kind, robots, "senses", senses) from None
 
 
 def _stacked_rewards(kind: Kind, robots: Ids, rewards: Sequence[Any]) -> Array:
     try:
         return stacked_rewards(rewards)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise _not_numbers(kind, robots.tolist(), "rewards", rewards) from None
 
 

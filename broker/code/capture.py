@@ -224,5 +224,5 @@ def _is_found_by_name(kind: Any, modules: Modules) -> bool:
 def _without_comments(text: bytes) -> str:
     try:
         return ast.dump(ast.parse(text))
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return repr(text)

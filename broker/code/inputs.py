@@ -125,7 +125,7 @@ def hash_now(name: str) -> str:
         is_settled = time.time() - status.st_ctime > _CLOCK_STEP_S
         stamp = status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns
         return (_file_hash if is_settled else _file_hash.__wrapped__)(name, stamp)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ABSENT
 
 

@@ -8,6 +8,8 @@ from functools import cache, lru_cache
 from hashlib import sha256
 from importlib import import_module
 from importlib.machinery import EXTENSION_SUFFIXES
+lazy from importlib.metadata import distribution, distributions
+lazy from importlib.util import find_spec
 
 from hubbub.broker.code.hashing import short_hash
 
@@ -47,9 +49,6 @@ def hubbub_hash() -> str:
 
 def library_hashes(names: set[str]) -> dict[str, str]:
     """By what pip recorded of each library's files or, for one that it did not install, by the files."""
-    from importlib.metadata import distribution, distributions
-    from importlib.util import find_spec
-
     # importlib's `packages_distributions` would parse every line of these, which takes far longer.
     records = {each: "\n" + (each.read_text("RECORD") or "") for each in distributions()} if names else {}
     hashes = {}

@@ -8,14 +8,14 @@ import linecache
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache, partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, LazyImportType, ModuleType
 from typing import Any
 
 from hubbub.broker.code import inputs
@@ -28,7 +28,7 @@ from hubbub.broker.code.streams import Streams
 NAMED_FILE = "hubbub_plugin_"
 named_files: dict[str, str] = {}  # each such module's path
 
-_in_use: ContextVar[tuple["Modules", str] | None] = ContextVar("modules", default=None)
+_in_use: ContextVar[tuple[Modules, str] | None] = ContextVar("modules", default=None)
 loading: ContextVar[str | None] = ContextVar("loading", default=None)  # the file that is being run
 
 
@@ -41,12 +41,12 @@ class Modules:
         self.restored: list[str] | None = None  # in the copy of a capture, the modules that came with state
 
     @staticmethod
-    def current() -> "Modules":
+    def current() -> Modules:
         """Those in use, or else new ones."""
         return in_use[0] if (in_use := _in_use.get()) else Modules()
 
     @contextmanager
-    def in_use(self, folder: str = ANYWHERE) -> Iterator["Modules"]:
+    def in_use(self, folder: str = ANYWHERE) -> Iterator[Modules]:
         token = _in_use.set((self, folder))
         _interpreter.users.append(self)
         try:
@@ -158,6 +158,19 @@ class _Loader(SourceFileLoader):
             raise
         finally:
             loading.reset(token)
+
+
+def finish_lazy_imports(scope: dict[str, Any], names: Iterable[str]) -> None:
+    """Import what these names of the user's program stand for, as the program itself would."""
+    if lazy_names := [name for name in names if type(scope.get(name)) is LazyImportType]:
+        with _interpreter.lock:
+            token = _in_use.set(None)
+            try:
+                _interpreter.show(None)
+                scope |= {name: scope[name].resolve() for name in lazy_names}
+            finally:
+                _in_use.reset(token)
+                _interpreter.show(outer[0] if (outer := _in_use.get()) else None)
 
 
 def folder_of(module: ModuleType) -> str:

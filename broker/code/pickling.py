@@ -1,5 +1,6 @@
 """How values that hold users' code are taken apart, both to be sent and to be hashed."""
 
+import annotationlib
 import dis
 import functools
 import sys
@@ -9,13 +10,13 @@ from enum import Enum
 from functools import cache, lru_cache
 from io import BytesIO
 from types import CellType, CodeType, FunctionType, ModuleType
-from typing import Any, NewType
+from typing import Any, NewType, TypeAliasType
 
 import cloudpickle
 
 from hubbub.broker.code.inputs import Options
 from hubbub.broker.code.libraries import comes_with_hubbub
-from hubbub.broker.code.modules import Modules, folder_of
+from hubbub.broker.code.modules import Modules, finish_lazy_imports, folder_of
 from hubbub.broker.code.sources import ANYWHERE, is_from
 
 CachedFunction = type(cache(len))
@@ -49,8 +50,8 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return self._function(value)
         if kind is CachedFunction and self.is_users(value.__module__):
             return _cached, (value.cache_parameters(), value.__wrapped__)
-        if kind is NewType and value.__module__ == "__main__":
-            return NewType, (value.__name__, value.__supertype__), {"__module__": "__main__"}
+        if kind in (NewType, TypeAliasType, sentinel) and value.__module__ == "__main__":
+            return _by_value(value)
         if kind in (Namespace, Options):
             return Options, (), options_in(value)
         # A copy of `random`'s own generator, say, would give every robot the same numbers.
@@ -80,6 +81,9 @@ class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
                 parts = {name: getattr(function, name) for name in _FUNCTION_PARTS}
                 state = parts, function.__closure__ or ()
                 return _blank_function, (module, function.__code__), state, None, None, _fill_function
+        if function.__globals__.get("__name__") == "__main__":
+            finish_lazy_imports(function.__globals__, _names(function.__code__))
+            function = _with_sendable_hints(function)
         reduced = super().reducer_override(function)
         names = [function.__module__] if reduced is NotImplemented else imports(function.__code__, "")
         self.needs.update((name, ANYWHERE) for name in names)
@@ -130,6 +134,34 @@ def _imports(code: CodeType, package: str) -> Iterator[str]:
             yield from _imports(inner, package)
 
 
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names(inner)
+
+
+def _with_sendable_hints(function: FunctionType) -> FunctionType:
+    """cloudpickle evaluates them, but they may name what only a type checker knows. Then they go as text."""
+    try:
+        annotationlib.get_annotations(function)
+    except NameError:
+        twin = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+        _fill_function(twin, ({name: getattr(function, name) for name in _FUNCTION_PARTS}, ()))
+        twin.__annotations__ = annotationlib.get_annotations(function, format=annotationlib.Format.STRING)
+        return twin
+    return function
+
+
+def _by_value(named: Any) -> tuple[Any, ...]:
+    """For what pickle would look for by its name, in a script that other processes lack."""
+    if type(named) is NewType:
+        return NewType, (named.__name__, named.__supertype__), {"__module__": "__main__"}
+    if type(named) is TypeAliasType:
+        return _alias, (named.__name__, named.__value__, named.__type_params__)
+    return _sentinel, (named.__name__,)
+
+
 @cache
 def _singletons(module: str) -> dict[int, tuple[str, Any]]:
     """A library's own instances of its classes. Holding them keeps their ids from being used again."""
@@ -139,6 +171,14 @@ def _singletons(module: str) -> dict[int, tuple[str, Any]]:
 
 def _module(name: str, folder: str) -> ModuleType:
     return Modules.current().load(name, folder)
+
+
+def _alias(name: str, value: Any, parameters: tuple[Any, ...]) -> Any:
+    return TypeAliasType(name, value, type_params=parameters)
+
+
+def _sentinel(name: str) -> Any:
+    return sentinel(name)
 
 
 def _cached(parameters: dict[str, Any], function: FunctionType) -> Any:

@@ -6,14 +6,12 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 from hubbub.base.bad_input import BadInput, nearest
 from hubbub.broker.code.folders import real, shortened
 from hubbub.broker.code.hashing import short_hash
 from hubbub.broker.code.modules import NAMED_FILE, Modules, loading, named_files
-
-T = TypeVar("T")
 
 
 def load_module(name: str, locate: Callable[[str], Path] = real) -> ModuleType:
@@ -46,7 +44,7 @@ def classes_in(module: ModuleType, base: type = object) -> dict[str, type]:
     }
 
 
-def load_class(name: str | type, base: type[T], locate: Callable[[str], Path] = real) -> type[T]:
+def load_class[T](name: str | type, base: type[T], locate: Callable[[str], Path] = real) -> type[T]:
     """The subclass of `base` at "file.py:Name" or "module:Name". A file with only one needs no name."""
     found: Any = name
     if isinstance(name, str):

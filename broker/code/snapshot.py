@@ -2,6 +2,7 @@
 
 import builtins
 import gc
+from contextlib import suppress
 from dataclasses import Field
 from operator import is_
 from types import (
@@ -63,7 +64,8 @@ class Snapshot:
                 if type(value) is FunctionType:
                     if comes_with_hubbub(value.__globals__.get("__name__", "")):
                         seen.add(id(value.__globals__))
-                    vars(value), value.__annotations__
+                    with suppress(Exception):  # a hint may name what only a type checker knows
+                        vars(value), value.__annotations__  # which looking makes, and is no change
             elif _is_plain(type(value), pickler):
                 getattr(value, "__dict__", None)
             elif type(value) not in _HOLDERS:

@@ -20,7 +20,7 @@ _STREAMS = {
     "numpy.random": _Stream("seed", "get_state", "set_state", pickle.dumps),
     "torch": _Stream("manual_seed", "get_rng_state", "set_rng_state", lambda state: state.tolist()),
 }
-_entered: list["Streams"] = []
+_entered: list[Streams] = []
 
 
 class Streams:
@@ -34,7 +34,7 @@ class Streams:
         self._own: dict[str, Any] = {}
         self._theirs: dict[str, Any] = {}
 
-    def __enter__(self) -> "Streams":
+    def __enter__(self) -> Streams:
         if _SeedOnImport not in sys.meta_path:
             sys.meta_path.insert(0, _SeedOnImport)
         _entered.append(self)

@@ -9,7 +9,7 @@ from msgspec import msgpack, structs
 from numpy.typing import ArrayLike, NDArray
 from xxhash import xxh3_128
 
-from hubbub.base.payload import UNSENDABLE, pack, plain_value
+from hubbub.base.payload import UNSENDABLE, is_too_deep, pack, plain_value, unpack
 from hubbub.broker.arrays.rows import packed
 from hubbub.broker.record.picture import Shape
 from hubbub.noise.radio.radio import Outcome
@@ -88,7 +88,10 @@ class Trace:
             if not _SHAPES.issuperset(map(type, self._shapes)):
                 raise TypeError(f"draw must return a list of Circle and Rectangle, not {shapes!r:.60}")
             try:
-                self.note("scene", now_ns, self._shapes)
+                # msgspec writes what is nested deeper than a reader takes.
+                if is_too_deep(unpack(record := self._encode(("scene", now_ns, self._shapes)))):
+                    raise RecursionError
+                self.file.write(record)
             except (*UNSENDABLE, RecursionError):
                 fields = [(type(each).__name__.lower(), *structs.astuple(each)) for each in self._shapes]
                 self.picture("scene", now_ns, fields)

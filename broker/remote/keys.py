@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 import msgspec
 import zmq
 from zmq.utils import z85
+lazy from zmq.auth.thread import ThreadAuthenticator
 
 from hubbub.base.bad_input import BadInput, read_text
 from hubbub.base.files import check_version
@@ -38,7 +39,7 @@ class KeyFile(_Header):
     def __post_init__(self) -> None:
         try:
             list(map(z85.decode, (self.broker_key, self.public_key, self.secret_key)))
-        except (KeyError, struct.error):
+        except KeyError, struct.error:
             raise ValueError("a key is damaged") from None
 
     def endpoints(self) -> Endpoints:
@@ -57,8 +58,6 @@ class Keys:
     @contextmanager
     def guarding(self, context: Context) -> Iterator[None]:
         """Admit only the robots' key. Alone, CURVE encrypts but lets any client in."""
-        from zmq.auth.thread import ThreadAuthenticator
-
         guard = ThreadAuthenticator(context)
         guard.configure_curve_callback("*", self)
         guard.start()

@@ -26,7 +26,7 @@ class Listen:
     key_file: str | os.PathLike[str] = KEY_FILE
     join_deadline_s: float = JOIN_DEADLINE_S
 
-    def checked(self, robots: int) -> "Listen":
+    def checked(self, robots: int) -> Listen:
         """The same with its robots as a list, if a swarm of this size can be served so."""
         remote = choose_robots(self.robots, range(robots), f"the ids run from 0 to {robots - 1}")
         check_seconds("the join deadline", self.join_deadline_s)

@@ -17,6 +17,8 @@ from hubbub.broker.extras import bits_of, sleep_of
 from hubbub.broker.jobs import Recipe, Request, RobotFault, not_an_act, round_trip, sendable
 from hubbub.broker.transport.class_names import find_class
 from hubbub.broker.transport.wire import EXTRAS, PROTOCOL_VERSION, Endpoints, new_socket, sender, topic
+lazy from hubbub.broker.arrays.apart import packed_acts, unpacked_turns
+lazy from hubbub.broker.arrays.serving import Served
 
 _MAX_TEXT_BYTES = 65536
 
@@ -87,8 +89,6 @@ class Host:
             case ("ask", str(name), tuple(arguments)) if self.served:
                 return self.served.answer(Request(name, [self.id], arguments), self.id)
             case ("row", *fields) if self.served:
-                from hubbub.broker.arrays.apart import packed_acts, unpacked_turns
-
                 return packed_acts(self.served.on_turn(unpacked_turns(*fields)))
             case ("start", version, *_) if version != PROTOCOL_VERSION:
                 theirs = reprlib.repr(version)
@@ -112,8 +112,6 @@ class Host:
         if not issubclass(recipe.kind, ArrayRobot):
             self.robot = recipe.build()
             return
-        from hubbub.broker.arrays.serving import Served  # which a plain robot's process is spared, with numpy
-
         recipe.ids, recipe.seeds = [recipe.robot], [recipe.seed]
         self.served = Served(recipe)
 

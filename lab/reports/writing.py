@@ -12,6 +12,8 @@ from hubbub.reports.replay.page import replay_page
 from hubbub.reports.stored_run import Window, what_is_there
 from hubbub.studies.define.design import STUDY_FILE
 from hubbub.studies.results.study import is_study, study_folders
+lazy from hubbub.reports.replay.animation import animate
+lazy from hubbub.reports.study_page import study_page
 
 REPORT_FILE = "report.html"
 GIF_FILE = "replay.gif"
@@ -28,8 +30,6 @@ def report(
     if (folder / TRACE_FILE).is_file():
         page, data = replay_page(folder, window)
         if gif:
-            from hubbub.reports.replay.animation import animate
-
             write_whole(folder / GIF_FILE, animate(data, whole=window != Window()))
     elif studies := [folder] if is_study(folder) else study_folders(folder):
         if gif or window != Window():
@@ -38,8 +38,6 @@ def report(
                 "Store one with `hubbub run --out`."
             )
         load_matplotlib()  # only studies need it
-        from hubbub.reports.study_page import study_page
-
         page = study_page(folder, studies)
     else:
         raise BadInput(

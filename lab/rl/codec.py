@@ -109,7 +109,7 @@ class Codec:
             do, say = action.tolist() if isinstance(action, np.ndarray) else action
             if do >= 0 and say >= 0:
                 return self.does[do], self.says[say], ()
-        except (TypeError, ValueError, IndexError):
+        except TypeError, ValueError, IndexError:
             pass
         raise BadInput(
             f"the action of {agent} is {action!r:.60}, but must be two whole numbers: what to do, from 0 "
@@ -125,7 +125,7 @@ class Codec:
                 elif value == value:  # not NaN
                     least, most = map(float, values)
                     vector[place] = 2 * (min(max(value, least), most) - least) / (most - least) - 1
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise BadInput(
                 f"a robot sensed {senses!r:.80}, but the world's spaces declare {len(self.senses)} numbers."
             ) from None

@@ -31,7 +31,7 @@ Observations = dict[str, Vector]
 Infos = dict[str, dict[str, Any]]
 
 
-def parallel_env(scenario: Scenario, **settings: Any) -> "Environment":
+def parallel_env(scenario: Scenario, **settings: Any) -> Environment:
     """A PettingZoo `ParallelEnv` with an agent for each robot of a scenario that declares its spaces."""
     if "seed" in settings:
         raise BadInput("an environment takes its seed later, as in env.reset(seed=1).")

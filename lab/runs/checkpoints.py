@@ -42,7 +42,7 @@ class Checkpoints:
             try:
                 with self.stop.impatient():
                     keeper.gather([robot])
-            except (Overdue, Exception):
+            except Overdue, Exception:
                 if (silent := silent + 1) == _MOST_SILENT_ROBOTS:
                     return
         if not silent:

@@ -16,6 +16,7 @@ from hubbub.broker.record.trace import TRACE_FILE
 from hubbub.runs.result import Result
 from hubbub.settings.file import MAX_FILE_BYTES, settings_text
 from hubbub.settings.plan import Plan
+lazy from hubbub.broker.trace_reader import TraceReader
 
 SETTINGS_FILE = "settings.toml"
 SUMMARY_FILE = "summary.json"
@@ -72,8 +73,6 @@ def _write_at_any_cost(path: Path, data: bytes, result: Result) -> None:
     try:
         write_whole(path, data)
     except OSError as error:
-        from hubbub.broker.trace_reader import TraceReader
-
         trace = path.with_name(TRACE_FILE)
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise

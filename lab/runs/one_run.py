@@ -50,7 +50,7 @@ class Run:
             ours = [*self.keeper.remarks, *engine.groups.remarks()]
             ours += [*unplayed_events(settings, engine.swarm.now_s), *idle]
             self.findings.remarks = [*self.findings.remarks, *ours, *self.plan.remarks]
-        except (BadInput, SecondCtrlC):
+        except BadInput, SecondCtrlC:
             raise
         except (Exception, KeyboardInterrupt) as failure:
             self.failure = failure

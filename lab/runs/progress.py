@@ -5,6 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+lazy from tqdm import tqdm
+
 from hubbub.broker.engine import Engine
 
 _QUIET_S = 1.0
@@ -24,8 +26,6 @@ def progress_bar(engine: Engine, title: str) -> Iterator[None]:
     def show() -> None:
         if done.wait(_QUIET_S):
             return
-        from tqdm import tqdm
-
         with tqdm(total=1, desc=title, leave=False, bar_format="{desc}") as bar:
             while not done.wait(_REFRESH_S):
                 bar.bar_format = _COUNTS if engine.swarm.progress is None else _BAR

@@ -93,7 +93,7 @@ class RowCheck:
         self._time_s = 0.0
 
     @contextmanager
-    def launch(self, recipes: Sequence[Recipe], deadline_s: float) -> Iterator["RowCheck"]:
+    def launch(self, recipes: Sequence[Recipe], deadline_s: float) -> Iterator[RowCheck]:
         with inline_robots(recipes, deadline_s) as self._inline:
             for recipe in recipes:
                 self._add(recipe)

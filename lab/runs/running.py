@@ -24,6 +24,8 @@ from hubbub.runs.progress import progress_bar
 from hubbub.runs.result import Result, RunFailed
 from hubbub.runs.stopping import Stop
 from hubbub.settings.plan import Plan, Scenario, check_seed, make_plan
+lazy from hubbub.broker.transport.processes import robot_processes
+lazy from hubbub.broker.transport.supervisor import make_room
 
 
 def run(
@@ -62,9 +64,6 @@ def launcher(transport: str, robots: int, listen: Listen | str | None = None) ->
     if transport == "inline":
         return inline_robots
     if transport in ("process", "tcp"):
-        from hubbub.broker.transport.processes import robot_processes
-        from hubbub.broker.transport.supervisor import make_room
-
         make_room(robots)
         if listen is not None:
             listen = (listen if isinstance(listen, Listen) else Listen(listen)).checked(robots)

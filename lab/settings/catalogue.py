@@ -4,6 +4,7 @@ import pkgutil
 from dataclasses import fields
 from functools import cache
 from typing import get_type_hints
+lazy from importlib.metadata import entry_points
 
 from hubbub import scenarios
 from hubbub.agents import Robot
@@ -29,32 +30,31 @@ _RESERVED = {
 }
 
 
-@cache
-def shipped() -> dict[str, str]:
-    """The module of each of hubbub's own scenarios, by name."""
-    folders = [module.name for module in pkgutil.iter_modules(scenarios.__path__) if module.ispkg]
-    return {folder.replace("_", "-"): f"{scenarios.__name__}.{folder}.world" for folder in folders}
+# The module of each of hubbub's own scenarios. Listed now, or a study would take the folders for its inputs.
+SHIPPED = {
+    module.name.replace("_", "-"): f"{scenarios.__name__}.{module.name}.world"
+    for module in pkgutil.iter_modules(scenarios.__path__)
+    if module.ispkg
+}
 
 
 @cache
 def installed() -> dict[str, str]:
     """Every scenario that has a name, with where to load it from."""
-    from importlib.metadata import entry_points  # slow to load, and a shipped scenario does without
-
-    return {entry.name: entry.value for entry in entry_points(group="hubbub.scenarios")} | shipped()
+    return {entry.name: entry.value for entry in entry_points(group="hubbub.scenarios")} | SHIPPED
 
 
 def find_world(scenario: str | type[World], folders: Folders | None = None) -> tuple[str, type[World]]:
     """The scenario's name for results, and its class."""
     if isinstance(scenario, str) and not (scenario.endswith(".py") or ":" in scenario):
-        source = shipped().get(scenario) or installed().get(scenario)
+        source = SHIPPED.get(scenario) or installed().get(scenario)
         if not source:
             hint = nearest(scenario, installed()) or f" Choose from {', '.join(installed())}, or give a file."
             raise BadInput(f"there is no scenario {scenario}.{hint}")
         return scenario, load_class(source, World)
     folders = folders or Folders()
     world = load_class(scenario, World, folders.locate)
-    names = [name for name, module in shipped().items() if module == world.__module__]
+    names = [name for name, module in SHIPPED.items() if module == world.__module__]
     return names[0] if names else name_of(world, folders.working), world
 
 

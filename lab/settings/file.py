@@ -16,7 +16,7 @@ from hubbub.base.section import Section
 from hubbub.broker.code.folders import Folders, real
 from hubbub.broker.record.learned import LEARNED_FILE
 from hubbub.broker.settings import Settings
-from hubbub.settings.catalogue import find_world, settings_class, shipped
+from hubbub.settings.catalogue import SHIPPED, find_world, settings_class
 from hubbub.settings.sections import UNSET, default_of
 from hubbub.settings.typing_slips import slip_in
 
@@ -107,7 +107,7 @@ def _check_placement(text: str, values: dict[str, Any]) -> None:
 
 def _own_keys(values: dict[str, Any]) -> set[str]:
     scenario = str(values.get("scenario"))
-    kind = settings_class(find_world(scenario)[1]) if scenario in shipped() else Settings
+    kind = settings_class(find_world(scenario)[1]) if scenario in SHIPPED else Settings
     keys = {"scenario", "seed", *(field.name for field in fields(kind))}
     return keys | _STUDY_KEYS if values.keys() & _STUDY_KEYS else keys
 

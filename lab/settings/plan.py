@@ -45,10 +45,10 @@ class Plan:
         return pack(rest, self.modules)
 
     @classmethod
-    def unpacked(cls, packed: bytes, copy: Copy) -> "Plan":
+    def unpacked(cls, packed: bytes, copy: Copy) -> Plan:
         return cls(modules=copy.modules, **copy.unpack(packed))
 
-    def named_from(self, folder: Path) -> "Plan":
+    def named_from(self, folder: Path) -> Plan:
         """The same plan, as it would be typed in another working folder."""
         is_file = self.scenario == name_of(self.world, self.folder)
         return replace(

@@ -5,7 +5,7 @@ from dataclasses import MISSING, Field, fields
 from functools import lru_cache
 from pathlib import Path
 from types import NoneType
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from hubbub.base.bad_input import BadInput, nearest
 from hubbub.base.section import Section
@@ -15,13 +15,10 @@ from hubbub.broker.events import Event
 from hubbub.noise.radio.settings import RadioSettings
 from hubbub.settings.values import MAX_NESTING, check_range, checked_value, noun, options_of, shown
 
-S = TypeVar("S", bound=Section)
-T = TypeVar("T")
-
 UNSET = "none"  # TOML has no null
 
 
-def _by_class(function: Callable[[type], T]) -> Callable[[type], T]:
+def _by_class[T](function: Callable[[type], T]) -> Callable[[type], T]:
     """A cache that is bounded, as each copy of a user's code has new classes."""
     return lru_cache(maxsize=32)(function)
 
@@ -61,13 +58,13 @@ def flattened(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def build(kind: type[S], values: Mapping[str, Any], folders: Folders | None = None) -> S:
+def build[S: Section](kind: type[S], values: Mapping[str, Any], folders: Folders | None = None) -> S:
     """A checked section. A setting that names a file then holds its whole path."""
     _check_defaults(kind)
     return kind(**_checked(kind, nested(values), "", folders or Folders()))
 
 
-def checked_settings(kind: type[S], /, **values: Any) -> S:
+def checked_settings[S: Section](kind: type[S], /, **values: Any) -> S:
     """Settings for use outside a run, given and checked as for `hubbub.run`."""
     return build(kind, values)
 

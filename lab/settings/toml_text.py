@@ -33,7 +33,7 @@ def parse_value(text: str) -> Any:
         raise BadInput(f"{slip_in(text)}{several} If it is meant as text, write '\"{text[:60]}\"'.")
     try:
         (value,) = tomllib.loads(f"value = {text}").values()
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         if text.startswith(("[", "{", '"')):
             way_out = slip_in(text) or "Close every bracket, and quote words inside."
             raise BadInput(f"{text[:60]} is not a TOML value. {way_out}") from None

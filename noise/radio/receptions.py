@@ -22,7 +22,7 @@ class Receptions(Struct, gc=False):
     bearing_rad: NDArray[np.float64] | None = None
     rssi_dbm: NDArray[np.float64] | None = None
 
-    def picked(self, which: NDArray[Any] | None) -> "Receptions":
+    def picked(self, which: NDArray[Any] | None) -> Receptions:
         """A copy with the receptions that this mask or these places pick, or with all."""
         columns = self.listener, self.message, self.distance_m, self.bearing_rad, self.rssi_dbm
         copies: Any = [

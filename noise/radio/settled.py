@@ -52,7 +52,7 @@ class Settled(Struct, gc=False):
         """Raises ValueError if the columns do not fit each other."""
         try:
             yield from self._frames()
-        except (struct.error, LookupError):
+        except struct.error, LookupError:
             raise ValueError("the columns of its frames do not fit each other") from None
 
     def _frames(self) -> Iterator[Frame]:

@@ -5,6 +5,7 @@ views of the same memory, which Python reads ten times as fast as numpy's record
 the loop keeps to 64-bit integers, and to functions that Python and numba both take from the C library.
 """
 
+import ctypes
 from functools import cache
 from typing import Annotated, Any
 from weakref import WeakSet
@@ -36,13 +37,15 @@ def dtype_of(row: type) -> np.dtype[Any]:
 
 @cache
 def _ctype_of(row: type) -> Any:
-    return np.ctypeslib.as_ctypes_type(dtype_of(row))
+    """Laid out as C does, like `dtype_of`."""
+    fields = [(name, np.ctypeslib.as_ctypes_type(dtype_of(row)[name])) for name in row.__annotations__]
+    return type(row.__name__, (ctypes.Structure,), {"_fields_": fields})
 
 
 class Table:
     """`array` is for numpy, `rows` for loops, and `numbers` for Python. All are replaced when it grows."""
 
-    def __init__(self, runner: "Runner", row: type, length: int | tuple[int, int]) -> None:
+    def __init__(self, runner: Runner, row: type, length: int | tuple[int, int]) -> None:
         self._runner, self._row = runner, row
         self.replace(np.zeros(length, dtype_of(row)))
         runner.tables.add(self)

@@ -133,7 +133,7 @@ class Arena:
         """A view with an axis for the copies in front."""
         return rows.reshape(self.copies, len(rows) // self.copies, *rows.shape[1:])
 
-    def tick(self) -> Generator[simpy.Event, Any, None]:
+    def tick(self) -> Generator[simpy.Event, Any]:
         """With `yield from`: give the robots a turn, and let them drive for `tick_s`."""
         if not (swarm := self._swarm):
             raise TypeError("only an Arena in a world can tick. Use sense, drive and step")

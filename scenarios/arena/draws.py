@@ -1,9 +1,9 @@
 """Random numbers for many copies at once. What a copy draws depends only on its own seed and age."""
 
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
+lazy from scipy.special import ndtri
 
 from hubbub.noise.chance import Chance, keyed_draw
 from hubbub.scenarios.arena.physics import unchecked
@@ -34,7 +34,7 @@ class Draws:
         return drawn
 
     def normal_now(self, purpose: str, width: int, cells: Array = None) -> Array:
-        return _inverse_normal()(self.uniform_now(purpose, width, cells))
+        return ndtri(self.uniform_now(purpose, width, cells))
 
 
 def _fill(
@@ -43,13 +43,6 @@ def _fill(
     for index in range(len(cells)):
         copy, item = divmod(cells[index], cells_a_copy)
         drawn[index] = max(keyed_draw(key, item, tick - reset_at[copy], copy_keys[copy]), _ABOVE_ZERO)
-
-
-@cache
-def _inverse_normal() -> Callable[[Array], Array]:
-    from scipy.special import ndtri  # slow to load, and most runs have no noise
-
-    return ndtri  # type: ignore[no-any-return]
 
 
 @cache

@@ -29,7 +29,7 @@ class Tables(Struct):
     hears: Lookup = {}
 
     @classmethod
-    def from_answer(cls, answer: Any) -> "Tables":
+    def from_answer(cls, answer: Any) -> Tables:
         """From what a robot's `on_tables` gives. Raises msgspec's ValidationError."""
         rows = msgspec.convert(answer, _Answer)
         return cls(**{name: {row[:3]: row[3:] for row in table} for name, table in rows.items()})
@@ -96,9 +96,7 @@ class Dialect(Struct):
     leaders: int = 1  # the first so many robots have led
     new_meanings: tuple[NewMeaning, ...] = ()
 
-    def replay(
-        self, tasks: Sequence[Task], leader: int = 0, audience: "Dialect | None" = None
-    ) -> list[Replay]:
+    def replay(self, tasks: Sequence[Task], leader: int = 0, audience: Dialect | None = None) -> list[Replay]:
         """How one leader does with its own followers, or with those of another dialect."""
         speaker, watch = self.robots[leader], self.language.watch
         team = (audience or self).robots

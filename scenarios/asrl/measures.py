@@ -6,6 +6,9 @@ from math import log2
 from pathlib import Path
 from random import Random
 
+lazy from scipy.spatial.distance import pdist
+lazy from scipy.stats import spearmanr
+
 from hubbub.agents.asrl.language import NONE, Language, words_of
 from hubbub.scenarios.asrl.dialect import Dialect, Replay, load_dialect
 from hubbub.scenarios.asrl.tasks import Task, all_tasks
@@ -74,9 +77,6 @@ def signals_used(replays: Sequence[Replay]) -> int:
 
 def topographic_similarity(replays: Sequence[Replay], language: Language) -> float | None:
     """Spearman's correlation, over pairs of phrases, of the slots in which orders and signals differ."""
-    from scipy.spatial.distance import pdist
-    from scipy.stats import spearmanr
-
     pairs = [
         (words_of(replay.task.order, language.orders), words_of(replay.signal, language.signals))
         for replay in replays

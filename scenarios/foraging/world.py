@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import product
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from simpy.events import ProcessGenerator
 
@@ -18,9 +18,7 @@ from hubbub.broker.world import Findings, Story, World
 from hubbub.scenarios.foraging.judge import policy_table, verdict
 from hubbub.scenarios.foraging.settings import RADIUS_M, ForagingSettings
 from hubbub.scenarios.stock_robots import briefed, readable
-
-if TYPE_CHECKING:
-    from hubbub.scenarios.foraging.arena import Arena
+lazy from hubbub.scenarios.foraging.arena import Arena
 
 PUCK_PAYOFF = 3.0
 PAYOFF_A_SECOND_LOST = -0.15
@@ -89,15 +87,12 @@ class Foraging(World):
             swarm.progress = before + (1 - before) * arena.delivered / pucks
         return arena
 
-    def set_out(self, swarm: Swarm, purpose: str) -> "Arena":
-        # Here, because importing numba takes longer than refusing bad input may.
-        from hubbub.scenarios.foraging.arena import Arena
-
+    def set_out(self, swarm: Swarm, purpose: str) -> Arena:
         self.arena = Arena(self.settings, swarm.chance.about(purpose))
         swarm.move(self.arena.places, self.arena.headings)
         return self.arena
 
-    def forage(self, swarm: Swarm, arena: "Arena") -> ProcessGenerator:
+    def forage(self, swarm: Swarm, arena: Arena) -> ProcessGenerator:
         """Let the basis behaviours run for up to a second, then give turns to those who have a cue."""
         began_s = arena.time_s
         arena.halt(swarm.crashed)
@@ -107,7 +102,7 @@ class Foraging(World):
         if cued:
             yield from self.give_turns(swarm, arena, cued)
 
-    def give_turns(self, swarm: Swarm, arena: "Arena", robots: Iterable[int]) -> ProcessGenerator:
+    def give_turns(self, swarm: Swarm, arena: Arena, robots: Iterable[int]) -> ProcessGenerator:
         senses = {robot: arena.senses(robot) for robot in robots}
         for robot, (cue, *_) in senses.items():
             if cue == Cue.PICKED_UP:

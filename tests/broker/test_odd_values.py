@@ -130,7 +130,7 @@ def test_a_record_of_any_size_reads_back(tmp_path):
 
 
 ODD = [None, "tall", [1, 2], np.ones(1), 10**30, nan, {(1, 2): 3}, range(2), object(), "\ud800", nest(2000)]
-ODD += [Decimal("1.5"), np.longdouble(1), {"a": 1}.keys(), 1j, True]
+ODD += [Decimal("1.5"), np.longdouble(1), {"a": 1}.keys(), 1j, True, nest(900), nest(200_000)]
 
 
 @pytest.mark.parametrize("odd", ODD, ids=lambda odd: type(odd).__name__)

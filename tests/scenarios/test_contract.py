@@ -7,7 +7,7 @@ import pytest
 from troubles import TROUBLES
 
 import hubbub
-from hubbub.settings.catalogue import find_world, settings_class, shipped
+from hubbub.settings.catalogue import SHIPPED, find_world, settings_class
 from hubbub.settings.sections import described, nested
 
 GOSSIP = f"{Path(__file__).parents[2] / 'examples' / 'gossip.py'}:Gossip"
@@ -32,7 +32,7 @@ EVERYTHING = {
 }
 
 
-@pytest.fixture(params=shipped())
+@pytest.fixture(params=SHIPPED)
 def scenario(request):
     return request.param
 

@@ -2,6 +2,7 @@
 
 from dataclasses import fields
 from importlib import import_module
+from math import ceil
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Literal, Union, get_args, get_origin, get_type_hints
@@ -11,7 +12,7 @@ from radio_cases import random_radio, random_timeline, random_walls, write_rando
 import hubbub
 from hubbub.base.section import Section
 from hubbub.noise.sensing import NoiseSettings
-from hubbub.settings.catalogue import find_world, settings_class, shipped
+from hubbub.settings.catalogue import SHIPPED, find_world, settings_class
 from hubbub.settings.plan import make_plan
 from hubbub.settings.sections import flattened
 
@@ -30,7 +31,7 @@ _UNDRAWN = {field.name for field in fields(hubbub.Settings)} - {"robots"}
 
 def warm_up():
     """Load once what every case would."""
-    for scenario in shipped():
+    for scenario in SHIPPED:
         hubbub.run(scenario, seed=0, transport="inline", **SIZES[scenario])
     for module in "broker.transport.processes", "reports.writing", "studies.sweeping":
         import_module(f"hubbub.{module}")
@@ -38,7 +39,7 @@ def warm_up():
 
 def draw_run(rng, scenario=None, carelessness=0.0):
     """A scenario and its settings. One that is refused is left out, or kept with chance `carelessness`."""
-    scenario = scenario or rng.choice(sorted(shipped()))
+    scenario = scenario or rng.choice(sorted(SHIPPED))
     sizes, settings = SIZES[scenario], dict(SIZES[scenario])
 
     def offer(values):
@@ -108,6 +109,7 @@ def draw_value(rng, hint, least, most, default=None):
         return rng.random() < 0.5
     near = min(most, 2 * (default or 0) + 4)
     if hint is int:
+        least, near = ceil(least), int(near)
         return rng.choice([least, *(rng.randint(least, near) for _ in range(3))])
     assert hint is float, f"the soak cannot draw a {hint}"
     return rng.choice([least, most, *(round(rng.uniform(least, near), 3) for _ in range(3))])

@@ -6,7 +6,7 @@ import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import matplotlib.style
 from matplotlib.axes import Axes
@@ -15,8 +15,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from hubbub.reports.palette import INK, SERIES
-
-T = TypeVar("T")
 
 MAX_PANELS = 6
 MARKERS = "osD^vPXh"
@@ -127,7 +125,7 @@ def left_out(drawn: int, cells: int) -> str:
     return f" Shows {drawn:,} of {cells:,} cells." if drawn < cells else ""
 
 
-def spaced(items: Sequence[T], most: int) -> list[T]:
+def spaced[T](items: Sequence[T], most: int) -> list[T]:
     """At most so many, evenly spread from the first to the last."""
     if len(items) <= most:
         return list(items)

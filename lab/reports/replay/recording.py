@@ -27,7 +27,7 @@ from hubbub.noise.radio.frame import Frame
 from hubbub.reports.palette import FATE_COLOURS, TINTS
 from hubbub.reports.replay.clips import MAX_SHAPES, Clip, encode_clip
 from hubbub.reports.replay.staging import stage
-from hubbub.reports.replay.thinning import T, Thinner
+from hubbub.reports.replay.thinning import Thinner
 from hubbub.reports.stored_run import Window
 from hubbub.reports.values import as_label
 
@@ -123,7 +123,7 @@ class Recording:
         else:
             self._extend(self.curves, as_label(record.name), record, _encode_point, _CURVE_BYTES)
 
-    def _extend(
+    def _extend[T](
         self, series: dict[str, Thinner[T]], name: str, item: T, encode: Callable[[T], bytes], size: int
     ) -> None:
         if name not in series and len(series) < _MAX_TITLES:

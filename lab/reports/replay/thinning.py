@@ -1,14 +1,11 @@
 """Keeps an even sample of a stream of unknown length, within a number of bytes."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from msgspec import Raw
 
-T = TypeVar("T")
 
-
-class Thinner(Generic[T]):
+class Thinner[T]:
     """Keeps the first item, every `stride`th after it, and the last. Only those are ever encoded."""
 
     def __init__(self, encode: Callable[[T], bytes], budget_bytes: int) -> None:

@@ -15,7 +15,7 @@ from hubbub.base.bad_input import BadInput, nearest, refusing_with
 from hubbub.broker.code.folders import Folders, real
 from hubbub.broker.code.inputs import watching
 from hubbub.broker.code.modules import Modules
-from hubbub.settings.catalogue import find_world, shipped
+from hubbub.settings.catalogue import SHIPPED, find_world
 from hubbub.settings.file import read_toml
 from hubbub.settings.plan import Plan, Scenario, check_seed, make_plan
 from hubbub.settings.sections import flattened
@@ -72,7 +72,7 @@ def _study_file(source: Scenario) -> Path | None:
     if name.lower().endswith(".toml"):
         return Path(name)
     scenario, slash, _ = name.partition("/")
-    if not (slash and scenario in shipped()):
+    if not (slash and scenario in SHIPPED):
         return None
     known = {}
     for path in shipped_studies("**/*"):

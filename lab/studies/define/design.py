@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from hubbub.base.bad_input import BadInput, read_text
 from hubbub.base.files import check_version, write_whole
+from hubbub.base.payload import is_too_deep
 from hubbub.settings.toml_text import format_value
 
 STUDY_FILE = "study.json"
@@ -91,6 +92,8 @@ def read_design(folder: Path) -> Design:
         design = msgspec.json.decode(text, type=Design)
     except (msgspec.DecodeError, RecursionError) as error:
         raise BadInput(f"{path} is damaged: {error}. Restore it, or choose another folder.") from None
+    if is_too_deep([design.settings, *(cell.settings for cell in design.cells)]):
+        raise BadInput(f"{path} is damaged: it is nested too deep. Restore it, or choose another folder.")
     check_size(len(design.cells), sum(cell.runs for cell in design.cells))
     return design
 

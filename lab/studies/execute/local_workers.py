@@ -34,7 +34,7 @@ class LocalWorkers:
         self._killed = threading.Event()
         threading.Thread(target=self._keep_awake, daemon=True).start()
 
-    def submit(self, task: worker.Task, *batch: Any) -> "Future[Any]":
+    def submit(self, task: worker.Task, *batch: Any) -> Future[Any]:
         """`worker.run_batch`, in the worker that belongs to the next free thread."""
         # The code may be large, so it goes only to a worker that lacks it.
         return self._threads.submit(
@@ -54,7 +54,7 @@ class LocalWorkers:
         try:
             pipe.send_bytes(msgspec.msgpack.encode(batch))
             answer = _decode(pipe.recv_bytes())
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             raise KilledWorker(self._bury(process, pipe)) from None
         if isinstance(answer, str):
             raise BadInput(answer)

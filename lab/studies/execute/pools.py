@@ -24,7 +24,7 @@ _CONNECT_S = 10
 
 @dataclass
 class Pool:
-    submit: Callable[[worker.Task, Sequence[int], float], "Future[Any]"]  # as `worker.run_batch`
+    submit: Callable[[worker.Task, Sequence[int], float], Future[Any]]  # as `worker.run_batch`
     jobs: int
     batch_s: float
     hashes: Callable[[list[str]], dict[str, str]] = lambda _names: {}  # of files, if workers have their own

@@ -213,7 +213,7 @@ class Reader:
                 if spot not in self._cells:
                     (spot,) = self._spots_in_any_case[str(spot).lower()]
                 self._cell_by_texts[texts] = self._cells[spot]
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 words = " ".join(f"{key}={text[:40]}" for key, text in given.items())
                 raise self._refusal(f"{STUDY_FILE} has no cell {words or 'without settings'}") from None
         return self._cell_by_texts[texts]

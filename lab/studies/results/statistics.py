@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.special import ndtri, stdtrit
+lazy from scipy.stats import CensoredData, binomtest, ecdf
 
 Numbers = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -34,8 +36,6 @@ class Survival(NamedTuple):
 
 def mean(values: Numbers) -> Estimate:
     """With Student's t interval."""
-    from scipy.special import stdtrit
-
     n = len(values)
     if n < 2:
         return Estimate(float(values[0]) if n else None, None, None, n)
@@ -46,8 +46,6 @@ def mean(values: Numbers) -> Estimate:
 
 def rate(truths: Numbers) -> Estimate:
     """The share of ones among zeros and ones, with Wilson's interval."""
-    from scipy.stats import binomtest
-
     n, ones = len(truths), int(np.count_nonzero(truths))
     if not n:
         return Estimate(None, None, None, 0)
@@ -60,8 +58,6 @@ def rate_difference(differences: Numbers) -> Estimate:
 
     A t interval would have no width whenever every pair agrees.
     """
-    from scipy.special import ndtri
-
     n = len(differences)
     if not n:
         return Estimate(None, None, None, 0)
@@ -73,8 +69,6 @@ def rate_difference(differences: Numbers) -> Estimate:
 
 def survival(times: Numbers, cut_off: Flags) -> Survival:
     """For times of which some are only lower bounds. The band is Greenwood's, on the log-log scale."""
-    from scipy.stats import CensoredData, ecdf
-
     if not len(times):
         return Survival(times, times, times, times, 0)
     curve = ecdf(CensoredData.right_censored(times, cut_off)).sf

@@ -78,13 +78,13 @@ def _names(header: Record) -> list[str]:
     return [re.sub(r"[\s-]+", "_", text.lower()) for text in header.texts]
 
 
-def _start_ns(path: Path, lines_above: list[bytes], cells: "_Cells") -> int | None:
+def _start_ns(path: Path, lines_above: list[bytes], cells: _Cells) -> int | None:
     """The `start_date` of a K7 file."""
     for number, line in enumerate(lines_above, 1):
         if b"start_date" in line:
             try:
                 start = str(json.loads(line)["start_date"])
-            except (ValueError, KeyError, TypeError, RecursionError):
+            except ValueError, KeyError, TypeError, RecursionError:
                 raise BadInput(f"{path}, line {number}: K7's first line must be a JSON object.") from None
             try:
                 return cells.time_ns(start)

@@ -29,7 +29,9 @@ class Barrier(NamedTuple):
         """Whether this cut or partition is between each pair."""
         if self.cut:
             return np.any([(senders == one) & (listeners == to) for one, to in self.cut.items()], axis=0)
-        side_of = np.full(1 + max(senders.max(initial=0), listeners.max(initial=0), *self.sides), -1)
+        side_of = np.full(
+            1 + max(int(senders.max(initial=0)), int(listeners.max(initial=0)), *self.sides), -1
+        )
         side_of[list(self.sides)] = list(self.sides.values())
         return side_of[senders] != side_of[listeners]
 

@@ -11,7 +11,7 @@ from PIL import Image, ImageColor
 
 import hubbub
 from hubbub.reports.palette import WALL_COLOUR
-from hubbub.settings.catalogue import shipped
+from hubbub.settings.catalogue import SHIPPED
 
 BLUE, VERMILION, PURPLE = (0, 114, 178), (213, 94, 0), (204, 121, 167)
 
@@ -199,7 +199,7 @@ def test_a_run_that_was_cut_short_plays(visit, row_copy, share_kept):
     assert page.inner_text(".chip") == "partial" and "stops at" in page.inner_text(".note")
 
 
-@pytest.mark.parametrize("scenario", shipped())
+@pytest.mark.parametrize("scenario", SHIPPED)
 def test_every_scenario_replays(visit, store, scenario):
     short = {
         "arena": {"steps": 40},
