@@ -115,7 +115,7 @@ def run_scaled_down(words):
     if words[0] == "run" and "--transport" not in words:
         words = [*words, "--transport", "inline"]
     elif words[0] == "sweep":
-        words = [*words, *shortening(words), "--runs", "2", "--jobs", "1"]
+        words = [*shortened(words), "--runs", "2", "--jobs", "1"]
     elif words[0] == "replicate":
         # Even one run of each cell is slow. The folder is checked last, so its refusal passes all the rest.
         write_files(Path("taken"), {"settings.toml": ""})
@@ -126,9 +126,10 @@ def run_scaled_down(words):
     assert status == expected_status and expected_error in said, f"hubbub {' '.join(words)}\n{said}"
 
 
-def shortening(words):
+def shortened(words):
     setting = SHORT.get(words[1])
     if words[1].endswith(".toml"):
         setting = SHORT.get(re.search(r'^scenario = "(.*)"', Path(words[1]).read_text(), re.MULTILINE)[1])
-    is_named = setting and any(word.partition("=")[0] == setting.partition("=")[0] for word in words)
-    return [setting] if setting and not is_named else []
+    if not setting:
+        return words
+    return [*(word for word in words if word.partition("=")[0] != setting.partition("=")[0]), setting]

@@ -5,31 +5,27 @@ import importlib
 import pytest
 from saying import TURNS, python, robot, total, totals, write
 
-# Each gives 7, with `N = 7` in params.py.
-SOURCES = {
-    "lazy import": robot("params.N", top="lazy import params"),
-    "lazy from": robot("N", top="lazy from params import N"),
-    "lazy library": robot("statistics.mode([7])", top="lazy import statistics\nlazy import absent"),
-    "forward reference": robot("7", in_class="partner: Bot | Later = None") + "class Later: ...\n",
-    "hint for a checker only": robot("f()", top="def f(_: Unknown = None): return 7", in_class="x: Unknown"),
-    "type parameters": robot(
-        "first(Cell[int](7).both())",
-        top="""
-            from dataclasses import dataclass
-            type Pair[T] = tuple[T, T] | Cell[T]
-            @dataclass
-            class Cell[T: int]:
-                value: T
-                def both(self) -> Pair[T]: return self.value, self.value
-            def first[T](pair: Pair[T]) -> T: return pair[0]
-        """,
-    ),
-    "frozendict and sentinel": robot(
-        "TABLE['n'] * (self.mode is UNSET)",
-        top="TABLE, UNSET = frozendict(n=7), sentinel('UNSET')",
-        in_class="mode = UNSET",
-    ),
+LAZY = {
+    "module": robot("params.N", top="lazy import params"),
+    "name": robot("N", top="lazy from params import N"),
 }
+# It gives 7, with `N = 7` in params.py.
+EVERYTHING = robot(
+    "first(Cell[int](statistics.mode([N, params.N])).both()) * TABLE['n'] * (self.mode is UNSET)",
+    top="""
+        from dataclasses import dataclass
+        lazy import absent, params, statistics
+        lazy from params import N
+        TABLE, UNSET = frozendict(n=1), sentinel("UNSET")
+        type Pair[T] = tuple[T, T] | Cell[T]
+        @dataclass
+        class Cell[T: int]:
+            value: T
+            def both(self) -> Pair[T]: return self.value, self.value
+        def first[T](pair: Pair[T] | OnlyForCheckers) -> T: return pair[0]
+    """,
+    in_class="mode: Bot | OnlyForCheckers = UNSET",
+)
 SCRIPT = """
 if __name__ == "__main__":
     from saying import total, totals
@@ -43,9 +39,8 @@ def params(project):
     write("params.py", "N = 7")
 
 
-@pytest.mark.parametrize("source", SOURCES.values(), ids=SOURCES)
-def test_in_a_named_file_and_an_imported_one(sweep, source):
-    write("mybot.py", source)
+def test_in_a_named_file_and_an_imported_one(sweep):
+    write("mybot.py", EVERYTHING)
     assert total("inline", robot="mybot.py") == 7 * TURNS
     assert totals(sweep(robot="mybot.py")) == [7 * TURNS] * 2
     bot = importlib.import_module("mybot").Bot
@@ -53,17 +48,16 @@ def test_in_a_named_file_and_an_imported_one(sweep, source):
     assert total("process", robot=bot) == 7 * TURNS
 
 
-@pytest.mark.parametrize("source", SOURCES.values(), ids=SOURCES)
-def test_in_a_script(source, monkeypatch, pytestconfig):
-    write("script.py", source + SCRIPT)
+def test_in_a_script(monkeypatch, pytestconfig):
+    write("script.py", EVERYTHING + SCRIPT)
     monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath / "tests"))
     assert python("script.py")[0] == str({7 * TURNS})
 
 
-@pytest.mark.parametrize("name", ["lazy import", "lazy from"])
+@pytest.mark.parametrize("name", LAZY)
 def test_a_lazy_helper_is_the_one_beside_its_file_and_counts_for_a_study(sweep, name):
     for folder, number in ("v1", 1), ("v2", 10):
-        write(f"{folder}/bot.py", SOURCES[name])
+        write(f"{folder}/bot.py", LAZY[name])
         write(f"{folder}/params.py", f"N = {number}")
     robots = ["v1/bot.py", "v2/bot.py"]
     assert total("inline", robot=robots) == total("process", robot=robots) == 2 * (1 + 10 + 1)
@@ -72,9 +66,9 @@ def test_a_lazy_helper_is_the_one_beside_its_file_and_counts_for_a_study(sweep, 
     assert totals(sweep(robot="v1/bot.py")) == [3 * TURNS] * 2
 
 
-@pytest.mark.parametrize("name", ["lazy import", "lazy from"])
+@pytest.mark.parametrize("name", LAZY)
 def test_a_change_to_a_lazy_helper_counts_before_and_after_its_first_use(sweep, name):
-    write("mybot.py", SOURCES[name])
+    write("mybot.py", LAZY[name])
     bot = importlib.import_module("mybot").Bot
     importlib.import_module("params").N = 5
     before = sweep(robot=bot)

@@ -141,10 +141,14 @@ def test_an_edit_to_a_robots_file_or_what_it_imports_is_refused(quick_sweep, edi
         quick_sweep("race.py", robot="bot.py", runs=2, out="out")
 
 
-def test_a_study_is_read_without_its_code_and_a_newer_format_is_refused(quick_sweep):
+def test_a_study_is_read_without_its_code_and_a_damaged_or_newer_one_is_refused(quick_sweep):
     quick_sweep("race.py", runs=2, out="out")
     Path("race.py").unlink()
     assert seeds_stored() == [0, 1]
+    deep = '"settings": {"deep": ' + "[" * 900 + "]" * 900 + "}"
+    Path("out/study.json").write_text(Path("out/study.json").read_text().replace('"settings": {}', deep))
+    with pytest.raises(BadInput, match="nested too deep"):
+        load_study("out")
     Path("out/study.json").write_text(json.dumps({"version": 99}))
     with pytest.raises(BadInput, match="format version 99"):
         load_study("out")
