@@ -1,11 +1,13 @@
 """Array robots get what plain robots get, and give one digest however their rows are grouped."""
 
+import random
 from math import nan
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from radio_cases import random_radio, random_timeline, random_walls
 
 import hubbub
 from hubbub import Act, Acts, ArrayRobot, Findings, Robot, World
@@ -92,6 +94,22 @@ def test_array_robots_get_all_that_plain_robots_get(case, robot):
     np.testing.assert_equal(found.learned, expected.learned)
     assert (found.radio, found.turns) == (expected.radio, expected.turns)
     assert np.nanmax(found.learned[:, :, 2]) > 0
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_they_do_so_under_any_radio_and_timeline(seed):
+    rng = random.Random(seed)
+    robots = rng.choice([2, 5, 40])
+    radio, timeline = random_radio(rng), random_timeline(rng, robots, 6)
+    for changes in radio, *(event.get("radio", {}) for event in timeline):
+        changes.pop("checksum", None)  # a garbled body may be anything, which the two would read differently
+    given = {"robots": robots, "radio": radio, "timeline": timeline, "walls": random_walls(rng)}
+    given["brief"] = rng.choice([{}, {"sleep_s": 0.3}, {"sleep_s": 1.7}])
+    expected = run(Summer, **given)
+    for robot in Summers, [Summers, Summer]:
+        found = run(robot, **given)
+        np.testing.assert_equal(found.learned, expected.learned)
+        assert (found.radio, found.turns) == (expected.radio, expected.turns)
 
 
 def test_processes_give_the_digest_of_one_object_and_the_trace_reads_as_plain_robots(tmp_path):
