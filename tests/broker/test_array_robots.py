@@ -40,7 +40,7 @@ class Summer(Robot):
         self.turns += 1
         words = extras = 0.0
         for message in turn.heard:
-            words = 2 * words + message.sender + (message.body[1] if type(message.body) is tuple else -1)
+            words = 2 * words + (message.sender + (message.body[1] if type(message.body) is tuple else -1))
             extras += message.arrived_s + (message.distance_m or 0)
         level = turn.senses["level"] if turn.senses else -1
         say = [np.array([self.id, self.turns], "f4")] if (self.id + self.turns) % 3 else []
@@ -59,7 +59,8 @@ class Summers(ArrayRobot):
         words, extras = np.zeros((2, len(ids)))
         for row, word in zip(heard.row, heard.sender + np.nan_to_num(heard.body[:, 1], nan=-1)):
             words[row] = 2 * words[row] + word
-        np.add.at(extras, heard.row, heard.arrived_s + (0 if heard.distance_m is None else heard.distance_m))
+        distances_m = 0 if heard.distance_m is None else np.nan_to_num(heard.distance_m)
+        np.add.at(extras, heard.row, heard.arrived_s + distances_m)
         level = np.nan_to_num(turns.senses["level"], nan=-1)
         acts = Acts(np.stack([level, turns.time_s, words, extras, turns.reward], 1))
         acts.say, acts.speaks = np.stack([ids, counts], 1).astype("f4"), (ids + counts) % 3 > 0
