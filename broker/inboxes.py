@@ -29,13 +29,13 @@ class Inboxes:
         self.awaiting: set[int] = set()  # robots that an arrival adds to `roused`
         self.roused: set[int] = set()
         self.is_array = np.zeros(radio.robots, bool)  # whose messages go to `arrays`
-        self.any_array = False
+        self.array_robots = 0
         self.plain, self.arrays = PlainInboxes(radio.robots, clocks), ArrayInboxes()
 
     def mark(self, robots: Any, are_array: bool) -> None:
         """Say of an id, or an array of them, whether they are array robots from now on."""
         self.is_array[robots] = are_array
-        self.any_array |= are_array
+        self.array_robots = int(np.count_nonzero(self.is_array))
 
     def send(
         self,
@@ -107,14 +107,14 @@ class Inboxes:
         receptions = outcome.receptions
         if self.awaiting:
             self.roused |= self.awaiting.intersection(receptions.listener.tolist())
-        if self.any_array:
+        if not self.array_robots:
+            self.plain.add(receptions)
+        elif self.array_robots == self.radio.robots:
+            self.arrays.add(receptions.picked(None))
+        else:
             to_arrays = self.is_array[receptions.listener]
-            if to_arrays.all():
-                self.arrays.add(receptions.picked(None))
-                return
             self.arrays.add(receptions.picked(to_arrays))
-            receptions = receptions.picked(~to_arrays)
-        self.plain.add(receptions)
+            self.plain.add(receptions.picked(~to_arrays))
 
 
 def _misspoken(robot: int, field: str, value: Any, each: str) -> RobotFault:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -110,8 +111,8 @@ def _seconds(times_ns: NDArray[np.int64], places: NDArray[np.int32] | None = Non
 def _measures(column: NDArray[np.float64] | None) -> Iterable[float | None]:
     if column is None:
         return repeat(None)
-    is_missing = np.isnan(column)
-    return (np.where(is_missing, None, column) if is_missing.any() else column).tolist()  # type: ignore[call-overload,no-any-return]
+    values: list[float] = column.tolist()
+    return [None if isnan(value) else value for value in values] if isnan(sum(values)) else values
 
 
 def _is_frozen(body: Any) -> bool:

@@ -29,7 +29,6 @@ class Groups:
         self.of = np.full(robots, PLAIN, np.int32)  # each robot's group
         self.row = np.zeros(robots, np.int64)  # and its place there
         self.kinds: list[Kind] = []  # of each group
-        self.arrays = 0  # how many array robots there are
         self._inboxes, self._known = inboxes, dict[type, Kind]()
 
     def add(self, kind: type[ArrayRobot], ids: Ids) -> int:
@@ -52,7 +51,7 @@ class Groups:
 
     def split(self, robots: Ids) -> list[tuple[int, Any]]:
         """Each group that these robots are of, and the places of its robots among them."""
-        if len(self.kinds) == 1 and self.arrays == len(self.of):
+        if len(self.kinds) == 1 and self._inboxes.array_robots == len(self.of):
             return [(0, slice(None))] if len(robots) else []
         return sorted_out(self.of[robots])
 
@@ -67,7 +66,6 @@ class Groups:
     def _put(self, ids: Ids, group: int) -> None:
         self.of[ids], self.row[ids] = group, np.arange(len(ids))
         self._inboxes.mark(ids, group != PLAIN)
-        self.arrays = int(np.count_nonzero(self._inboxes.is_array))
 
 
 def sorted_out(labels: Array) -> list[tuple[int, Array]]:

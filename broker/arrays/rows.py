@@ -20,18 +20,18 @@ NUMBERS = frozenset(map(np.dtype, "?bBhHiIqQefd"))  # the dtypes that have plain
 
 def packed(array: Array) -> Any:
     """Its dtype, shape and bytes, for msgpack."""
-    return array.dtype.str, array.shape, np.ascontiguousarray(array).data if array.size else b""
+    return _NAMES[array.dtype], array.shape, np.ascontiguousarray(array).data if array.size else b""
 
 
 def unpacked(fields: Any) -> Array:
     """Read-only. Raises ValueError or TypeError unless the fields are those of an array of numbers."""
     dtype, shape, data = fields
-    if dtype not in _NAMES or not shape or min(shape) < 0:
+    if dtype not in _NAMES.values() or not shape or min(shape) < 0:
         raise ValueError("it holds no array of numbers")
     return np.frombuffer(data, dtype).reshape(shape)
 
 
-_NAMES = [dtype.str for dtype in NUMBERS]
+_NAMES = {dtype: dtype.str for dtype in NUMBERS}
 
 
 def plain_senses(senses: Columns, count: int, lost: Array | None = None) -> Iterator[Any]:

@@ -90,7 +90,7 @@ class Sharer:
 
     def _shares(self, now_ns: int, parts: list[tuple[int, Ids, Any, Any]]) -> list[Share]:
         groups, inboxes, shares = self._groups, self._inboxes.arrays, []
-        if sum(len(part[1]) for part in parts) == groups.arrays:
+        if sum(len(part[1]) for part in parts) == self._inboxes.array_robots:
             self.receptions = receptions = inboxes.take_all()
         else:
             self.receptions = receptions = inboxes.take(np.concatenate([part[1] for part in parts]))

@@ -6,6 +6,7 @@ the loop keeps to 64-bit integers, and to functions that Python and numba both t
 """
 
 import ctypes
+import sys
 from functools import cache
 from typing import Annotated, Any
 from weakref import WeakSet
@@ -98,8 +99,8 @@ class Runner:
         return fast(self.shared, *arguments)
 
     def note_work(self, frames: int) -> None:
-        """Compile once plain loops have lost as much time as loading numba takes."""
-        Runner._lost_us += frames * self._loss_a_frame_us
+        """Compile once plain loops have lost as much time as loading numba takes, or what is left of that."""
+        Runner._lost_us += frames * self._loss_a_frame_us * (5 if "numba" in sys.modules else 1)
         if Runner._lost_us >= _LOADING_NUMBA_US:
             self.compile()
 
