@@ -57,20 +57,20 @@ def command_line(iterations: int) -> tuple[float, float]:
 
 def measure() -> Iterator[Figure]:
     # First, while this process is small: a child's peak memory starts from its parent's.
-    (_, short_mib), (rate, long_mib) = command_line(2_000), command_line(100_000)
+    (_, short_mib), (rate, long_mib) = command_line(30_000), command_line(130_000)  # both load numba
     yield Figure("asrl, 3 robots, 10 concepts, command line", rate, "iterations/s", at_least=30_000)
     yield Figure(
-        "asrl, memory at 100,000 iterations less that at 2,000", long_mib - short_mib, "MiB", at_most=1
+        "asrl, memory at 130,000 iterations less that at 30,000", long_mib - short_mib, "MiB", at_most=1
     )
     per_second(100, **VARIANTS["phrases"])  # imports
-    rate, basic = max(per_second(20_000) for _ in range(2))
+    rate = max(per_second(20_000)[0] for _ in range(3))
     yield Figure("asrl, 3 robots, 10 concepts", rate, "iterations/s", at_least=30_000)
     yield Figure(
         "asrl, 2 robots, 3 concepts, a run of 100", per_second(100, robots=2, concepts=3)[0], "iterations/s"
     )
     yield Figure("asrl, 128 robots", per_second(500, robots=128)[1], "turns/s")
     for name, settings in VARIANTS.items():
-        ratio = per_second(5_000, **settings)[1] / basic
+        ratio = per_second(5_000, **settings)[1] / per_second(5_000)[1]
         yield Figure(f"asrl with {name}", ratio, "× the basic language's turns/s", at_least=0.5)
 
 

@@ -12,7 +12,7 @@ from figures import Figure, main
 PEERS = Path(__file__).parent / "peers"
 ROUNDS = 3
 # robots: (steps, the least ratio to the faster peer)
-PROCESSES = {2: (3000, 2), 8: (1000, 5), 32: (300, 7), 128: (80, 8)}
+PROCESSES = {2: (3000, 2), 8: (1000, 5), 32: (300, 7), 128: (30, 8)}
 # robots: (steps, the least ratio to Mesa's faster space, and to Mesa with a KD-tree)
 INLINE = {10: (5000, 1, None), 100: (2000, 2, None), 1000: (300, 3, 2), 10_000: (30, 10, 2)}
 

@@ -50,7 +50,7 @@ EXTRAS = {
 
 
 def frames_per_s(robots: int, steps: int = 0, **settings: object) -> float:
-    settings |= {"robots": robots, "steps": steps or 100_000 // robots}
+    settings |= {"robots": robots, "steps": steps or 40_000 // robots}
     runs = [hubbub.run("chatter", transport="inline", seed=seed, **settings) for seed in range(3)]
     return max(run.radio["frames"] / run.wall["run_s"] for run in runs)
 
@@ -74,9 +74,9 @@ def with_links(table: Path) -> Iterator[Figure]:
 
 
 def measure(ros_map: Path | None, table: Path | None) -> Iterator[Figure]:
-    plain = frames_per_s(100)
-    yield Figure("no stage, 100 robots", plain, "frames/s")
+    yield Figure("no stage, 100 robots", frames_per_s(100), "frames/s")
     for name, settings in ({name: {"radio": radio} for name, radio in STAGES.items()} | EXTRAS).items():
+        plain = frames_per_s(100)  # again, as the machine's pace drifts
         hundred, thousand = frames_per_s(100, **settings), frames_per_s(1000, **settings)
         what = f"{name} (a frame costs {hundred / thousand:.2f}× as much at 1,000 robots)"
         yield Figure(what, hundred / plain, "× no stage", at_least=0.333)

@@ -30,6 +30,7 @@ def steps_a_second(env: Any, steps: int = 2000) -> float:
 
 def measure() -> Iterator[Figure]:
     ours, theirs = hubbub.parallel_env("asrl"), simple_speaker_listener_v4.parallel_env()
+    steps_a_second(ours, 30_000)  # as in training, which is long enough for the radio to be compiled
     pairs = [(steps_a_second(ours), steps_a_second(theirs)) for _ in range(_ROUNDS)]
     yield Figure("asrl environment", median(pair[0] for pair in pairs), "steps/s")
     yield Figure("MPE2 simple_speaker_listener", median(pair[1] for pair in pairs), "steps/s")

@@ -87,7 +87,7 @@ class Runner:
         self.is_compiled = robots > _MOST_PLAIN_ROBOTS or Runner._lost_us >= _LOADING_NUMBA_US
         self.tables: WeakSet[Table] = WeakSet()
         self.shared: Any = None
-        self._loss_a_frame_us = 8 + 2 * robots
+        self._loss_a_frame_us = 20 + robots
 
     def run(self, loop: Loop, *arguments: Any) -> Any:
         """A loop's arguments must have the same types in every call."""
