@@ -14,6 +14,7 @@ from hubbub.noise.radio.settings import RadioSettings
 from hubbub.scenarios.arena.floor import Floor
 from hubbub.scenarios.arena.placing import check_start
 from hubbub.scenarios.arena.things import FARTHEST_M, Box, Light, Patch
+from hubbub.scenarios.positions import count_robots
 
 _DEFAULT_ROBOTS = 8
 _NEIGHBOURS = 6
@@ -121,7 +122,8 @@ class ArenaSettings(Settings):
     )
 
     def __post_init__(self) -> None:
-        self._count_robots()
+        self.robots = count_robots(self.robots, self.positions, _DEFAULT_ROBOTS)
+        self._check_positions()
         if not self.ros_map:
             self.arena_m = self.arena_m or self._usual_side_m()
             self._check_walls()
@@ -149,19 +151,12 @@ class ArenaSettings(Settings):
                     "Shift the walls so that x and y are 0 or more."
                 )
 
-    def _count_robots(self) -> None:
-        if self.positions is not None:
-            if not 0 < len(self.positions) <= MAX_ROBOTS:
-                raise BadInput(f"positions must place 1 to {MAX_ROBOTS:,} robots.")
-            if self.robots not in (None, len(self.positions)):
-                raise BadInput(f"robots is {self.robots}, but positions places {len(self.positions)}.")
-            self.robots = len(self.positions)
+    def _check_positions(self) -> None:
         for position in self.positions or []:
             if len(position) not in (2, 3):
                 raise BadInput(f"positions has {position!r:.60}, but each must be [x, y] or [x, y, heading].")
             if len(position) == 3 and abs(position[2]) > _MOST_HEADING_RAD:
                 raise BadInput(f"positions has {position}, but a heading is in radians, from -2π to 2π.")
-        self.robots = self.robots or _DEFAULT_ROBOTS
 
     def _check_limits(self) -> None:
         for name, most in _MOST_THINGS.items():

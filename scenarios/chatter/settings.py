@@ -10,6 +10,7 @@ from hubbub.base.floor_plan.pixels import FREE, PixelMap
 from hubbub.base.section import setting
 from hubbub.broker.settings import MAX_ROBOTS, Settings
 from hubbub.noise.radio.settings import RadioSettings
+from hubbub.scenarios.positions import count_robots
 
 _DEFAULT_ROBOTS = 8
 _NEIGHBOURS = 6
@@ -34,13 +35,7 @@ class ChatterSettings(Settings):
     )
 
     def __post_init__(self) -> None:
-        if self.positions is not None:
-            if not 0 < len(self.positions) <= MAX_ROBOTS:
-                raise BadInput(f"positions must place 1 to {MAX_ROBOTS:,} robots.")
-            if self.robots not in (None, len(self.positions)):
-                raise BadInput(f"robots is {self.robots}, but positions places {len(self.positions)}.")
-            self.robots = len(self.positions)
-        self.robots = self.robots or _DEFAULT_ROBOTS
+        self.robots = count_robots(self.robots, self.positions, _DEFAULT_ROBOTS)
         if not self.ros_map:
             self._fit_square()
         if isinstance(self.floor_plan, FloorPlan):
