@@ -5,7 +5,7 @@ from math import sqrt
 from random import Random
 
 from hubbub.agents.box_pushing.tables import Favourites, Memory
-from hubbub.agents.box_pushing.terms import BEHAVIOURS, LEFT, RIGHT, STATES, Pair, Rules, rightness
+from hubbub.agents.box_pushing.terms import BEHAVIOURS, LEFT, MIRRORED, RIGHT, STATES, Pair, Rules, rightness
 from hubbub.agents.learners import Learner
 
 
@@ -65,11 +65,9 @@ class Fixed(Policy):
 class MeanTable(Policy):
     """The paper's learner: each cell is the mean reward of the times that this robot chose it."""
 
-    untried = 0.6  # less than a good step earns, and more than a poor one
-
     def __init__(self, rules: Rules, rng: Random) -> None:
         super().__init__(rules, rng)
-        self.means = {state: [self.untried] * len(self.commands) for state in STATES}
+        self.means = {state: [rules.untried] * len(self.commands) for state in STATES}
         self.tries = {state: [0.0] * len(self.commands) for state in STATES}
 
     def favourites(self, state: Pair) -> Sequence[Pair]:
@@ -99,15 +97,11 @@ class RewardModel(Policy):
     to the right. All start at 0. While training it tries the command that may be worth the most.
     """
 
-    prior_variance = 0.5
-    noise_variance = 0.5
-    optimism = 2.0  # standard deviations
-
     def __init__(self, rules: Rules, rng: Random) -> None:
         super().__init__(rules, rng)
         cells = range(2 * 2 * len(BEHAVIOURS))
         self.weights = [0.0 for _ in cells]
-        self.covariance = [[self.prior_variance if i == j else 0.0 for j in cells] for i in cells]
+        self.covariance = [[rules.prior_variance if i == j else 0.0 for j in cells] for i in cells]
         self.terms = {state: [self._terms(state, command) for command in self.commands] for state in STATES}
 
     def _terms(self, state: Pair, command: Pair) -> list[tuple[int, float]]:
@@ -115,7 +109,7 @@ class RewardModel(Policy):
         (mine, yours), assume = command, self.rules.assume
         lean = min(max(rightness(state) / 2, -1), 1)
         if "mirror" in assume:  # my partner is my mirror image, whichever side I am on
-            yours = {LEFT: RIGHT, RIGHT: LEFT}.get(yours, yours)
+            yours = MIRRORED[yours]
         if "slant" in assume:  # a slanted push is worth the same either way
             mine, yours = (LEFT if behaviour == RIGHT else behaviour for behaviour in (mine, yours))
         if "mirror" not in assume:
@@ -133,13 +127,13 @@ class RewardModel(Policy):
         return self._highest(list(map(self._value, self.terms[state])))
 
     def explore(self, state: Pair) -> Pair:
-        hopes = [self._value(terms) + self.optimism * self._doubt(terms) for terms in self.terms[state]]
+        hopes = [self._value(terms) + self.rules.optimism * self._doubt(terms) for terms in self.terms[state]]
         return self.rng.choice(self._highest(hopes))
 
     def learn(self, state: Pair, command: Pair, reward: float, chosen: bool) -> None:
         terms = self.terms[state][self.commands.index(command)]
         pulls = [sum([row[index] * factor for index, factor in terms]) for row in self.covariance]
-        variance = self._doubt(terms) ** 2 + self.noise_variance
+        variance = self._doubt(terms) ** 2 + 1
         surprise = (reward - self._value(terms)) / variance
         self.weights = [weight + pull * surprise for weight, pull in zip(self.weights, pulls)]
         self.covariance = [

@@ -1,12 +1,12 @@
 """The stock robot of `box-pushing`. A step has three turns: report, command, obey."""
 
 from collections.abc import Sequence
-from math import remainder
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from hubbub.agents.box_pushing.policies import LEARNERS, Borrowed, Fixed, Policy
+from hubbub.agents.box_pushing.pooling import Report, earned, halves
 from hubbub.agents.box_pushing.tables import read_tables, write_tables
 from hubbub.agents.box_pushing.terms import (
     COMMAND,
@@ -17,42 +17,22 @@ from hubbub.agents.box_pushing.terms import (
     STOP,
     Pair,
     Rules,
-    sector,
+    Senses,
+    mirrored_command,
+    mirrored_state,
 )
-from hubbub.agents.robot import Act, Robot, Turn
+from hubbub.agents.robot import Act, Message, Robot, Turn
 
-_REWARD_PER_DEG = 0.2  # so turning 5° towards the light is worth one stride
 # Bodies are (REPORT, stamp, bearing, progress) and (COMMAND, stamp, my behaviour, your behaviour).
 _STAMPS = 128
+_NOT_IN_PLACE = (None, None)  # in place of the bearing and progress
 _MAX_BEARING_DEG = 180
 _MAX_PROGRESS = 100
-
-
-class Report(NamedTuple):
-    bearing_deg: float
-    progress: float  # strides gained on the light since the last report
-
-
-Reports = tuple[Report | None, Report | None]  # mine and yours
-
-
-def earned(before: Sequence[Report | None], after: Sequence[Report | None]) -> float | None:
-    """The internal reward, for nearing the light and turning to face it, by those who reported both times."""
-    pooled = [(old, new) for old, new in zip(before, after) if old and new]
-    if not pooled:
-        return None
-    (old, new), (other_old, other_new) = pooled[0], pooled[-1]
-    turned_deg = _off_course_deg(old, other_old) - _off_course_deg(new, other_new)
-    return (new.progress + other_new.progress) / 2 + _REWARD_PER_DEG * turned_deg
-
-
-def _off_course_deg(one: Report, other: Report) -> float:
-    """The size of the mean bearing, taken round the circle: 179° and -179° mean 180°, not 0°."""
-    return abs(remainder(one.bearing_deg + remainder(other.bearing_deg - one.bearing_deg, 360) / 2, 360))
+_PATIENCE_STEPS = 5  # after which a team goes on without a robot that has lost the box
 
 
 class Pusher(Robot):
-    """Pools its readings with its partner's, and commands or obeys. In silence, it goes by its own."""
+    """Pools its readings with its team's, and commands or obeys. In silence, it goes by its own."""
 
     def __init__(self) -> None:
         self.rules = rules = msgspec.convert(self.brief, Rules)
@@ -66,30 +46,37 @@ class Pusher(Robot):
             self.policy = Borrowed(rules, self.rng, learner)
         self.frozen = False
         self.progress = 0.0
-        self.mine: Report | None = None
-        self.yours: Report | None = None
-        self.before: Reports = (None, None)
-        self.state: Pair | None = None
-        self.command: Pair | None = None  # the one under way
+        self.end = 0
+        self.reports: dict[int, Report] = {}  # of this step, by robot
+        self.before: dict[int, Report] = {}
+        self.waited_steps = 0  # for robots that are not in place
+        self.my_half: Sequence[int] = ()
+        # A robot that knows its end keeps one table, for the left. At the right it sees and acts in a mirror.
+        self.is_mirrored = False
+        self.state: Pair | None = None  # as its table has it, as is the command under way
+        self.command: Pair | None = None
         self.chosen = False  # by me
 
     def on_turn(self, turn: Turn) -> Act:
         # The clock tells the turns apart, as senses may be lost or stale.
         step, into_s = divmod(turn.time_s, STEP_S)
-        phase, stamp = round(into_s / self.rules.listen_s), int(step) % _STAMPS
         self.progress += turn.reward
+        return self.decide(int(step), round(into_s / self.rules.listen_s), turn.senses, turn.heard)
+
+    def decide(self, step: int, phase: int, senses: Any, messages: Sequence[Message]) -> Act:
+        stamp = step % _STAMPS
         if phase == REPORT:
-            return self._report(turn.senses, stamp)
+            return self._report(senses, stamp)
         # What the turn before this one should have brought, if it is about this step.
         heard = [
-            body[2:]
-            for message in turn.heard
+            (message.sender, body[2:])
+            for message in messages
             if type(body := message.body) is tuple and len(body) == 4 and body[:2] == (phase - 1, stamp)
         ]
-        return self._command(heard, stamp) if phase == COMMAND else self._obey(heard)
+        return self._command(heard, step) if phase == COMMAND else self._obey(heard)
 
     def on_freeze(self) -> None:
-        self.frozen, self.progress = True, 0.0
+        self.frozen, self.progress, self.waited_steps = True, 0.0, 0
 
     def on_tables(self) -> dict[str, Any]:
         return write_tables(list(map(self.policy.favourites, STATES)), self.policy.memory())
@@ -100,40 +87,66 @@ class Pusher(Robot):
         else:  # so that any learner's tables can be judged, as can edited ones
             self.policy = Fixed(self.rules, self.rng, *read_tables(tables))
 
-    def _report(self, senses: Any, stamp: int) -> Act:
-        self.before, self.mine, self.yours = (self.mine, self.yours), None, None
+    def _report(self, sensed: Any, stamp: int) -> Act:
+        self.before, self.reports = self.reports, {}
         progress, self.progress = self.progress, 0.0
-        if senses is None:
+        if sensed is None:
             return Act()
-        _, bearing_deg, _, _, just_placed = senses
-        if just_placed:
-            self.before = (None, None)
-        self.mine = Report(bearing_deg, progress)
+        senses = Senses(*sensed)
+        self.end = senses.end
+        if senses.just_placed:
+            self.before, self.waited_steps = {}, 0
+        if senses.touching:
+            self.reports[self.id] = Report(senses.bearing_deg, progress)
         shares = "shared" in (self.rules.sensing, self.rules.reward)
-        return Act(say=[(REPORT, stamp, bearing_deg, progress)]) if shares else Act()
+        return Act(say=[(REPORT, stamp, *self.reports.get(self.id, _NOT_IN_PLACE))]) if shares else Act()
 
-    def _command(self, heard: list[Any], stamp: int) -> Act:
-        for bearing_deg, progress in heard:
+    def _command(self, heard: list[Any], step: int) -> Act:
+        are_all_in_place = True
+        for sender, (bearing_deg, progress) in heard:
             numbers = type(bearing_deg) is type(progress) is float
             if numbers and abs(bearing_deg) <= _MAX_BEARING_DEG and abs(progress) <= _MAX_PROGRESS:
-                self.yours = Report(bearing_deg, progress)
-        self._learn()
-        # With one reading, the best guess is that the other is the same.
-        yours = self.yours if self.rules.sensing == "shared" else None
-        mine, yours = self.mine or yours, yours or self.mine
-        self.state = (sector(mine.bearing_deg), sector(yours.bearing_deg)) if mine and yours else None
+                self.reports[sender] = Report(bearing_deg, progress)
+            elif (bearing_deg, progress) == _NOT_IN_PLACE:
+                are_all_in_place = False
+        if are_all_in_place:
+            self._learn()
+        self.waited_steps = 0 if are_all_in_place else self.waited_steps + 1
+        self.state = None if 0 < self.waited_steps <= _PATIENCE_STEPS else self._pooled_state()
         control = self.rules.control
-        commanding = control != "none" and self.id == (stamp % 2 if control == "turns" else 0)
+        commanding = control != "none" and self.id == (
+            step % max(2, self.rules.robots) if control == "turns" else 0
+        )
         self.command, self.chosen = self._choose() if commanding else None, True
-        return Act(say=[(COMMAND, stamp, *self.command)]) if self.command else Act()
+        return Act(say=[(COMMAND, step % _STAMPS, *self._turned(self.command))]) if self.command else Act()
+
+    def _pooled_state(self) -> Pair | None:
+        """Also works out which half of the team this robot is in."""
+        reports, me = self.reports, self.id
+        self.my_half, self.is_mirrored = (), self.end < 0
+        if me not in reports:
+            return None
+        left, right = halves(reports)
+        self.my_half, your_half = (left, right) if me in left else (right, left)
+        if self.brief["knows_end"] and not self.end:
+            self.is_mirrored = me in right
+        # With one reading, the best guess is that the other is the same.
+        pooled = (self.my_half[0], your_half[0]) if your_half and self.rules.sensing == "shared" else (me, me)
+        mine, yours = (self.rules.sector(reports[robot].bearing_deg) for robot in pooled)
+        return mirrored_state((mine, yours)) if self.is_mirrored else (mine, yours)
 
     def _obey(self, heard: list[Any]) -> Act:
         if self.command is None and self.rules.control != "none":
-            for yours, mine in heard:
-                if type(mine) is type(yours) is int and (mine, yours) in COMMANDS:
-                    self.command, self.chosen = (mine, yours), False
+            for sender, command in heard:
+                if type(command[0]) is type(command[1]) is int and command in COMMANDS:
+                    self.command = self._turned(command if sender in self.my_half else command[::-1])
+                    self.chosen = False
         self.command = self.command or self._choose()
-        return Act(do=self.command[0] if self.command else STOP)
+        return Act(do=self._turned(self.command)[0] if self.command else STOP)
+
+    def _turned(self, command: Pair) -> Pair:
+        """From the world's left and right to its table's, or back."""
+        return mirrored_command(command) if self.is_mirrored else command
 
     def _choose(self) -> Pair | None:
         if self.state is None:
@@ -142,7 +155,7 @@ class Pusher(Robot):
 
     def _learn(self) -> None:
         # Without its own reading, a robot cannot tell whether the box was carried to a new start.
-        if self.state and self.command and self.mine and not self.frozen:
-            yours = self.yours if self.rules.reward == "shared" else None
-            if (reward := earned(self.before, (self.mine, yours))) is not None:
+        if self.state and self.command and self.id in self.reports and not self.frozen:
+            after = self.reports if self.rules.reward == "shared" else {self.id: self.reports[self.id]}
+            if (reward := earned(self.before, after, self.rules.turn_reward)) is not None:
                 self.policy.learn(self.state, self.command, reward, self.chosen)

@@ -1,10 +1,11 @@
 """What a box pusher can sense and do. The world and the robots share these words.
 
 A state is (my sector, your sector), counted from the left. A command is (my behaviour, your behaviour).
+In a team of more than two, "me" and "you" are its two halves.
 """
 
 from itertools import product
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -14,12 +15,12 @@ REPORT, COMMAND, OBEY = range(3)  # the turns of a step
 BEHAVIOURS = ("find-box", "forward", "left", "right", "stop")
 FIND_BOX, FORWARD, LEFT, RIGHT, STOP = range(len(BEHAVIOURS))
 SECTORS = ("far left", "left", "ahead", "right", "far right")
-_AHEAD = 2
-_SECTOR_DEG = 20
+AHEAD = 2
 
 Pair = tuple[int, int]
 STATES: list[Pair] = list(product(range(len(SECTORS)), range(len(SECTORS))))
 COMMANDS: list[Pair] = list(product(range(len(BEHAVIOURS)), range(len(BEHAVIOURS))))
+MIRRORED = (FIND_BOX, FORWARD, RIGHT, LEFT, STOP)  # by behaviour
 
 
 Source = Literal["shared", "own"]
@@ -27,27 +28,70 @@ Control = Literal["turns", "master", "none"]
 Symmetry = Literal["mirror", "slant"]
 
 
+class Senses(NamedTuple):
+    phase: int
+    bearing_deg: float
+    distance_m: float
+    touching: int  # it is in place at the box, and square to it
+    just_placed: int
+    end: int = 0  # of the box: 1 the left, -1 the right. Only a robot that knows its end has this sense
+
+
 class Rules(Struct, frozen=True):
     """The settings that a pusher is briefed with."""
 
+    robots: int
     sensing: Source
     reward: Source
     control: Control
     listen_s: float
+    sector_deg: float
+    turn_reward: float
     explore: float
+    untried: float
     assume: list[Symmetry]
+    optimism: float
+    prior_variance: float
 
     @property
     def commands(self) -> list[Pair]:
         """A robot that commands nobody has five choices, and the partner's half of each is a placeholder."""
         return [command for command in COMMANDS if self.control != "none" or command[1] == STOP]
 
+    def sector(self, bearing_deg: float) -> int:
+        """The brightest of the five light sensors, for a light this far to the left."""
+        return min(max(AHEAD - round(bearing_deg / self.sector_deg), 0), len(SECTORS) - 1)
 
-def sector(bearing_deg: float) -> int:
-    """The brightest of the five light sensors, for a light this far to the left."""
-    return min(max(_AHEAD - round(bearing_deg / _SECTOR_DEG), 0), len(SECTORS) - 1)
+
+class Build(Struct, frozen=True):
+    """A robot's body and gait, as its behaviours need them."""
+
+    tick_s: float
+    radius_m: float
+    top_speed_mps: float
+    top_turn_radps: float
+    whisker_rad: float
+    whisker_m: float
+    ray_m: float
+    light_rad: list[float]
+    stride_m: float
+    slant_deg: float
+    speed: float  # its own stride, as a share of the usual
+    speed_noise: float
+    heading_noise_deg: float
+    sensor_skew_deg: float
+    bearing_noise_deg: float
+    distance_noise_m: float
 
 
 def rightness(state: Pair) -> int:
     """How far to the right the two robots see the light, from -4 to 4."""
-    return state[0] + state[1] - 2 * _AHEAD
+    return state[0] + state[1] - 2 * AHEAD
+
+
+def mirrored_state(state: Pair) -> Pair:
+    return 2 * AHEAD - state[0], 2 * AHEAD - state[1]
+
+
+def mirrored_command(command: Pair) -> Pair:
+    return MIRRORED[command[0]], MIRRORED[command[1]]

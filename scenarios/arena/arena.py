@@ -48,7 +48,12 @@ class Arena:
         self.settings, self.copies, self._swarm = settings, len(seeds) or 1, swarm
         rows = self.copies * settings.robots
         self._solids, self._grids = new_solids(
-            settings.floor, settings.body.radius_m, self.copies, settings.robots, settings.boxes
+            settings.floor,
+            settings.body.radius_m,
+            self.copies,
+            settings.robots,
+            settings.boxes,
+            settings.body.solid,
         )
         self._wheels = np.zeros((rows, 2))
         self.driven_m, self.bumps = np.zeros(rows), np.zeros(rows, int)
@@ -87,8 +92,9 @@ class Arena:
         self.wheels = _read_only(self._wheels)  # speed_mps, turn_radps
         self.carrying = _read_only(self._carrying)
         self._patches = self.by_copy(self.patches)
-        things = self.by_copy(self.lights), self._patches, self._touching, self._carrying, self._reckoned
-        sensed = Sensed(self._solids, self._in_sight, self.settings.floor_plan, *things)
+        searched = self._solids, self._in_sight, self.settings.floor_plan, self._grids.walls, self._puck_grid
+        things = self.by_copy(self.lights), self._patches, self._pucks, self._carriers
+        sensed = Sensed(*searched, *things, self._touching, self._carrying, self._reckoned)
         self._sensors = Sensors(self.settings.body, sensed, self._draws)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -135,24 +141,28 @@ class Arena:
 
     def tick(self) -> Generator[simpy.Event, Any]:
         """With `yield from`: give the robots a turn, and let them drive for `tick_s`."""
+        yield from self.turn()
+        self.step()
+
+    def turn(self, **more_senses: ArrayLike) -> Generator[simpy.Event, Any]:
+        """All of `tick` but its `step`. Each of `more_senses` has a row for each robot."""
         if not (swarm := self._swarm):
             raise TypeError("only an Arena in a world can tick. Use sense, drive and step")
         self.show()
         while self._replacements and self._replacements[0][0] <= swarm.now_ns:
             for robot, _ in self._replacements.popleft()[1]:  # it has crashed or restarted
                 self._wheels[robot] = self._reckoned[robot] = 0
-        self.drive((yield swarm.turn_all(self.sense(), 2)))
+        self.drive((yield swarm.turn_all(self.sense() | more_senses, 2)))
         yield swarm.wait(self.settings.tick_s)
-        self.step()
 
     def show(self) -> None:
         """Tell the radio and the replay where the robots are."""
         if self._swarm:
             self._swarm.move(self.places, self.headings_rad, self.carrying >= 0 if len(self.pucks) else ())
 
-    def sense(self) -> dict[str, Array]:
-        """New arrays, with a row for each robot."""
-        return self._sensors.read()
+    def sense(self, *keys: str) -> dict[str, Array]:
+        """New arrays, with a row for each robot: those of these keys, or all."""
+        return self._sensors.read(keys)
 
     def drive(self, do: ArrayLike) -> None:
         """Set each robot's (speed_mps, turn_radps), or all to one pair. A row of NaN keeps the last."""
@@ -204,15 +214,19 @@ class Arena:
 
     def patches_under(self, places: Array) -> Array:
         """For `self.places`, `self.pucks` or the like: the row of the top patch under each, or -1."""
-        places = np.asarray(places, float)
-        if places.ndim != 2 or places.shape[1] < 2 or len(places) % self.copies:
-            raise ValueError(
-                f"patches_under needs as many rows of (x_m, y_m) for each copy, not {places.shape}"
-            )
-        padded, under = np.zeros((len(places), 3)), np.zeros(len(places), int)
-        padded[:, :2] = places[:, :2]
+        under = np.zeros(len(padded := self._as_wide_as_poses(places)), int)
         fast(find_patches)(self.by_copy(padded), self._patches, under)
         return under
+
+    def has_room(self, places: ArrayLike, radius_m: float) -> Array:
+        """Whether a disc at each place would be on the floor, and clear of walls and boxes."""
+        return self._placer.has_room(self.by_copy(self._as_wide_as_poses(places)), radius_m)
+
+    def _as_wide_as_poses(self, places: ArrayLike) -> Array:
+        places = np.asarray(places, float)
+        if places.ndim != 2 or places.shape[1] < 2 or len(places) % self.copies:
+            raise ValueError(f"places need as many rows of (x_m, y_m) for each copy, not {places.shape}")
+        return np.column_stack([places[:, :2], np.zeros(len(places))]).copy()
 
     def reset(self, seeds: Sequence[int], copies: ArrayLike | None = None) -> None:
         """Start these copies, or all, as a run with that seed starts."""

@@ -1,15 +1,13 @@
 """Random numbers for many copies at once. What a copy draws depends only on its own seed and age."""
 
 from functools import cache
+from math import cos, inf, log, sqrt, tau
 
 import numpy as np
-lazy from scipy.special import ndtri
 
 from hubbub.noise.chance import Chance, keyed_draw
 from hubbub.scenarios.arena.physics import unchecked
 from hubbub.scenarios.arena.physics.nearby import Array
-
-_ABOVE_ZERO = 2.0**-54  # so that no normal number is infinite
 
 
 class Draws:
@@ -17,34 +15,59 @@ class Draws:
         self.keys = np.zeros(copies, np.uint64)
         self.ticks = 0
         self.reset_at = np.zeros(copies, np.int64)  # in ticks
-        self._robots = robots
+        self._robots = np.arange(robots)
 
     def uniform(self, purpose: str, copies: Array, items: Array, round: Array) -> Array:
         """A number for each copy, item and round, which are broadcast together."""
         items, round = np.asarray(items, np.uint64), np.asarray(round, np.uint64)
         return _chance(purpose).draw_arrays(np.atleast_1d(items), np.atleast_1d(round), self.keys[copies])
 
-    def uniform_now(self, purpose: str, width: int, cells: Array = None) -> Array:
-        """This tick's, for an array of so many columns with a row for each robot; or for its flat `cells`."""
-        if cells is None:
-            cells = np.arange(len(self.keys) * self._robots * width)
-            return self.uniform_now(purpose, width, cells).reshape(-1, width)
-        drawn, key = np.empty(len(cells)), np.uint64(_chance(purpose).key)
-        unchecked(_fill)(drawn, cells, self._robots * width, key, self.keys, self.ticks, self.reset_at)
+    def uniform_now(self, purpose: str) -> Array:
+        """This tick's number for each robot."""
+        copies = np.arange(len(self.keys))[:, None]
+        return self.uniform(purpose, copies, self._robots, self.ticks - self.reset_at[copies]).ravel()
+
+    def normal_now(self, purpose: str, width: int) -> Array:
+        """This tick's, with a row for each robot."""
+        drawn = np.zeros((len(self.keys) * len(self._robots), width))
+        self.blur(purpose, drawn, spread=1.0)
         return drawn
 
-    def normal_now(self, purpose: str, width: int, cells: Array = None) -> Array:
-        return ndtri(self.uniform_now(purpose, width, cells))
+    def blur(
+        self,
+        purpose: str,
+        rows: Array,
+        spread: float = 0.0,
+        share: float = 0.0,
+        least: float = -inf,
+        most: float = inf,
+    ) -> None:
+        """Add this tick's normal noise to each number under `most`: `spread`, and `share` of the number."""
+        noise = float(spread), float(share), float(least), float(most)
+        unchecked(_blur)(rows, noise, _key(purpose), self.keys, self.ticks, self.reset_at)
 
 
-def _fill(
-    drawn: Array, cells: Array, cells_a_copy: int, key: int, copy_keys: Array, tick: int, reset_at: Array
+def _blur(
+    rows: Array, noise: tuple[float, float, float, float], key: int, keys: Array, tick: int, reset_at: Array
 ) -> None:
-    for index in range(len(cells)):
-        copy, item = divmod(cells[index], cells_a_copy)
-        drawn[index] = max(keyed_draw(key, item, tick - reset_at[copy], copy_keys[copy]), _ABOVE_ZERO)
+    spread, share, least, most = noise
+    items = rows.size // len(keys)
+    for copy in range(len(keys)):
+        age = tick - reset_at[copy]
+        for item in range(items):
+            value = rows.flat[copy * items + item]
+            if value < most:  # Box and Muller's transform
+                size = sqrt(-2 * log(1 - keyed_draw(key, 2 * item, age, keys[copy])))
+                normal = size * cos(tau * keyed_draw(key, 2 * item + 1, age, keys[copy]))
+                value += (spread + share * value) * normal
+                rows.flat[copy * items + item] = min(max(value, least), most)
 
 
 @cache
 def _chance(purpose: str) -> Chance:
     return Chance("arena", purpose)
+
+
+@cache
+def _key(purpose: str) -> np.uint64:
+    return np.uint64(_chance(purpose).key)

@@ -26,7 +26,7 @@ _LOOSE = 1 + 1e-6  # so that rounding does not make neighbours in a lattice over
 
 
 def new_solids(
-    floor: Floor, radius_m: float, copies: int, robots: int, boxes: Sequence[Box]
+    floor: Floor, radius_m: float, copies: int, robots: int, boxes: Sequence[Box], solid: bool = True
 ) -> tuple[Solids, Grids]:
     """With every pose zero."""
     kinds = [
@@ -38,6 +38,7 @@ def new_solids(
         robots=np.zeros((copies, robots, 3)),
         boxes=np.zeros((copies, len(boxes), 3)),
         radius_m=float(radius_m),
+        robots_collide=solid,
         box_kinds=np.array(kinds, BOX),
         box_reach_m=max((box.reach_m for box in boxes), default=0.0),
         lines=walls.lines,
@@ -154,6 +155,11 @@ class Placer:
     def check_pucks(self, copies: Array, pucks: Array) -> None:
         self._refuse("puck", pucks[copies], self._discs_blockers(copies, pucks[copies], self._slack_m))
 
+    def has_room(self, places: Array, radius_m: float) -> Array:
+        """For places by copy, as wide as poses."""
+        is_clear = self._discs_blockers(np.arange(len(places)), places, float(radius_m)) == CLEAR
+        return is_clear.ravel() & self._floor.contains(places[..., :2].reshape(-1, 2))
+
     def _discs_blockers(self, copies: Array, places: Array, radius_m: float) -> Array:
         blockers = np.full((len(copies), places.shape[1]), CLEAR)
         fast(block_discs)(self._solids, self._grids, copies, places, radius_m, blockers)
@@ -163,7 +169,8 @@ class Placer:
         solids = self._solids
         blockers = self._discs_blockers(copies, solids.robots[copies], solids.radius_m - 3 * slack_m)
         apart_m = 2 * solids.radius_m - 3 * slack_m
-        fast(block_robots)(solids, self._grids, copies, is_new.astype(int), apart_m, blockers)
+        if solids.robots_collide or is_new.any():
+            fast(block_robots)(solids, self._grids, copies, is_new.astype(int), apart_m, blockers)
         return blockers
 
     def _refuse(self, kind: str, poses: Array, blockers: Array) -> None:

@@ -1,6 +1,6 @@
 """What each robot's own sensors read, with their noise."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import pi, tau
 from typing import NamedTuple
 
@@ -8,11 +8,11 @@ import numpy as np
 
 from hubbub.base.floor_plan import FloorPlan
 from hubbub.scenarios.arena.draws import Draws
-from hubbub.scenarios.arena.physics import fast, unchecked
-from hubbub.scenarios.arena.physics.ground import NOTHING, SHADE, find_patches
-from hubbub.scenarios.arena.physics.nearby import Array
+from hubbub.scenarios.arena.physics import unchecked
+from hubbub.scenarios.arena.physics.ground import NOTHING, read_shades
+from hubbub.scenarios.arena.physics.nearby import Array, Grid, Walls
 from hubbub.scenarios.arena.physics.pairs import Neighbours
-from hubbub.scenarios.arena.physics.sight import cast_rays, gather_light
+from hubbub.scenarios.arena.physics.sight import cast_rays, gather_light, spot_pucks
 from hubbub.scenarios.arena.physics.solids import Solids
 from hubbub.scenarios.arena.settings import BodySettings
 
@@ -23,9 +23,13 @@ class Sensed(NamedTuple):
     solids: Solids
     in_sight: Neighbours
     plan: FloorPlan | None
-    lights: Array  # by copy, as are the patches
+    walls: Walls
+    puck_grid: Grid
+    lights: Array  # by copy, as are the patches and pucks
     patches: Array
-    touching: Array  # by row, as are the rest
+    pucks: Array
+    carriers: Array  # by row, as are the rest
+    touching: Array
     carrying: Array
     reckoned: Array
 
@@ -34,7 +38,7 @@ class Sensors:
     def __init__(self, body: BodySettings, sensed: Sensed, draws: Draws) -> None:
         self._body, self._sensed, self._draws = body, sensed, draws
         self._rows = len(sensed.touching)
-        self._all_lit = np.broadcast_to(True, (self._rows, sensed.lights.shape[1]))
+        self._all_lit = np.ones((self._rows, sensed.lights.shape[1] * ("light" in body.sensors)), bool)
         angles_rad = {name: fan[1] for name, fan in body.fans.items()} | {"light": body.light_angles_rad}
         self._aims = {name: (np.cos(angles), np.sin(angles)) for name, angles in angles_rad.items()}
         self._reaches_m = {name: float(fan[0]) for name, fan in body.fans.items()}
@@ -45,23 +49,22 @@ class Sensors:
             "floor": ("floor", self._floor),
             "light": ("light", self._light),
             "puck": ("puck", self._puck),
+            "nearest_puck": ("nearest_puck", self._nearest_puck),
             "odometry": ("odometry", self._odometry),
             "pose": ("pose", self._pose),
         }
         self._readers = dict(readers[sensor] for sensor in readers if sensor in body.sensors)
 
-    def read(self) -> dict[str, Array]:
-        return {name: reader(name) for name, reader in self._readers.items()}
+    def read(self, keys: Sequence[str]) -> dict[str, Array]:
+        """Those of these keys, or all."""
+        return {key: self._readers[key](key) for key in keys or self._readers}
 
     def _distances(self, name: str) -> Array:
         (aheads, lefts), reach_m = self._aims[name], self._reaches_m[name]
         seen_m = np.empty((self._rows, len(aheads)))
         unchecked(cast_rays)(self._sensed.solids, self._sensed.in_sight.now(), aheads, lefts, reach_m, seen_m)
         if noise_m := self._body.ray_noise_m:
-            flat_m = seen_m.ravel()
-            if len(hits := (flat_m < reach_m).nonzero()[0]):
-                read_m = flat_m[hits] + noise_m * self._draws.normal_now(name, len(aheads), hits)
-                flat_m[hits] = np.minimum(np.maximum(read_m, 0), reach_m)
+            self._draws.blur(name, seen_m, noise_m, 0, 0, reach_m)
         return seen_m
 
     def _bump(self, name: str) -> Array:
@@ -72,18 +75,25 @@ class Sensors:
 
     def _switch(self, name: str, is_on: Array) -> Array:
         if self._body.switch_noise:
-            is_on ^= self._draws.uniform_now(name, 1)[:, 0] < self._body.switch_noise
+            is_on ^= self._draws.uniform_now(name) < self._body.switch_noise
         return is_on
+
+    def _nearest_puck(self, _: str) -> Array:
+        sensed, seen = self._sensed, np.empty((self._rows, 2))
+        pucks = sensed.pucks, sensed.carriers, sensed.puck_grid
+        unchecked(spot_pucks)(
+            sensed.solids.robots, *pucks, sensed.patches, sensed.walls, float(self._body.puck_m), seen
+        )
+        return seen
 
     def _odometry(self, _: str) -> Array:
         return self._sensed.reckoned.copy()
 
     def _floor(self, name: str) -> Array:
-        patches, under = self._sensed.patches, np.empty(self._rows, int)
-        fast(find_patches)(self._sensed.solids.robots, patches, under)
-        shades = np.append(patches[..., SHADE], 0.0)[under]  # NOTHING is the last
+        shades = np.empty(self._rows)
+        unchecked(read_shades)(self._sensed.solids.robots, self._sensed.patches, shades)
         if self._body.floor_noise:
-            shades += self._body.floor_noise * self._draws.normal_now(name, 1)[:, 0]
+            self._draws.blur(name, shades.reshape(-1, 1), self._body.floor_noise)
         return shades
 
     def _light(self, name: str) -> Array:
@@ -95,9 +105,9 @@ class Sensors:
         else:
             is_lit = self._all_lit
         read = np.zeros((self._rows, len(aheads)))
-        fast(gather_light)(poses, lights, is_lit, aheads, lefts, read)
+        unchecked(gather_light)(poses, lights, is_lit, aheads, lefts, read)
         if self._body.light_noise:
-            read *= np.maximum(1 + self._body.light_noise * self._draws.normal_now(name, len(aheads)), 0)
+            self._draws.blur(name, read, share=self._body.light_noise, least=0)
         return read
 
     def _pose(self, name: str) -> Array:

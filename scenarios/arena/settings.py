@@ -25,7 +25,7 @@ _MOST_PUCKS = 1_000_000
 _MOST_HEADING_RAD = 6.3  # a whole turn, however it was rounded
 _DENSEST_PACKING = math.pi / math.sqrt(12)
 
-Sensor = Literal["rays", "whiskers", "bump", "floor", "light", "puck", "odometry", "pose"]
+Sensor = Literal["rays", "whiskers", "bump", "floor", "light", "puck", "nearest_puck", "odometry", "pose"]
 
 
 def _sensing(*sensors: Sensor) -> Needs:
@@ -47,9 +47,10 @@ class BodySettings(Section):
     top_turn_radps: float = setting(6.0, "A faster turn is cut to this", least=0, most=1e3)
     force_n: float = setting(10.0, "The most that a robot pushes or resists with", least=1e-3, most=1e6)
     grip: float = setting(0.6, "Friction between bodies, and along walls", least=0, most=2)
+    solid: bool = setting(True, "If false, robots pass through each other, but still see each other")
 
     sensors: list[Sensor] = setting(
-        ["rays"], "Any of rays, whiskers, bump, floor, light, puck, odometry, pose"
+        ["rays"], "Any of rays, whiskers, bump, floor, light, puck, nearest_puck, odometry, pose"
     )
     rays: int = setting(
         24, "Rays, evenly round from straight ahead", least=1, most=_MOST_RAYS, needs=_sensing("rays")
@@ -61,6 +62,9 @@ class BodySettings(Section):
     )
     light_rad: list[float] | None = _angles(
         None, "Where each light sensor points; unset, ahead, left, behind and right", "light"
+    )
+    puck_m: float = setting(
+        0.3, "How far from its centre it sees pucks", above=0, most=1e3, needs=_sensing("nearest_puck")
     )
 
     wheel_noise: float = _spread("Spread of each wheel's speed, as a share of it")

@@ -44,6 +44,12 @@ class Box(Section):
         return (hypot(self.length_m, self.depth_m) + sides_m / 2) / 6
 
 
+class Obstacle(Box):
+    """A box that stays put, unless it is given a `friction_n` that robots can overcome."""
+
+    friction_n: float = setting(1e9, "The force that slides it straight", least=1e-3, most=1e12)
+
+
 class Patch(Section):
     """A disc or a rectangle of floor, with a shade of its own."""
 

@@ -1,94 +1,214 @@
 """The settings of `box-pushing`."""
 
+import math
+from functools import cached_property
 from random import Random
 from typing import Any, Literal
 
+from hubbub.agents.behaviours.pushing import RAY_DEG
 from hubbub.agents.box_pushing.policies import LEARNERS
 from hubbub.agents.box_pushing.tables import read_tables
-from hubbub.agents.box_pushing.terms import Control, Rules, Source, Symmetry
+from hubbub.agents.box_pushing.terms import AHEAD, SECTORS, Build, Control, Rules, Source, Symmetry
 from hubbub.agents.learners import Learner
 from hubbub.base.bad_input import BadInput
 from hubbub.base.section import Needs, setting, share
 from hubbub.broker.record.learned import Learned
-from hubbub.broker.settings import Settings
 from hubbub.noise.radio.settings import RadioSettings
+from hubbub.scenarios.arena.settings import BodySettings
+from hubbub.scenarios.arena.task import TaskSettings
 from hubbub.scenarios.stock_robots import briefed, check_loaded, refuse_overrides, stock_ids
 
-ROBOT_RADIUS_M = 0.15
-_DEFAULT_STEPS = 500
+_STEPS_A_ROBOT = 1000
+_TEAMS_STRENGTH = 1.5
+_LEAST_RAY = 1.3  # in radii, to meet the box at 60°
+_BODY = BodySettings(
+    radius_m=0.15,
+    sensors=["rays", "whiskers", "light"],
+    ray_m=0.3,
+    whiskers_rad=[0.61, -0.61],
+    ray_noise_m=0.002,
+    light_noise=0.03,
+)
+_LEARNING: Needs = {"a team that learns": lambda team: team.learns}
 
 
 def _learning_with(name: str) -> Needs:
-    return {f"a pair that learns with learner={name}": lambda pair: pair.learns and pair.learner == name}
+    return {f"a team that learns with learner={name}": lambda team: team.learns and team.learner == name}
 
 
-class BoxSettings(Settings):
-    robots: int = setting(2, "Robots behind the box", least=1, most=2)
+class BoxSettings(TaskSettings):
+    robots: int = setting(2, "Robots behind the box", least=1, most=8)
     radio: RadioSettings = setting(RadioSettings(airtime_s=0.02), "The radio")
     policy: Literal["learn", "scripted"] = setting("learn", "Learn what to do, or follow a fixed table")
     learner: Literal["table", "model", "interval", "q"] | type[Learner] = setting(
         "table",
         "The paper's table, our model of the reward, a learner of asrl's, or yours as file.py:Class",
         plugin=Learner,
-        needs={"a pair that learns": lambda pair: pair.learns},
+        needs=_LEARNING,
     )
     explore: float = share(
         0.25, "Share of the table learner's choices that are random", needs=_learning_with("table")
     )
+    untried: float = setting(
+        0.6,
+        "What it takes an untried command to be worth",
+        least=-100,
+        most=100,
+        needs=_learning_with("table"),
+    )
     assume: list[Symmetry] = setting(
-        ["mirror", "slant"],
-        "Symmetries that the model learner takes for granted",
+        ["mirror"], "Symmetries that the model learner takes for granted", needs=_learning_with("model")
+    )
+    optimism: float = setting(
+        2.0,
+        "Standard deviations that it adds to a command's worth",
+        least=0,
+        most=100,
+        needs=_learning_with("model"),
+    )
+    prior_variance: float = setting(
+        1.0,
+        "Of each of its weights, as a share of a reward's",
+        least=1e-3,
+        most=1e3,
         needs=_learning_with("model"),
     )
     steps: int = setting(
         None,
-        f"Steps of training, 11 s each: {_DEFAULT_STEPS}, or none for a scripted or loaded pair",
+        f"Steps of training, 11 s each: {_STEPS_A_ROBOT} a robot, or none for a scripted or loaded team",
         least=0,
         most=10**7,
-        needs={"policy=learn": lambda pair: pair.learns or not pair.steps},
+        needs={"policy=learn": lambda team: team.learns or not team.steps},
     )
-    test_poses: int = setting(
-        30, "New places of the light on which the frozen pair is judged", least=1, most=10**5
-    )
+    test_poses: int = setting(30, "New starts on which the frozen team is judged", least=1, most=10**5)
 
     sensing: Source = setting("shared", "Whose readings make a robot's state")
     reward: Source = setting("shared", "Whose readings make a robot's reward")
+    turn_reward: float = setting(
+        0.5,
+        "The reward, in strides, for turning a degree towards the light",
+        least=0,
+        most=100,
+        needs=_LEARNING,
+    )
     control: Control = setting(
         "turns", "Who commands: each in turn, always robot 0, or nobody, so that each chooses for itself"
     )
     listen_s: float = setting(0.5, "Wait for a reading, and again for a command", least=0.001, most=5)
+    knows_end: bool | None = setting(
+        None, "Robots sense which end of the box they found; unset, only scripted and model ones do"
+    )
 
-    box_length_m: float = setting(1.2, "The side that is pushed", least=0.6, most=5)
-    box_depth_m: float = setting(0.2, "The other side", least=0.01, most=0.6)
-    strength: float = setting(0.75, "A robot's force, as a share of what slides the box", least=0, most=100)
-    speeds: list[float] = setting([1.0, 1.0], "Each robot's stride, as a share of 0.15 m", least=0, most=2)
+    box_length_m: float = setting(
+        None, "The side that is pushed; unset, 2.3 m, or longer for over four robots", least=0.6, most=10
+    )
+    box_depth_m: float = setting(0.2, "The other side", least=0.01, most=10)
+    strength: float = setting(
+        None,
+        "A robot's force, as a share of what slides the box; unset, 1.5 / robots, at most 0.75",
+        least=0,
+        most=100,
+    )
+    arena_m: float = setting(
+        None, "Side of the walled square; unset, room for any attempt", least=1, most=1e4
+    )
+    box_start: tuple[float, float, float] | None = setting(
+        None,
+        "The box's [x, y, heading] as an attempt starts; unset, mid-floor if that is free, or at random",
+        least=-1e6,
+        most=1e6,
+    )
+    keep_order: bool = setting(False, "Robots start in the order of their ids, from the left")
+    start_gap_m: float = setting(0.1, "The most that a robot starts behind the box", least=0, most=10)
+    start_turn_deg: float = setting(20.0, "The most that it starts turned from the box", least=0, most=180)
+    light_m: float = setting(3.0, "From the box to the light, give or take a sixth", least=1, most=100)
+    light_within_deg: float = setting(
+        60.0, "The most that the light is off the box's heading", least=0, most=180
+    )
+    goal_m: float = setting(0.5, "The box is delivered within this of the light", above=0, most=100)
+    attempt_steps: int = setting(60, "Steps after which an attempt has failed", least=1, most=10**6)
+
+    body: BodySettings = setting(_BODY, "The robots' bodies")
+    sector_deg: float = setting(36.0, "Between two of the five light sensors", least=5, most=72)
+    stride_m: float = setting(0.15, "The length of a push", least=0.01, most=1)
+    slant_deg: float = setting(25.0, "The angle of a push to the left or right", least=0, most=60)
+    speeds: list[float] = setting([1.0], "Each robot's stride, as a share of stride_m", least=0, most=2)
     sensor_skews_deg: list[float] = setting(
-        [0.0, 0.0], "How far left of the truth each robot sees the light", least=-90, most=90
+        [0.0], "How far left of the truth each robot sees the light", least=-90, most=90
     )
     speed_noise: float = setting(0.1, "Spread of a stride's length, as a share of it", least=0, most=0.5)
     heading_noise_deg: float = setting(3.0, "Spread of a stride's direction", least=0, most=30)
-    bearing_noise_deg: float = setting(2.0, "Spread of the sensed direction of the light", least=0, most=90)
-    distance_noise_m: float = setting(0.02, "Spread of the sensed distance to the light", least=0, most=1)
+    bearing_noise_deg: float = setting(0.0, "Spread added to the light's bearing", least=0, most=90)
+    distance_noise_m: float = setting(0.0, "Spread added to the light's distance", least=0, most=1)
 
     def __post_init__(self) -> None:
         for key, values in {"speeds": self.speeds, "sensor_skews_deg": self.sensor_skews_deg}.items():
-            if not self.robots <= len(values) <= 2:
-                raise BadInput(f"{key} is {values}, but must list a number for each robot, left one first.")
+            if not values or 2 < len(values) != self.robots or 1 < len(values) < self.robots:
+                raise BadInput(f"{key} is {values}, but must list a number for each robot, or one for all.")
         if self.load and self.policy == "scripted":
             raise BadInput("load gives tables in place of the script, so leave out policy.")
         if self.steps is None:
-            self.steps = 0 if self.load or self.policy == "scripted" else _DEFAULT_STEPS
+            self.steps = 0 if self.load or self.policy == "scripted" else _STEPS_A_ROBOT * self.robots
+        if self.strength is None:
+            self.strength = _TEAMS_STRENGTH / max(2, self.robots)
+        self.box_length_m = self.box_length_m or round(max(2.3, 0.5 * self.robots + 0.3), 1)
+        self.arena_m = self.arena_m or float(
+            math.ceil(3 * self.light_m + self.box_length_m + self.box_depth_m)
+        )
         self.learns = self.policy == "learn" and (self.steps > 0 or not self.load)
         self.listen_s = round(self.listen_s, 6)  # so that a step's three waits add up exactly
         super().__post_init__()
-        refuse_overrides(self, [*Rules.__struct_fields__, "learner"])
+        self._check_body()
+        refuse_overrides(self, [*Rules.__struct_fields__, "learner", "knows_end"])
         if self.saved:
             self._check_fit(self.saved)
+
+    @cached_property
+    def stock_knows_end(self) -> bool:
+        if self.knows_end is not None:
+            return self.knows_end
+        if self.saved:
+            return self.saved.about.get("knows_end") is True
+        return self.policy == "scripted" or self.learner == "model"
+
+    @property
+    def light_rad(self) -> list[float]:
+        fan_rad = [math.radians((AHEAD - sector) * self.sector_deg) for sector in range(len(SECTORS))]
+        return self.body.light_rad or fan_rad
+
+    def build(self, robot: int) -> Build:
+        own = {
+            "whisker_rad": self.body.whiskers_rad[0],
+            "speed": self.speeds[robot % len(self.speeds)],
+            "sensor_skew_deg": self.sensor_skews_deg[robot % len(self.sensor_skews_deg)],
+        }
+        return self.gathered(Build, own)
+
+    def _check_body(self) -> None:
+        body = self.body
+        if 2 * body.radius_m * self.robots > self.box_length_m:
+            raise BadInput(
+                f"box_length_m is {self.box_length_m:g}, but {self.robots} robots need "
+                f"{2 * body.radius_m * self.robots:g} m to stand side by side."
+            )
+        left_rad, *others_rad = body.whiskers_rad
+        self.check_behaviours_have(
+            _BODY.sensors,
+            {
+                f"body.rays to be a multiple of {360 // RAY_DEG}": body.rays % (360 // RAY_DEG) == 0,
+                f"body.ray_m to be at least {_LEAST_RAY} × body.radius_m": body.ray_m
+                >= _LEAST_RAY * body.radius_m,
+                "body.whiskers_rad to be [a, -a], with a from 0.1 to 0.78": others_rad == [-left_rad]
+                and 0.1 <= left_rad <= 0.78,
+            },
+        )
 
     def _check_fit(self, saved: Learned) -> None:
         saved.check_scenario(self.load, "box-pushing")
         if (control := saved.about.get("control")) != self.control:
             raise BadInput(f"{self.load} was learned with control={control!s:.20}, so set that to load it.")
+        if (saved.about.get("knows_end") is True) != self.stock_knows_end:
+            raise BadInput(f"{self.load} was not learned with this knows_end, so leave that out to load it.")
         if saved.version == 1:
             saved.robots = [best and {"best": best} for best in saved.robots]
         for robot in stock_ids(self):

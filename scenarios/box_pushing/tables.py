@@ -8,6 +8,8 @@ from hubbub.agents.box_pushing.terms import (
     BEHAVIOURS,
     FIND_BOX,
     FORWARD,
+    LEFT,
+    RIGHT,
     SECTORS,
     STATES,
     STOP,
@@ -15,42 +17,64 @@ from hubbub.agents.box_pushing.terms import (
     rightness,
 )
 from hubbub.broker.record.picture import Table
+from hubbub.scenarios.box_pushing.settings import BoxSettings
 
-SIDES = ("left", "right")
+SIDES = {"left": 1, "right": -1}
+# For a robot that hears nothing, by its own sector: at the left end, and at an end that it does not know.
+_DEAF_AT_THE_LEFT = (STOP, STOP, FORWARD, FORWARD, FORWARD)
+_DEAF = (STOP, LEFT, FORWARD, RIGHT, STOP)
 
 
-def scripted(robot: int) -> Favourites:
+def scripted(settings: BoxSettings) -> Favourites:
     """Push together while the light is ahead; otherwise the robot on the light's side waits."""
-    towards_me = [rightness(state) * (1 if SIDES[robot] == "right" else -1) for state in STATES]
-    return [[(STOP if lean > 0 else FORWARD, STOP if lean < 0 else FORWARD)] for lean in towards_me]
+    if settings.sensing == "own":
+        deaf = _DEAF_AT_THE_LEFT if settings.stock_knows_end else _DEAF
+        return [[(deaf[mine], STOP if settings.control == "none" else FORWARD)] for mine, _ in STATES]
+    # Of two robots, the left one sees the light further to the right.
+    sides = [1 if settings.stock_knows_end else mine - yours for mine, yours in STATES]
+    leads = [rightness(state) * side for state, side in zip(STATES, sides)]
+    return [[(STOP if lead < 0 else FORWARD, STOP if lead > 0 else FORWARD)] for lead in leads]
 
 
-def handedness(favourites: Favourites) -> str | None:
-    """The side that a table suits. The left robot must outpush its partner when the light is to the right."""
+def sides_taken(settings: BoxSettings, robot: int) -> list[str]:
+    """Those that a robot's table must suit."""
+    if settings.stock_knows_end:
+        return ["left"]
+    if settings.keep_order:
+        return ["left" if robot < settings.robots / 2 else "right"]
+    return list(SIDES)
+
+
+def sides_suited(favourites: Favourites) -> list[str]:
+    """A table suits the left if, in the states met there, it outpushes its partner for a light to the right."""
 
     def pushes(behaviour: int) -> bool:
         return behaviour not in (FIND_BOX, STOP)
 
-    lead = sum(
-        rightness(state) * fmean([pushes(mine) - pushes(yours) for mine, yours in commands])
-        for state, commands in zip(STATES, favourites)
-    )
-    return None if abs(lead) < 1e-9 else "left" if lead > 0 else "right"
+    def lead(side: int) -> float:
+        return sum(
+            side * rightness(state) * fmean([pushes(mine) - pushes(yours) for mine, yours in commands])
+            for state, commands in zip(STATES, favourites)
+            if side * (state[0] - state[1]) >= 0
+        )
+
+    return [name for name, side in SIDES.items() if lead(side) > 1e-9]
 
 
-def shown(robot: int, favourites: Favourites, commands_partner: bool) -> Table:
+def shown(robot: int, favourites: Favourites, settings: BoxSettings) -> Table:
     def either(behaviours: Sequence[int]) -> str:
         names = [BEHAVIOURS[behaviour] for behaviour in sorted(set(behaviours))]
         return "/".join(names) if len(names) <= 2 else "?"
 
     def spelled(commands: Sequence[Pair]) -> str:
         mine, yours = map(either, zip(*commands))
-        return f"{mine}, {yours}" if commands_partner else mine
+        return mine if settings.control == "none" else f"{mine}, {yours}"
 
-    cells = list(map(spelled, favourites))
-    width = len(SECTORS)
+    cells, width = list(map(spelled, favourites)), len(SECTORS)
+    sides = sides_taken(settings, robot)
+    place = f", on the {sides[0]}" if len(sides) == 1 else ""
     return Table(
-        f"Robot {robot}, on the {SIDES[robot]}: what I do{', what you do' if commands_partner else ''}",
+        f"Robot {robot}{place}: what I do{'' if settings.control == 'none' else ', what you do'}",
         ["I see \\ you see", *SECTORS],
         [[name, *cells[row * width : (row + 1) * width]] for row, name in enumerate(SECTORS)],
     )

@@ -5,64 +5,82 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
+import msgspec
 from simpy.events import ProcessGenerator
 
+from hubbub.agents import Robot
+from hubbub.agents.box_pushing.on_wheels import WheeledPusher
 from hubbub.agents.box_pushing.policies import LEARNERS
 from hubbub.agents.box_pushing.pusher import Pusher
 from hubbub.agents.box_pushing.tables import Favourites, read_tables
-from hubbub.agents.box_pushing.terms import BEHAVIOURS, COMMAND, OBEY, REPORT, STEP_S, STOP, Rules
+from hubbub.agents.box_pushing.terms import BEHAVIOURS, STEP_S, Rules, Senses
 from hubbub.agents.learners import learner_class
+from hubbub.base.bad_input import BadInput
 from hubbub.broker.record.picture import Circle, Rectangle, Shape, Table
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
 from hubbub.scenarios.box_pushing import tables
-from hubbub.scenarios.box_pushing.floor import DELIVERED_WITHIN_M, STRIDE_M, Floor, draw_light
-from hubbub.scenarios.box_pushing.settings import ROBOT_RADIUS_M, BoxSettings
+from hubbub.scenarios.box_pushing.drives import ByBehaviours, ByWheels
+from hubbub.scenarios.box_pushing.settings import BoxSettings
+from hubbub.scenarios.box_pushing.yard import Yard
 from hubbub.scenarios.stock_robots import briefed, readable
 
-STEPS_TO_DELIVER = 60
 LEARNED_SHARE = 0.8
 _MOST_SNAPSHOTS = 50
 
 
 class BoxPushing(World):
-    """Two robots learn to push a box, too heavy for one, to a light."""
+    """Robots learn to push a box, too heavy for one, to a light."""
 
     settings: BoxSettings
-    stock_robot = Pusher
-    robot_radius_m = ROBOT_RADIUS_M
-    sense_names = ("phase", "bearing_deg", "distance_m", "touching", "just_placed")
-    action_names = BEHAVIOURS
-    floor: Floor
+    yard: Yard
+    drive: ByBehaviours | ByWheels
     judging = False
+
+    def __init__(self, settings: BoxSettings) -> None:
+        super().__init__(settings)
+        if settings.drive == "behaviours":
+            self.sense_names, self.action_names = Senses._fields, BEHAVIOURS
+
+    def robot_class(self, robot: int) -> type[Robot]:
+        return WheeledPusher if self.settings.drive == "wheels" else Pusher
 
     def brief(self, robot: int) -> dict[str, Any]:
         settings, learner = self.settings, self.settings.learner
-        brief = briefed(settings, Rules) | {"trains": settings.steps > 0}
+        brief = briefed(settings, Rules) | {
+            "trains": settings.steps > 0,
+            "knows_end": settings.stock_knows_end,
+        }
         brief["learner"] = learner if learner in LEARNERS else learner_class(learner)
         if settings.policy == "scripted":
-            brief["script"] = tables.scripted(robot)
+            brief["script"] = tables.scripted(settings)
+        if settings.drive == "wheels":
+            brief["build"] = msgspec.structs.asdict(settings.build(robot))
         return brief
 
     def about_tables(self) -> dict[str, Any]:
-        return {"control": self.settings.control}
+        return {"control": self.settings.control, "knows_end": self.settings.stock_knows_end}
 
     def run(self, swarm: Swarm) -> Story:
         settings = self.settings
+        self.yard = Yard(settings, swarm)
+        self.drive = (ByWheels if settings.drive == "wheels" else ByBehaviours)(self.yard, swarm)
         steps = settings.steps if settings.policy == "learn" else 0
-        training_share = steps / (steps + settings.test_poses * STEPS_TO_DELIVER / 2)
+        training_share = steps / (steps + settings.test_poses * settings.attempt_steps / 2)
         yield from self.train(swarm, steps, training_share)
-        if steps % 2:  # so that the same robot commands first, however long the training was
-            yield swarm.wait(STEP_S)
+        # So that the same robot commands first, however long the training was.
+        if spare_steps := -steps % max(2, settings.robots):
+            yield swarm.wait(spare_steps * STEP_S)
         self.judging = True
         yield swarm.start_test()
         deliveries = []
         for pose in range(settings.test_poses):
             swarm.progress = training_share + (1 - training_share) * pose / settings.test_poses
-            taken = yield from self.attempt(swarm, swarm.chance.rng("test", pose), STEPS_TO_DELIVER)
-            if self.floor.delivered:
+            taken, _ = yield from self.attempt(swarm.chance.rng("test", pose), settings.attempt_steps)
+            if self.yard.delivered:
                 deliveries.append(taken)
             swarm.plot("test poses delivered", len(deliveries))
+        self.yard.arena.show()
         return self.findings(deliveries, *(yield from self.favourites(swarm)))
 
     def favourites(self, swarm: Swarm) -> ProcessGenerator:
@@ -73,46 +91,38 @@ class BoxPushing(World):
         done, snapshots, attempts = 0, 0, count()
         while done < steps:
             rng = swarm.chance.rng("training", next(attempts))
-            taken = yield from self.attempt(swarm, rng, min(steps - done, STEPS_TO_DELIVER))
+            taken, gained_m = yield from self.attempt(rng, min(steps - done, self.settings.attempt_steps))
             done += taken
             swarm.progress = share_of_run * done / steps
-            swarm.plot("metres gained a training step", self.floor.gained_m / taken)
+            swarm.plot("metres gained a training step", gained_m / taken)
             if swarm.recording and done / steps >= snapshots / _MOST_SNAPSHOTS:
                 snapshots += 1
                 favourites, _ = yield from self.favourites(swarm)
                 for table in self.shown(favourites):
                     swarm.show(table)
 
-    def attempt(self, swarm: Swarm, rng: Random, most_steps: int) -> ProcessGenerator:
-        """Set the box before a new light and let the robots push. Gives the steps that they took."""
-        floor = self.floor = Floor(self.settings, draw_light(rng), rng)
-        listen_s, readings, step = self.settings.listen_s, floor.readings(), 0
-        swarm.move(floor.places(), floor.headings_rad())
-        while step < most_steps and not floor.delivered:
-            behaviours = [STOP] * len(readings)
-            for phase, wait_s in ((REPORT, listen_s), (COMMAND, listen_s), (OBEY, STEP_S - 2 * listen_s)):
-                senses = {robot: (phase, *reading, int(step == 0)) for robot, reading in enumerate(readings)}
-                for robot, do in (yield swarm.turn(senses)).items():
-                    if type(do) is int and 0 <= do < len(BEHAVIOURS):
-                        behaviours[robot] = do
-                yield swarm.wait(wait_s)
-            floor.step(behaviours)
-            swarm.move(floor.places(), floor.headings_rad())
-            before, readings, step = readings, floor.readings(), step + 1
-            strides = [(old[1] - new[1]) / STRIDE_M for old, new in zip(before, readings)]
-            swarm.reward(dict(enumerate(strides)))
-        return step
+    def attempt(self, rng: Random, most_steps: int) -> ProcessGenerator:
+        """Set everything out anew and let the robots push. Gives their steps, and the metres gained."""
+        yard, steps = self.yard, 0
+        yard.set_out(rng)
+        self.drive.start(rng)
+        start_m = yard.to_go_m
+        while steps == 0 or (steps < most_steps and not yard.delivered):
+            yield from self.drive.step(just_placed=steps == 0)
+            steps += 1
+        return steps, start_m - yard.to_go_m
 
     def findings(
         self, deliveries: list[int], favourites: dict[int, Favourites], unjudged: list[str]
     ) -> Findings:
         delivered = len(deliveries) / self.settings.test_poses
-        hands = {robot: tables.handedness(table) for robot, table in favourites.items()}
-        handed = all(hands.get(robot) == tables.SIDES[robot] for robot in range(self.settings.robots))
-        remarks = [
-            f"Robot {robot} is a {hand}-pusher." if hand else f"Robot {robot} favours neither side."
-            for robot, hand in hands.items()
-        ]
+        hands, remarks = {}, []
+        for robot, table in favourites.items():
+            taken = tables.sides_taken(self.settings, robot)
+            suited = [side for side in tables.sides_suited(table) if side in taken]
+            hands[robot] = suited == taken
+            remarks.append(self.handedness(robot, suited))
+        handed = all(map(hands.get, range(self.settings.robots)))
         return Findings(
             metrics={
                 "delivered": delivered,
@@ -124,11 +134,19 @@ class BoxPushing(World):
             remarks=remarks + unjudged,
         )
 
+    def handedness(self, robot: int, suited: list[str]) -> str:
+        if not suited:
+            return f"Robot {robot}'s table suits no side that it takes."
+        if len(suited) == 2 or self.settings.stock_knows_end:
+            return f"Robot {robot} is a left-pusher on the left, and a right-pusher on the right."
+        return f"Robot {robot} is a {suited[0]}-pusher."
+
     def shown(self, favourites: dict[int, Favourites]) -> list[Table]:
-        commands_partner = self.settings.control != "none"
-        return [tables.shown(robot, table, commands_partner) for robot, table in favourites.items()]
+        return [tables.shown(robot, table, self.settings) for robot, table in favourites.items()]
 
     def spaces(self) -> dict[str, Any]:
+        if self.settings.drive == "wheels":
+            raise BadInput("an environment's agents choose among behaviours, so leave out drive=wheels.")
         return {
             "senses": {
                 "phase": range(3),
@@ -136,7 +154,8 @@ class BoxPushing(World):
                 "distance_m": (0, 5),
                 "touching": range(1, 2),
                 "just_placed": range(1, 2),
-            },
+            }
+            | ({"end": range(-1, 2)} if self.settings.knows_end else {}),
             "does": range(len(BEHAVIOURS)),
             # Enough to name a light sensor in a report, and a behaviour in a command.
             "says": range(len(BEHAVIOURS)),
@@ -146,12 +165,18 @@ class BoxPushing(World):
 
     def misread(self, senses: Any, rng: Random) -> Any:
         """A glare from anywhere in front is taken for the light."""
+        if self.settings.drive == "wheels":
+            return (
+                senses | {"light": rng.sample(senses["light"], len(senses["light"]))}
+                if "light" in senses
+                else senses
+            )
         return (senses[0], rng.uniform(-90, 90), *senses[2:])
 
     def draw(self) -> list[Shape]:
-        floor, length_m, depth_m = self.floor, self.settings.box_length_m, self.settings.box_depth_m
+        x_m, y_m, angle_rad = self.yard.box.tolist()
+        settings, (light_x_m, light_y_m, _) = self.settings, self.yard.light.tolist()
         return [
-            Rectangle(0, 1.6, 7.6, 5.2, tint="floor"),
-            Circle(*floor.light, DELIVERED_WITHIN_M, "yellow", "test" if self.judging else "training"),
-            Rectangle(floor.x_m, floor.y_m, length_m, depth_m, floor.angle_rad, "orange"),
+            Circle(light_x_m, light_y_m, settings.goal_m, "yellow", "test" if self.judging else "training"),
+            Rectangle(x_m, y_m, settings.box_length_m, settings.box_depth_m, angle_rad, "orange"),
         ]

@@ -42,6 +42,8 @@ def find_contacts(solids: Solids, pairs: Pairs, copy: int, margin_m: float, cont
     for index in range(pairs.counts[copy]):
         one, other = int(pairs.ends[copy, index, 0]), int(pairs.ends[copy, index, 1])
         if other < robots:
+            if not solids.robots_collide:
+                continue
             x_m, y_m = poses[other, 0], poses[other, 1]
             if not is_within(poses[one, 0] - x_m, poses[one, 1] - y_m, 2 * radius_m + 1.001 * margin_m):
                 continue  # most pairs, and quicker than `_add` would find

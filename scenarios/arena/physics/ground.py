@@ -15,6 +15,14 @@ def find_patches(places: Array, patches: Array, found: Array) -> None:
             found[copy * count + index] = patch if patch == NOTHING else copy * patches.shape[1] + patch
 
 
+def read_shades(places: Array, patches: Array, shades: Array) -> None:
+    copies, count, _ = places.shape
+    for copy in range(copies):
+        for index in range(count):
+            patch = _patch_at(patches[copy], places[copy, index, 0], places[copy, index, 1])
+            shades[copy * count + index] = 0.0 if patch == NOTHING else patches[copy, patch, SHADE]
+
+
 def _patch_at(patches: Array, x_m: float, y_m: float) -> int:
     for patch in range(len(patches) - 1, -1, -1):
         across_m, up_m = abs(x_m - patches[patch, X]), abs(y_m - patches[patch, Y])
@@ -25,7 +33,7 @@ def _patch_at(patches: Array, x_m: float, y_m: float) -> int:
     return NOTHING
 
 
-def _is_home(patches: Array, x_m: float, y_m: float) -> bool:
+def is_home(patches: Array, x_m: float, y_m: float) -> bool:
     patch = _patch_at(patches, x_m, y_m)
     return patch != NOTHING and patches[patch, IS_HOME] != 0
 
@@ -51,7 +59,7 @@ def carry_pucks(
                 lowest = len(places)  # of those under it, whatever their order in the grid
                 for puck in grid.found[: points_near(grid, radius_m, x_m, y_m)]:
                     is_loose = carriers[first_puck + puck] == NOBODY
-                    if is_loose and not _is_home(patches[copy], places[puck, 0], places[puck, 1]):
+                    if is_loose and not is_home(patches[copy], places[puck, 0], places[puck, 1]):
                         lowest = min(lowest, puck)
                 if lowest < len(places):
                     carrying[row], carriers[first_puck + lowest] = first_puck + lowest, row
@@ -60,5 +68,5 @@ def carry_pucks(
             held = carrying[row]
             if held != NOTHING:
                 places[held - first_puck, 0], places[held - first_puck, 1] = x_m, y_m
-                if not gripping[row] or _is_home(patches[copy], x_m, y_m):
+                if not gripping[row] or is_home(patches[copy], x_m, y_m):
                     carrying[row], carriers[held] = NOTHING, NOBODY

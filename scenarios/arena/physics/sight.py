@@ -1,8 +1,20 @@
-"""What robots see: distances along rays, and light."""
+"""What robots see: distances along rays, light, and pucks."""
 
-from math import cos, inf, sin, sqrt
+from math import atan2, cos, inf, sin, sqrt
 
-from hubbub.scenarios.arena.physics.nearby import Array, Oblong, away_from, is_within, wall_at
+from hubbub.scenarios.arena.physics.ground import NOBODY, is_home
+from hubbub.scenarios.arena.physics.nearby import (
+    Array,
+    Grid,
+    Oblong,
+    Walls,
+    away_from,
+    is_within,
+    points_near,
+    sort_into,
+    wall_at,
+    walls_near,
+)
 from hubbub.scenarios.arena.physics.pairs import Pairs
 from hubbub.scenarios.arena.physics.solids import Solids, aim, box_at
 
@@ -108,3 +120,48 @@ def gather_light(
                     for sensor in range(len(aheads)):
                         facing_m = aheads[sensor] * ahead_m + lefts[sensor] * left_m
                         read[row, sensor] += strength * max(facing_m, 0.0)
+
+
+def spot_pucks(
+    poses: Array,
+    pucks: Array,
+    carriers: Array,
+    grid: Grid,
+    patches: Array,
+    walls: Walls,
+    reach_m: float,
+    seen: Array,
+) -> None:
+    """The distance and bearing of the nearest puck that could be picked up, or else `reach_m` and 0."""
+    copies, robots, _ = poses.shape
+    for copy in range(copies):
+        places = pucks[copy]
+        sort_into(grid, places, reach_m)
+        for robot in range(robots):
+            row, pose = copy * robots + robot, poses[copy, robot]
+            seen[row, 0], seen[row, 1] = reach_m, 0.0
+            for puck in grid.found[: points_near(grid, reach_m, pose[0], pose[1])]:
+                x_m, y_m = places[puck, 0], places[puck, 1]
+                distance_m = sqrt((x_m - pose[0]) ** 2 + (y_m - pose[1]) ** 2)
+                if distance_m >= seen[row, 0] or carriers[copy * len(places) + puck] != NOBODY:
+                    continue
+                if not (
+                    is_home(patches[copy], x_m, y_m) or _is_behind_a_wall(walls, pose, x_m, y_m, reach_m)
+                ):
+                    ahead_m, left_m = _as_seen((pose[0], pose[1], cos(pose[2]), sin(pose[2])), x_m, y_m)
+                    seen[row, 0], seen[row, 1] = distance_m, atan2(left_m, ahead_m)
+
+
+def _is_behind_a_wall(walls: Walls, pose: Array, x_m: float, y_m: float, reach_m: float) -> bool:
+    for wall in walls.found[: walls_near(walls, reach_m, pose[0], pose[1])]:
+        line = wall_at(walls.lines, wall)
+        frame = line[0], line[1], line[2], line[3]
+        (along_m, aside_m), (far_along_m, far_aside_m) = (
+            _as_seen(frame, pose[0], pose[1]),
+            _as_seen(frame, x_m, y_m),
+        )
+        if aside_m * far_aside_m < 0:
+            crossing_m = along_m + (far_along_m - along_m) * aside_m / (aside_m - far_aside_m)
+            if abs(crossing_m) <= line[4] + _JOINT_M:
+                return True
+    return False

@@ -26,6 +26,7 @@ class Solids(NamedTuple):
     robots: Array
     boxes: Array
     radius_m: float
+    robots_collide: bool  # with each other
     box_kinds: Array  # a BOX for each
     box_reach_m: float  # of the largest
     lines: Array  # of the walls

@@ -1,0 +1,58 @@
+"""What the settings of the shipped tasks in the arena have in common."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from hubbub.base.bad_input import BadInput
+from hubbub.base.section import setting
+from hubbub.broker.settings import Settings
+from hubbub.scenarios.arena.settings import ArenaSettings, BodySettings
+from hubbub.scenarios.arena.things import Obstacle
+from hubbub.scenarios.stock_robots import stock_ids
+
+
+class TaskSettings(Settings):
+    """A task puts out its own things, so it has only those of the arena's settings that it can honour."""
+
+    drive: Literal["behaviours", "wheels"] = setting(
+        "behaviours", "Robots choose among basis behaviours, or get raw senses and drive as in `arena`"
+    )
+    tick_s: float = setting(0.25, "Time between two settings of the wheels", least=0.01, most=1)
+    arena_m: float = setting(10.0, "Side of the walled square", least=1, most=1e4)
+    obstacles: list[Obstacle] = setting([], "Each has x_m, y_m, length_m, depth_m, angle_rad, friction_n")
+    body: BodySettings = setting(BodySettings(), "The robots' bodies")
+
+    def arena(self, **things: Any) -> ArenaSettings:
+        """With this floor and these robots. `things` are any other of its settings."""
+        shared = ("robots", "walls", "map", "timeline", "tick_s", "arena_m", "body")
+        return ArenaSettings(**{name: getattr(self, name) for name in shared} | things)
+
+    def gathered[S: Struct](self, kind: type[S], own: Mapping[str, Any]) -> S:
+        """With each field from `own`, or else from the setting of its name, here or under `body`."""
+        names = [name for name in kind.__struct_fields__ if name not in own]
+        return kind(
+            **own, **{name: getattr(self if hasattr(self, name) else self.body, name) for name in names}
+        )
+
+    def check_behaviours_have(self, sensors: Sequence[str], needs: Mapping[str, bool]) -> None:
+        if self.drive == "wheels" and not stock_ids(self):
+            return
+        body = self.body
+        common = {
+            f"body.sensors to include {', '.join(sensors)}": set(sensors) <= set(body.sensors),
+            "body.top_speed_mps and body.top_turn_radps above 0": body.top_speed_mps * body.top_turn_radps
+            > 0,
+        }
+        for need, is_met in {**common, **needs}.items():
+            if not is_met:
+                raise BadInput(
+                    f"the basis behaviours need {need}. Your own robots need not, with drive=wheels."
+                )
+
+    def body_for_replay(self) -> dict[str, Any]:
+        return {
+            "robot_radius_m": self.body.radius_m,
+            "rays": self.body.fans if self.drive == "wheels" else {},
+        }

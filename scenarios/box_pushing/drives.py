@@ -1,0 +1,94 @@
+"""The two ways in which a step passes: robots choose among behaviours, or drive their own wheels."""
+
+from functools import partial
+from random import Random
+
+import numpy as np
+from simpy.events import ProcessGenerator
+
+from hubbub.agents.behaviours.pushing import STAND
+from hubbub.agents.box_pushing.body import Body
+from hubbub.agents.box_pushing.terms import BEHAVIOURS, COMMAND, OBEY, REPORT, STEP_S, STOP
+from hubbub.broker.swarm import Swarm
+from hubbub.scenarios.box_pushing.yard import Yard
+
+
+class ByBehaviours:
+    """Runs each robot's `Body` for it, on its own readings alone."""
+
+    def __init__(self, yard: Yard, swarm: Swarm) -> None:
+        self.arena, self.swarm, self.settings = yard.arena, swarm, yard.settings
+        settings = self.settings
+        self._builds = list(map(settings.build, swarm.robots))
+        self._know_end = [
+            settings.knows_end if settings.own_class(robot) else settings.stock_knows_end
+            for robot in swarm.robots
+        ]
+        self._ticks = int((STEP_S - 2 * settings.listen_s) / settings.tick_s)
+        self._readings: dict[str, list[list[float]]] = {}  # of this tick, taken when first asked for
+        self._bodies: list[Body] = []
+
+    def start(self, rng: Random) -> None:
+        self._readings.clear()
+        self._bodies = [
+            Body(build, Random(rng.getrandbits(63)), partial(self._feel, robot))
+            for robot, build in enumerate(self._builds)
+        ]
+
+    def step(self, just_placed: bool) -> ProcessGenerator:
+        swarm, listen_s, sensed, strides = self.swarm, self.settings.listen_s, [], {}
+        for robot, body in enumerate(self._bodies):
+            sight, strides[robot] = body.look()
+            sensed.append(
+                (*sight, int(just_placed), body.behaviours.end)[: 5 if self._know_end[robot] else 4]
+            )
+        swarm.reward(strides)
+        self.arena.show()
+        chosen = [STOP] * len(sensed)
+        for phase, wait_s in ((REPORT, listen_s), (COMMAND, listen_s), (OBEY, STEP_S - 2 * listen_s)):
+            for robot, do in (
+                yield swarm.turn({robot: (phase, *each) for robot, each in enumerate(sensed)})
+            ).items():
+                if type(do) is int and 0 <= do < len(BEHAVIOURS):
+                    chosen[robot] = do
+            yield swarm.wait(wait_s)
+        self._behave(chosen)
+
+    def _behave(self, chosen: list[int]) -> None:
+        motions = []
+        for robot, (body, behaviour) in enumerate(zip(self._bodies, chosen)):
+            body.behaviours.begin(behaviour)
+            motions.append(iter(()) if robot in self.swarm.crashed else body.behaviours.motion)
+        for _ in range(self._ticks):
+            if not any(wheels := [next(motion, None) for motion in motions]):
+                break
+            self.arena.drive([each or STAND for each in wheels])
+            self.arena.step()
+            self._readings.clear()
+
+    def _feel(self, robot: int, key: str) -> list[float]:
+        if key not in self._readings:
+            self._readings[key] = self.arena.sense(key)[key].tolist()
+        return self._readings[key][robot]
+
+
+class ByWheels:
+    """Gives a turn in every tick, and pays every robot the strides that the box gained in it."""
+
+    def __init__(self, yard: Yard, swarm: Swarm) -> None:
+        self.yard, self.swarm = yard, swarm
+
+    def start(self, rng: Random) -> None:
+        pass
+
+    def step(self, just_placed: bool) -> ProcessGenerator:
+        yard, swarm, settings = self.yard, self.swarm, self.yard.settings
+        ticks = int(STEP_S / settings.tick_s)
+        for tick in range(ticks):
+            before_m = yard.to_go_m
+            yield from yard.arena.turn(just_placed=np.full(settings.robots, just_placed and tick == 0))
+            yard.arena.step()
+            swarm.reward(np.full(settings.robots, (before_m - yard.to_go_m) / settings.stride_m))
+            if yard.delivered:
+                break
+        yield swarm.wait(-swarm.now_ns % round(STEP_S * 1e9) / 1e9)  # so that steps keep to the clock
