@@ -1,12 +1,15 @@
 """The policies by which a box pusher chooses a command in each state."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from math import sqrt
+from math import hypot, sqrt
 from random import Random
 
 from hubbub.agents.box_pushing.tables import Favourites, Memory
-from hubbub.agents.box_pushing.terms import BEHAVIOURS, LEFT, MIRRORED, RIGHT, STATES, Pair, Rules, rightness
+from hubbub.agents.box_pushing.terms import BEHAVIOURS, LEFT, MIRRORED, PUSHES, RIGHT, STATES, Pair, Rules, rightness
 from hubbub.agents.learners import Learner
+
+_PARTS = len(BEHAVIOURS) + 2  # of a model: each behaviour, standing, and pushing
 
 
 class Policy:
@@ -90,66 +93,85 @@ class MeanTable(Policy):
         self.means, self.tries = dict(zip(STATES, memory["means"])), dict(zip(STATES, memory["tries"]))
 
 
-class RewardModel(Policy):
-    """Fits the whole table at once, by Bayesian linear regression on the steps of both robots.
+class RewardModel(MeanTable):
+    """Fits the whole table at once, by Bayesian linear regression on the steps of all robots.
 
-    Each robot's behaviour adds two terms to the reward: a constant, and one that grows as the light moves
-    to the right. All start at 0. While training it tries the command that may be worth the most.
+    Each behaviour of a command adds a constant to the reward, and a term whose sign follows the light's
+    side. All start at 0. The fit is only a first guess: a cell that has often been tried goes by its own
+    mean, so any table can be learned. While training it tries the command that may be worth the most.
     """
+
+    fit_tries = 20  # the fit counts as so many tries of each cell
 
     def __init__(self, rules: Rules, rng: Random) -> None:
         super().__init__(rules, rng)
-        cells = range(2 * 2 * len(BEHAVIOURS))
+        cells = range(2 * 2 * _PARTS)
         self.weights = [0.0 for _ in cells]
         self.covariance = [[rules.prior_variance if i == j else 0.0 for j in cells] for i in cells]
         self.terms = {state: [self._terms(state, command) for command in self.commands] for state in STATES}
 
     def _terms(self, state: Pair, command: Pair) -> list[tuple[int, float]]:
-        """The weights that make up a cell's value, each with its factor."""
-        (mine, yours), assume = command, self.rules.assume
-        lean = min(max(rightness(state) / 2, -1), 1)
-        if "mirror" in assume:  # my partner is my mirror image, whichever side I am on
+        """The weights that make up a cell's fit, each with its factor."""
+        (mine, yours), assume, likeness = command, self.rules.assume, self.rules.likeness
+        lean = min(max(rightness(state), -1), 1)
+        if "mirror" in assume:  # my partner is my mirror image
             yours = MIRRORED[yours]
         if "slant" in assume:  # a slanted push is worth the same either way
             mine, yours = (LEFT if behaviour == RIGHT else behaviour for behaviour in (mine, yours))
-        if "mirror" not in assume:
-            yours += len(BEHAVIOURS)
+        terms: defaultdict[int, float] = defaultdict(float)
+        for behaviour, first, side in (mine, 0, lean), (yours, 0 if "mirror" in assume else _PARTS, -lean):
+            kind = len(BEHAVIOURS) + (behaviour in PUSHES)
+            for part, factor in (behaviour, sqrt(1 - likeness)), (kind, sqrt(likeness)):
+                terms[2 * (first + part)] += factor
+                terms[2 * (first + part) + 1] += factor * side
         # Sorted, so that cells which must tie do so in spite of rounding.
-        return sorted([(2 * mine, 1.0), (2 * mine + 1, lean), (2 * yours, 1.0), (2 * yours + 1, -lean)])
+        return sorted(term for term in terms.items() if term[1])
 
-    def _value(self, terms: list[tuple[int, float]]) -> float:
+    def _fit(self, terms: list[tuple[int, float]]) -> float:
         return sum([self.weights[index] * factor for index, factor in terms])
 
     def _doubt(self, terms: list[tuple[int, float]]) -> float:
         return sqrt(sum([self.covariance[i][j] * a * b for i, a in terms for j, b in terms]))
 
+    def _values(self, state: Pair) -> list[float]:
+        cells = zip(map(self._fit, self.terms[state]), self.means[state], self.tries[state])
+        return [fit + (mean - fit) * tries / (tries + self.fit_tries) for fit, mean, tries in cells]
+
     def favourites(self, state: Pair) -> Sequence[Pair]:
-        return self._highest(list(map(self._value, self.terms[state])))
+        return self._highest(self._values(state))
 
     def explore(self, state: Pair) -> Pair:
-        hopes = [self._value(terms) + self.rules.optimism * self._doubt(terms) for terms in self.terms[state]]
+        # A cell's own mean can only be doubted less by trying that very cell.
+        doubts = [
+            hypot(self._doubt(terms), 1 / sqrt(tries + self.fit_tries))
+            for terms, tries in zip(self.terms[state], self.tries[state])
+        ]
+        hopes = [value + self.rules.optimism * doubt for value, doubt in zip(self._values(state), doubts)]
         return self.rng.choice(self._highest(hopes))
 
     def learn(self, state: Pair, command: Pair, reward: float, chosen: bool) -> None:
+        super().learn(state, command, reward, chosen=True)
         terms = self.terms[state][self.commands.index(command)]
         pulls = [sum([row[index] * factor for index, factor in terms]) for row in self.covariance]
         variance = self._doubt(terms) ** 2 + 1
-        surprise = (reward - self._value(terms)) / variance
+        surprise = (reward - self._fit(terms)) / variance
         self.weights = [weight + pull * surprise for weight, pull in zip(self.weights, pulls)]
         self.covariance = [
             [cell - pull * other / variance for cell, other in zip(row, pulls)] if pull else row
             for row, pull in zip(self.covariance, pulls)
         ]
 
+    @property
+    def _weights_name(self) -> str:
+        """Under other assumptions, the same weights would mean something else."""
+        return f"weights assuming {sorted(self.rules.assume)} and likeness {self.rules.likeness:g}"
+
     def memory(self) -> Memory:
-        # Under other assumptions, the same weights would mean something else.
-        return {
-            f"weights assuming {sorted(self.rules.assume)}": [self.weights],
-            "covariance": self.covariance,
-        }
+        return super().memory() | {self._weights_name: [self.weights], "covariance": self.covariance}
 
     def resume(self, favourites: Favourites, memory: Memory) -> None:
-        (self.weights,), self.covariance = (memory[name] for name in self.memory())
+        super().resume(favourites, memory)
+        (self.weights,), self.covariance = memory[self._weights_name], memory["covariance"]
 
 
 class Borrowed(Policy):

@@ -34,10 +34,21 @@ def _size_of_mean(bearings_deg: list[float]) -> float:
     )
 
 
-def halves(reports: Reports) -> tuple[list[int], list[int]]:
-    """The robots on the left and those on the right, outermost first.
+class Place(NamedTuple):
+    """A robot's place in its team's line."""
 
-    The further left a robot stands, the further right it sees a light that is ahead of the box.
-    """
+    is_on_the_right: bool
+    my_half: list[int]  # outermost first, as is the other
+    your_half: list[int]
+    is_central: bool  # in the middle third
+
+
+def place_of(me: int, reports: Reports) -> Place:
+    """The further left a robot stands, the further right it sees a light that is ahead of the box."""
     order = sorted(reports, key=lambda robot: (reports[robot].bearing_deg, robot))
-    return order[: len(order) // 2], order[len(order) // 2 :][::-1]
+    least_deg, most_deg = reports[order[0]].bearing_deg, reports[order[-1]].bearing_deg
+    middle_deg = (least_deg + most_deg) / 2
+    on_the_left = max(1, sum([reports[robot].bearing_deg < middle_deg for robot in order]))
+    left, right = order[:on_the_left], order[on_the_left:][::-1]
+    is_central = abs(reports[me].bearing_deg - middle_deg) < (most_deg - least_deg) / 6
+    return Place(False, left, right, is_central) if me in left else Place(True, right, left, is_central)

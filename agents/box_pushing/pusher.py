@@ -6,11 +6,12 @@ from typing import Any
 import msgspec
 
 from hubbub.agents.box_pushing.policies import LEARNERS, Borrowed, Fixed, Policy
-from hubbub.agents.box_pushing.pooling import Report, earned, halves
+from hubbub.agents.box_pushing.pooling import Place, Report, earned, place_of
 from hubbub.agents.box_pushing.tables import read_tables, write_tables
 from hubbub.agents.box_pushing.terms import (
     COMMAND,
     COMMANDS,
+    PUSHES,
     REPORT,
     STATES,
     STEP_S,
@@ -50,7 +51,7 @@ class Pusher(Robot):
         self.reports: dict[int, Report] = {}  # of this step, by robot
         self.before: dict[int, Report] = {}
         self.waited_steps = 0  # for robots that are not in place
-        self.my_half: Sequence[int] = ()
+        self.place: Place | None = None
         # A robot that knows its end keeps one table, for the left. At the right it sees and acts in a mirror.
         self.is_mirrored = False
         self.state: Pair | None = None  # as its table has it, as is the command under way
@@ -112,7 +113,10 @@ class Pusher(Robot):
         if are_all_in_place:
             self._learn()
         self.waited_steps = 0 if are_all_in_place else self.waited_steps + 1
-        self.state = None if 0 < self.waited_steps <= _PATIENCE_STEPS else self._pooled_state()
+        is_waiting = 0 < self.waited_steps <= _PATIENCE_STEPS
+        self.place = place = None if is_waiting or self.id not in self.reports else place_of(self.id, self.reports)
+        self.is_mirrored = self.end < 0 if self.end else bool(self.brief["knows_end"] and place and place.is_on_the_right)
+        self.state = place and self._state(place)
         control = self.rules.control
         commanding = control != "none" and self.id == (
             step % max(2, self.rules.robots) if control == "turns" else 0
@@ -120,29 +124,26 @@ class Pusher(Robot):
         self.command, self.chosen = self._choose() if commanding else None, True
         return Act(say=[(COMMAND, step % _STAMPS, *self._turned(self.command))]) if self.command else Act()
 
-    def _pooled_state(self) -> Pair | None:
-        """Also works out which half of the team this robot is in."""
-        reports, me = self.reports, self.id
-        self.my_half, self.is_mirrored = (), self.end < 0
-        if me not in reports:
-            return None
-        left, right = halves(reports)
-        self.my_half, your_half = (left, right) if me in left else (right, left)
-        if self.brief["knows_end"] and not self.end:
-            self.is_mirrored = me in right
+    def _state(self, place: Place) -> Pair:
         # With one reading, the best guess is that the other is the same.
-        pooled = (self.my_half[0], your_half[0]) if your_half and self.rules.sensing == "shared" else (me, me)
-        mine, yours = (self.rules.sector(reports[robot].bearing_deg) for robot in pooled)
+        is_pooled = place.your_half and self.rules.sensing == "shared"
+        robots = (place.my_half[0], place.your_half[0]) if is_pooled else (self.id, self.id)
+        mine, yours = (self.rules.sector(self.reports[robot].bearing_deg) for robot in robots)
         return mirrored_state((mine, yours)) if self.is_mirrored else (mine, yours)
 
     def _obey(self, heard: list[Any]) -> Act:
+        place = self.place
         if self.command is None and self.rules.control != "none":
             for sender, command in heard:
                 if type(command[0]) is type(command[1]) is int and command in COMMANDS:
-                    self.command = self._turned(command if sender in self.my_half else command[::-1])
+                    self.command = self._turned(command if place and sender in place.my_half else command[::-1])
                     self.chosen = False
-        self.command = self.command or self._choose()
-        return Act(do=self._turned(self.command)[0] if self.command else STOP)
+        if not (command := self.command or self._choose()):
+            return Act(do=STOP)
+        self.command = command
+        # One half pushes alone to turn the box, which a push near its middle would only hinder.
+        is_in_the_way = place and place.is_central and command[1] not in PUSHES and self.rules.control != "none"
+        return Act(do=STOP if is_in_the_way else self._turned(command)[0])
 
     def _turned(self, command: Pair) -> Pair:
         """From the world's left and right to its table's, or back."""

@@ -14,6 +14,7 @@ REPORT, COMMAND, OBEY = range(3)  # the turns of a step
 
 BEHAVIOURS = ("find-box", "forward", "left", "right", "stop")
 FIND_BOX, FORWARD, LEFT, RIGHT, STOP = range(len(BEHAVIOURS))
+PUSHES = (FORWARD, LEFT, RIGHT)
 SECTORS = ("far left", "left", "ahead", "right", "far right")
 AHEAD = 2
 
@@ -50,6 +51,7 @@ class Rules(Struct, frozen=True):
     explore: float
     untried: float
     assume: list[Symmetry]
+    likeness: float
     optimism: float
     prior_variance: float
 

@@ -19,7 +19,6 @@ from hubbub.scenarios.arena.task import TaskSettings
 from hubbub.scenarios.stock_robots import briefed, check_loaded, refuse_overrides, stock_ids
 
 _STEPS_A_ROBOT = 1000
-_TEAMS_STRENGTH = 1.5
 _LEAST_RAY = 1.3  # in radii, to meet the box at 60°
 _BODY = BodySettings(
     radius_m=0.15,
@@ -59,8 +58,11 @@ class BoxSettings(TaskSettings):
     assume: list[Symmetry] = setting(
         ["mirror"], "Symmetries that the model learner takes for granted", needs=_learning_with("model")
     )
+    likeness: float = share(
+        0.8, "How alike it expects the three pushes to be, and the two ways to stand", needs=_learning_with("model")
+    )
     optimism: float = setting(
-        2.0,
+        1.0,
         "Standard deviations that it adds to a command's worth",
         least=0,
         most=100,
@@ -100,15 +102,10 @@ class BoxSettings(TaskSettings):
     )
 
     box_length_m: float = setting(
-        None, "The side that is pushed; unset, 2.3 m, or longer for over four robots", least=0.6, most=10
+        None, "The side that is pushed; unset, 2.3 m, or longer for over six robots", least=0.6, most=10
     )
     box_depth_m: float = setting(0.2, "The other side", least=0.01, most=10)
-    strength: float = setting(
-        None,
-        "A robot's force, as a share of what slides the box; unset, 1.5 / robots, at most 0.75",
-        least=0,
-        most=100,
-    )
+    strength: float = setting(0.75, "A robot's force, as a share of what slides the box", least=0, most=100)
     arena_m: float = setting(
         None, "Side of the walled square; unset, room for any attempt", least=1, most=1e4
     )
@@ -149,9 +146,7 @@ class BoxSettings(TaskSettings):
             raise BadInput("load gives tables in place of the script, so leave out policy.")
         if self.steps is None:
             self.steps = 0 if self.load or self.policy == "scripted" else _STEPS_A_ROBOT * self.robots
-        if self.strength is None:
-            self.strength = _TEAMS_STRENGTH / max(2, self.robots)
-        self.box_length_m = self.box_length_m or round(max(2.3, 0.5 * self.robots + 0.3), 1)
+        self.box_length_m = self.box_length_m or round(max(2.3, 0.3 * self.robots + 0.4), 1)
         self.arena_m = self.arena_m or float(
             math.ceil(3 * self.light_m + self.box_length_m + self.box_depth_m)
         )
@@ -221,6 +216,6 @@ class BoxSettings(TaskSettings):
         kind = LEARNERS.get(self.learner)
         if self.steps and kind and not kind(Rules(**briefed(self, Rules)), Random(0)).can_resume(memory):
             raise ValueError(
-                f"learner={self.learner} cannot go on from them. Set `learner` and `assume` as they were "
+                f"learner={self.learner} cannot go on from them. Set `learner`, `assume` and `likeness` as they were "
                 "or, to judge them as they are, leave out steps"
             )

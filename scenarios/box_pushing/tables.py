@@ -6,10 +6,8 @@ from statistics import fmean
 from hubbub.agents.box_pushing.tables import Favourites
 from hubbub.agents.box_pushing.terms import (
     BEHAVIOURS,
-    FIND_BOX,
     FORWARD,
-    LEFT,
-    RIGHT,
+    PUSHES,
     SECTORS,
     STATES,
     STOP,
@@ -21,8 +19,8 @@ from hubbub.scenarios.box_pushing.settings import BoxSettings
 
 SIDES = {"left": 1, "right": -1}
 # For a robot that hears nothing, by its own sector: at the left end, and at an end that it does not know.
-_DEAF_AT_THE_LEFT = (STOP, STOP, FORWARD, FORWARD, FORWARD)
-_DEAF = (STOP, LEFT, FORWARD, RIGHT, STOP)
+_DEAF_AT_THE_LEFT = (STOP, STOP, STOP, FORWARD, FORWARD)
+_DEAF = (STOP, FORWARD, STOP, FORWARD, STOP)
 
 
 def scripted(settings: BoxSettings) -> Favourites:
@@ -48,12 +46,9 @@ def sides_taken(settings: BoxSettings, robot: int) -> list[str]:
 def sides_suited(favourites: Favourites) -> list[str]:
     """A table suits the left if, in the states met there, it outpushes its partner for a light to the right."""
 
-    def pushes(behaviour: int) -> bool:
-        return behaviour not in (FIND_BOX, STOP)
-
     def lead(side: int) -> float:
         return sum(
-            side * rightness(state) * fmean([pushes(mine) - pushes(yours) for mine, yours in commands])
+            side * rightness(state) * fmean([(mine in PUSHES) - (yours in PUSHES) for mine, yours in commands])
             for state, commands in zip(STATES, favourites)
             if side * (state[0] - state[1]) >= 0
         )
