@@ -2,6 +2,7 @@
 
 # Every robot process imports this file, so each name loads on first use.
 lazy from .agents import Act, Acts, ArrayRobot, Heard, Message, Robot, Turn, Turns
+lazy from .agents.foraging.rewards import RewardRule
 lazy from .agents.learners import Learner
 lazy from .base.bad_input import BadInput
 lazy from .base.section import setting
@@ -54,6 +55,7 @@ __all__ = [
     "RadioSettings",
     "Rectangle",
     "Result",
+    "RewardRule",
     "Robot",
     "RunFailed",
     "Settings",

@@ -6,7 +6,17 @@ from math import hypot, sqrt
 from random import Random
 
 from hubbub.agents.box_pushing.tables import Favourites, Memory
-from hubbub.agents.box_pushing.terms import BEHAVIOURS, LEFT, MIRRORED, PUSHES, RIGHT, STATES, Pair, Rules, rightness
+from hubbub.agents.box_pushing.terms import (
+    BEHAVIOURS,
+    LEFT,
+    MIRRORED,
+    PUSHES,
+    RIGHT,
+    STATES,
+    Pair,
+    Rules,
+    rightness,
+)
 from hubbub.agents.learners import Learner
 
 _PARTS = len(BEHAVIOURS) + 2  # of a model: each behaviour, standing, and pushing

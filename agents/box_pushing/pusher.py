@@ -114,8 +114,12 @@ class Pusher(Robot):
             self._learn()
         self.waited_steps = 0 if are_all_in_place else self.waited_steps + 1
         is_waiting = 0 < self.waited_steps <= _PATIENCE_STEPS
-        self.place = place = None if is_waiting or self.id not in self.reports else place_of(self.id, self.reports)
-        self.is_mirrored = self.end < 0 if self.end else bool(self.brief["knows_end"] and place and place.is_on_the_right)
+        self.place = place = (
+            None if is_waiting or self.id not in self.reports else place_of(self.id, self.reports)
+        )
+        self.is_mirrored = (
+            self.end < 0 if self.end else bool(self.brief["knows_end"] and place and place.is_on_the_right)
+        )
         self.state = place and self._state(place)
         control = self.rules.control
         commanding = control != "none" and self.id == (
@@ -136,13 +140,17 @@ class Pusher(Robot):
         if self.command is None and self.rules.control != "none":
             for sender, command in heard:
                 if type(command[0]) is type(command[1]) is int and command in COMMANDS:
-                    self.command = self._turned(command if place and sender in place.my_half else command[::-1])
+                    self.command = self._turned(
+                        command if place and sender in place.my_half else command[::-1]
+                    )
                     self.chosen = False
         if not (command := self.command or self._choose()):
             return Act(do=STOP)
         self.command = command
         # One half pushes alone to turn the box, which a push near its middle would only hinder.
-        is_in_the_way = place and place.is_central and command[1] not in PUSHES and self.rules.control != "none"
+        is_in_the_way = (
+            place and place.is_central and command[1] not in PUSHES and self.rules.control != "none"
+        )
         return Act(do=STOP if is_in_the_way else self._turned(command)[0])
 
     def _turned(self, command: Pair) -> Pair:

@@ -1,95 +1,132 @@
 """The paper's learner: a forager that broadcasts what it did and what that paid, and learns from others'."""
 
+from math import dist
 from typing import Any
 
-import msgspec
-
+from hubbub.agents.foraging.choosers import Borrowed, MeanReturns
 from hubbub.agents.foraging.forager import Forager
-from hubbub.agents.foraging.ledger import Ledger, best
-from hubbub.agents.foraging.terms import ALTERNATIVE, Behaviour, Cue, Report, Rules, Senses, Situation, read
-from hubbub.agents.robot import Act, Turn
+from hubbub.agents.foraging.ledger import Ledger
+from hubbub.agents.foraging.rewards import REWARD_RULES, Individual
+from hubbub.agents.foraging.tables import OPTIONS, read_tables
+from hubbub.agents.foraging.terms import MEETINGS, Behaviour, Cue, Report, Senses, Situation, Tip, read
 
-SEARCH_S = 40.0  # a pickup this soon after a tip counts for what the robot did about it
+_THERE_DM = 7  # a pickup this near to a tip's place bears it out
+_LARGEST_PAYOFFS = 4  # in pucks: a larger one was damaged on its way
 
 
 class LearningForager(Forager):
     def __init__(self) -> None:
         super().__init__()
-        self.rules = rules = msgspec.convert(self.brief, Rules)
-        shared, vicarious = (rules.reward in ("shared", only) for only in ("shared-only", "vicarious-only"))
-        self.ledger = Ledger(self.id, shared, vicarious)
+        rules, learner, reward = self.rules, self.brief["learner"], self.brief["reward"]
+        self.chooser = (
+            MeanReturns(rules, self.rng) if learner == "table" else Borrowed(rules, self.rng, learner)
+        )
+        self.reward_rule = REWARD_RULES.get(reward, reward)()
+        self.options, self.ledger = OPTIONS[rules.table], Ledger(rules)
         self.frozen = False
         self.unpaid: dict[int, Report] = {}  # choices, by the cue that will bring their payoff
-        self.search_ends_s = 0.0
-        self.last_heard: dict[int, int] = {}  # the behaviour of others, by situation
-        self.reports: list[Any] = []
+        self.search: tuple[Tip | None, int] = None, 0  # the tip that it last chose about, and when
+        self.last_heard: dict[int, int] = {}  # the option that others took, by state
+        self.is_imitation: dict[int, bool] = {}  # by the same cues: whether it did as it last heard
+        self.last_state = -1
 
-    def on_turn(self, turn: Turn) -> Act:
-        if self.frozen:
-            return super().on_turn(turn)
-        self.reports = []
-        for message in turn.heard:
-            if (report := read(message.body, Report)) and report.is_sound:
-                self.ledger.enter(message.sender, report)
-                self.last_heard[report.situation] = report.behaviour
-        senses = read(turn.senses, Senses)
-        if turn.time_s > self.search_ends_s or (senses and senses.cue == Cue.FOUND_NONE):
-            self.settle(Cue.PICKED_UP, 0.0)
-        if senses:
-            self.settle(senses.cue, turn.reward)
-        act = super().on_turn(turn)
-        return Act(act.do, [*act.say, *self.reports])
+    def hear(self, sender: int, body: Any, now_ds: int) -> None:
+        report = read(body, Report)
+        if not report:
+            super().hear(sender, body, now_ds)
+        elif not self.frozen and self._is_sound(report):
+            self.ledger.enter(sender, report, now_ds / 10)
+            self.last_heard[report.row] = self.options[report.row].index(report.behaviour)
 
-    def situation(self, senses: Senses, now_ds: int) -> Situation | None:
-        situation = super().situation(senses, now_ds)
-        # Having chosen to ignore a tip, it keeps to that, or a later tip would pay for the ignoring.
-        is_decided = situation == Situation.HEARS_OF_PUCKS and Cue.PICKED_UP in self.unpaid
-        return None if is_decided else situation
+    def _is_sound(self, report: Report) -> bool:
+        """Whether a robot could have said it. A damaged body may still have the right types."""
+        rules = self.rules
+        most = max(_LARGEST_PAYOFFS * rules.puck_payoff, 2 * rules.second_cost * rules.meeting_s)
+        return (
+            0 <= report.situation < len(Situation)
+            and (report.state is None) == (rules.table == "situations")
+            and 0 <= report.row < len(self.options)
+            and report.behaviour in self.options[report.row]
+            and abs(report.payoff) <= most
+        )
 
-    def choose(self, situation: Situation, about_ds: int, now_s: float) -> Behaviour:
-        if self.frozen:
-            return best(situation, self.ledger.row(situation))
-        behaviour = self.select(situation)
-        choice = Report(about_ds, int(situation), int(behaviour), 0.0)
-        if behaviour == self.last_heard.get(situation):
-            self.ledger.credit(choice, self.rules.imitation_payoff)
-        if situation == Situation.HEARS_OF_PUCKS:
-            self.unpaid[Cue.PICKED_UP], self.search_ends_s = choice, now_s + SEARCH_S
-        elif situation == Situation.FINDS_PUCKS:
-            self.unpaid[Cue.SENT] = choice
-            if behaviour == Behaviour.PROCEED:
-                self.settle(Cue.SENT, 0.0)
-        else:
-            self.unpaid[Cue.PARTED] = choice
-        return behaviour
+    def act(self, senses: Senses | None, payoff: float, now_ds: int) -> Any:
+        if not self.frozen:
+            self._collect(senses, payoff, now_ds)
+            for episode in self.ledger.closed(now_ds / 10):
+                for robot, worth in self.reward_rule.returns(self.id, episode).items():
+                    row, behaviour = episode[robot].row, episode[robot].behaviour
+                    self.chooser.learn(row, self.options[row].index(behaviour), worth)
+        return super().act(senses, payoff, now_ds)
 
-    def select(self, situation: Situation) -> Behaviour:
-        """Act at random, or follow the latest message, or do what has paid best."""
-        options = (Behaviour.PROCEED, ALTERNATIVE[situation])
-        untried = [each for each in options if self.ledger.tries(situation, each) < self.rules.first_tries]
-        lot = self.rng.random()
-        if untried or lot < self.rules.explore:
-            return self.rng.choice(untried or options)
-        if lot < self.rules.explore + self.rules.follow:
-            if situation == Situation.HEARS_OF_PUCKS:
-                return Behaviour.FOLLOW
-            if situation in self.last_heard:
-                return Behaviour(self.last_heard[situation])
-        return best(situation, self.ledger.row(situation))
+    def _collect(self, senses: Senses | None, payoff: float, now_ds: int) -> None:
+        """Pay the choices that this turn settles."""
+        (tip, chosen_ds), cue = self.search, senses and senses.cue
+        searching = self.unpaid.get(Cue.PICKED_UP)
+        if now_ds - chosen_ds > 10 * self.rules.search_s or cue == Cue.FOUND_NONE:
+            self._settle(Cue.PICKED_UP, 0.0, now_ds)
+        elif searching and searching.behaviour == Behaviour.SEND and cue == Cue.SENT:
+            self.unpaid[Cue.PICKED_UP] = searching._replace(payoff=payoff)
+        elif searching and tip and senses and cue == Cue.PICKED_UP:
+            if dist((senses.x_dm, senses.y_dm), (tip.x_dm, tip.y_dm)) > _THERE_DM:
+                # It came upon other pucks. That still pays its choice, but is no part of the tip's episode.
+                self.unpaid[Cue.PICKED_UP] = searching._replace(time_ds=now_ds - 1)
+        if cue is not None:
+            self._settle(cue, payoff, now_ds)
 
-    def settle(self, cue: int, payoff: float) -> None:
+    def _settle(self, cue: int, payoff: float, now_ds: int) -> None:
         if choice := self.unpaid.pop(cue, None):
-            report = choice._replace(payoff=round(payoff, 2))
-            self.ledger.enter(self.id, report)
-            if self.rules.reward != "individual":
-                self.reports.append(tuple(report))
+            report = choice._replace(payoff=round(choice.payoff + payoff, 2))
+            bonus = self.rules.imitation_payoff * self.is_imitation[cue]
+            self.ledger.enter(self.id, report._replace(payoff=report.payoff + bonus), now_ds / 10)
+            if type(self.reward_rule) is not Individual:
+                self.broadcast(tuple(report)[: 4 if report.state is None else 5], now_ds)
+
+    def occasion(self, senses: Senses, now_ds: int) -> tuple[Situation, int] | None:
+        occasion = super().occasion(senses, now_ds)
+        # Having chosen to ignore a tip, it keeps to that, or a later tip would pay for the ignoring.
+        if (
+            occasion
+            and occasion[0] == Situation.HEARS_OF_PUCKS
+            and Cue.PICKED_UP in self.unpaid
+            and not self.frozen
+        ):
+            return None
+        if self.rules.table == "full":  # which has a choice in every state
+            state = self._predicates(senses, is_meeting=False)
+            is_new, self.last_state = state != self.last_state, state
+            if not occasion and is_new and not senses.near_another:
+                return Situation.FINDS_PUCKS, now_ds
+        return occasion
+
+    def _predicates(self, senses: Senses, is_meeting: bool) -> int:
+        truths = (*senses._replace(near_another=is_meeting)[1:6], self.tip is not None)
+        return sum(bool(truth) << bit for bit, truth in enumerate(truths))
+
+    def choose(self, situation: Situation, about_ds: int, senses: Senses, now_ds: int) -> Behaviour:
+        state = self._predicates(senses, situation in MEETINGS) if self.rules.table == "full" else None
+        options = self.options[row := int(situation) if state is None else state]
+        if self.frozen:
+            return options[self.chooser.best(row)]
+        is_tip = situation == Situation.HEARS_OF_PUCKS
+        option = self.chooser.choose(
+            row, options.index(Behaviour.FOLLOW) if is_tip else self.last_heard.get(row)
+        )
+        cue = Cue.PICKED_UP if is_tip else Cue.PARTED if situation in MEETINGS else Cue.SENT
+        self.unpaid[cue] = Report(about_ds, int(situation), int(options[option]), 0.0, state)
+        self.is_imitation[cue] = option == self.last_heard.get(row)
+        if is_tip:
+            self.search = self.tip, now_ds
+        elif cue == Cue.SENT and options[option] != Behaviour.SEND:
+            self._settle(cue, 0.0, now_ds)
+        return options[option]
 
     def on_freeze(self) -> None:
         """Stop learning, exploring and reporting."""
-        self.frozen = True
+        self.frozen, self.repeats, self.last_state = True, [], -1
 
-    def on_tables(self) -> list[list[list[float]]]:
-        return [list(map(list, self.ledger.row(situation))) for situation in Situation]
+    def on_tables(self) -> Any:
+        return self.chooser.tables()
 
     def on_load(self, tables: Any) -> None:
-        self.ledger.start_from(tables)
+        self.chooser.load(read_tables(tables, self.rules.table))

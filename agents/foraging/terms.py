@@ -1,18 +1,18 @@
 """What a forager can sense, do and say. The world and the robots share these words."""
 
 from enum import IntEnum
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-_LARGEST_PAYOFF = 10.0
+HAIL_S = 1.0  # two robots that hail within this of each other have met
 
 
 class Cue(IntEnum):
     """Why a robot has a turn."""
 
     LISTEN = 0  # nothing happened, but there may be news on the radio
-    MET = 1  # it has come face to face with another
+    MET = 1  # its rays show a robot in its way
     PARTED = 2  # the meeting is over; the reward is for the time that it lost
     PICKED_UP = 3  # the reward is for the puck
     SENT = 4  # the reward is for the time that sending took
@@ -42,6 +42,13 @@ class Senses(NamedTuple):
     pucks_x_dm: int  # where it expects pucks, or -1
     pucks_y_dm: int
 
+    @property
+    def knows_pucks(self) -> bool:
+        return (self.pucks_x_dm, self.pucks_y_dm) != (-1, -1)
+
+
+PREDICATES = (*Senses._fields[1:6], "got_msg")
+
 
 class Situation(IntEnum):
     """The combinations of predicates in which there is something to choose."""
@@ -55,27 +62,33 @@ class Situation(IntEnum):
 # In each situation a robot either proceeds or does this.
 ALTERNATIVE = (Behaviour.STOP, Behaviour.STOP, Behaviour.SEND, Behaviour.FOLLOW)
 
-Reward = Literal["shared", "individual", "shared-only", "vicarious-only"]
+MEETINGS = (Situation.MEETS_EMPTY, Situation.MEETS_CARRYING)
 
-# A learner's table: for each situation, the tries and mean return of proceeding and of the alternative.
-Value = tuple[Annotated[int, msgspec.Meta(ge=0, le=10**12)], Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]]
-Row = Annotated[list[Value], msgspec.Meta(min_length=2, max_length=2)]
-Values = Annotated[list[Row], msgspec.Meta(min_length=len(Situation), max_length=len(Situation))]
+TableKind = Literal["situations", "full"]
 
 
 class Rules(msgspec.Struct, frozen=True):
-    """The settings that a learner is briefed with."""
+    """The settings that a forager is briefed with."""
 
-    reward: Reward
+    table: TableKind
     explore: float
     follow: float
     imitation_payoff: float
     first_tries: int
+    puck_payoff: float
+    second_cost: float
+    meeting_s: float
+    tip_life_s: float
+    search_s: float
+    listen_s: float
+    broadcasts: int
 
 
-def read_values(tables: Any) -> Values:
-    values: Values = msgspec.convert(tables, Values)
-    return values
+class Hail(NamedTuple):
+    """I saw a robot in my way at this time, in tenths of a second, from this place."""
+
+    time_ds: int
+    place_dm: tuple[int, int]
 
 
 class Tip(NamedTuple):
@@ -93,22 +106,26 @@ class Report(NamedTuple):
     situation: int
     behaviour: int
     payoff: float
+    state: int | None = None  # said only with the full table
 
     @property
-    def is_sound(self) -> bool:
-        """Whether a robot could have said it. A damaged body may still have the right types."""
-        return (
-            0 <= self.situation < len(Situation)
-            and self.behaviour in (Behaviour.PROCEED, ALTERNATIVE[self.situation])
-            and abs(self.payoff) <= _LARGEST_PAYOFF
-        )
+    def row(self) -> int:
+        return self.situation if self.state is None else self.state
 
 
 def read[T](value: Any, shape: type[T]) -> T | None:
     """A reading or a body as this shape, or None if it is lost, damaged or something else."""
-    if type(value) is not tuple or len(value) != len(shape.__annotations__):
+    if type(value) is not tuple or len(value) not in _LENGTHS[shape]:
         return None
     try:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError:
         return None
+
+
+_LENGTHS: dict[type, tuple[int, ...]] = {
+    Hail: (2,),
+    Tip: (3,),
+    Report: (4, 5),
+    Senses: (len(Senses._fields),),
+}

@@ -1,13 +1,13 @@
 """What the settings of the shipped tasks in the arena have in common."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, Literal
-
-from msgspec import Struct
 
 from hubbub.base.bad_input import BadInput
 from hubbub.base.section import setting
 from hubbub.broker.settings import Settings
+from hubbub.scenarios.arena.floor import Floor
 from hubbub.scenarios.arena.settings import ArenaSettings, BodySettings
 from hubbub.scenarios.arena.things import Obstacle
 from hubbub.scenarios.stock_robots import stock_ids
@@ -29,9 +29,13 @@ class TaskSettings(Settings):
         shared = ("robots", "walls", "map", "timeline", "tick_s", "arena_m", "body")
         return ArenaSettings(**{name: getattr(self, name) for name in shared} | things)
 
-    def gathered[S: Struct](self, kind: type[S], own: Mapping[str, Any]) -> S:
+    @cached_property
+    def floor(self) -> Floor:
+        return Floor(self.floor_plan, self.arena_m)
+
+    def gathered[T](self, kind: type[T], own: Mapping[str, Any]) -> T:
         """With each field from `own`, or else from the setting of its name, here or under `body`."""
-        names = [name for name in kind.__struct_fields__ if name not in own]
+        names = [name for name in kind.__annotations__ if name not in own]
         return kind(
             **own, **{name: getattr(self if hasattr(self, name) else self.body, name) for name in names}
         )

@@ -59,7 +59,9 @@ class BoxSettings(TaskSettings):
         ["mirror"], "Symmetries that the model learner takes for granted", needs=_learning_with("model")
     )
     likeness: float = share(
-        0.8, "How alike it expects the three pushes to be, and the two ways to stand", needs=_learning_with("model")
+        0.8,
+        "How alike it expects the three pushes to be, and the two ways to stand",
+        needs=_learning_with("model"),
     )
     optimism: float = setting(
         1.0,

@@ -48,7 +48,9 @@ def sides_suited(favourites: Favourites) -> list[str]:
 
     def lead(side: int) -> float:
         return sum(
-            side * rightness(state) * fmean([(mine in PUSHES) - (yours in PUSHES) for mine, yours in commands])
+            side
+            * rightness(state)
+            * fmean([(mine in PUSHES) - (yours in PUSHES) for mine, yours in commands])
             for state, commands in zip(STATES, favourites)
             if side * (state[0] - state[1]) >= 0
         )

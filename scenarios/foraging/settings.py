@@ -1,27 +1,45 @@
 """The settings of `foraging`."""
 
 import math
+from functools import partial
 from itertools import cycle
-from typing import Literal
+from typing import Any, Literal
 
-from hubbub.agents.foraging.terms import Reward, Rules, read_values
+from hubbub.agents.foraging.rewards import RewardRule
+from hubbub.agents.foraging.tables import read_tables
+from hubbub.agents.foraging.terms import Rules, TableKind
+from hubbub.agents.learners import Learner
 from hubbub.base.bad_input import BadInput
 from hubbub.base.section import Needs, setting, share
-from hubbub.broker.settings import Settings
 from hubbub.noise.radio.settings import RadioSettings
+from hubbub.scenarios.arena.settings import BodySettings
+from hubbub.scenarios.arena.task import TaskSettings
 from hubbub.scenarios.stock_robots import check_loaded, refuse_overrides
 
-RADIUS_M = 0.15
-BERTH_M = 0.5  # the side of the square of floor that a robot starts in
-ZONE_M = 5.0  # the side of the floor that has one home, one patch of pucks and, by default, four robots
+_BERTH_M = 0.5  # the side of the square of floor that a robot needs
 _PUCKS_A_ROBOT = 6
+_LEAST_RAYS = 16
+_BODY = BodySettings(
+    radius_m=0.15,
+    top_speed_mps=0.15,
+    top_turn_radps=0.7,
+    sensors=["rays", "bump", "floor", "puck", "nearest_puck", "pose"],
+    rays=48,
+    ray_m=0.7,
+    puck_m=0.35,
+)
 
 _LEARNING: Needs = {"policy=learn": lambda settings: settings.policy == "learn"}
+_TABLE: Needs = _LEARNING | {"learner=table": lambda settings: settings.learner == "table"}
 _REPORTS: Needs = {"shared or vicarious reward": lambda settings: settings.reward != "individual"}
 _PUCKS: Needs = {"pucks to collect": lambda settings: settings.pucks}
 
 
-class ForagingSettings(Settings):
+def _seconds(default: float, meaning: str, least: float = 0) -> Any:
+    return setting(default, meaning, least=least, most=600)
+
+
+class ForagingSettings(TaskSettings):
     robots: int = setting(4, "Number of robots", least=1, most=4096)
     radio: RadioSettings = setting(RadioSettings(range_m=3.5, airtime_s=0.02), "The radio")
     policy: Literal["learn", "greedy", "social", "yielding", "sharing"] = setting(
@@ -30,14 +48,24 @@ class ForagingSettings(Settings):
     minutes: int = setting(
         25, "Time to learn in, before the timed test", least=0, most=10_000, needs=_LEARNING
     )
-    reward: Reward = setting(
-        "shared",
-        "Whose payoffs a robot learns from; shared means both shared and vicarious reward",
+    table: TableKind = setting(
+        "situations", "Four situations of two behaviours, or the paper's 64 states of four", needs=_LEARNING
+    )
+    learner: Literal["table", "interval", "q"] | type[Learner] = setting(
+        "table",
+        "The paper's table, a learner of asrl's, or yours as file.py:Class",
+        plugin=Learner,
         needs=_LEARNING,
     )
-    explore: float = share(0.1, "Share of choices made at random", needs=_LEARNING)
+    reward: Literal["shared", "individual", "shared-only", "vicarious-only"] | type[RewardRule] = setting(
+        "shared",
+        "Whose payoffs a robot learns from, or your rule as file.py:Class; shared includes vicarious reward",
+        plugin=RewardRule,
+        needs=_LEARNING,
+    )
+    explore: float = share(0.1, "Share of choices made at random", needs=_TABLE)
     follow: float = share(
-        0.3, "Share of choices that follow the latest message: go there, or do as it did", needs=_LEARNING
+        0.3, "Share of choices that follow the latest message: go there, or do as it did", needs=_TABLE
     )
     imitation_payoff: float = setting(
         0.0,
@@ -47,8 +75,18 @@ class ForagingSettings(Settings):
         needs=_LEARNING | _REPORTS,
     )
     first_tries: int = setting(
-        4, "Tries of each behaviour before its value is trusted", least=0, most=1000, needs=_LEARNING
+        4, "Tries of each behaviour before its value is trusted", least=0, most=1000, needs=_TABLE
     )
+    puck_payoff: float = setting(3.0, "For a puck", above=0, most=1e3)
+    second_cost: float = setting(0.15, "For a second lost in a meeting or in sending", least=0, most=1e3)
+    broadcasts: int = setting(1, "Times that a tip or a report is said, listen_s apart", least=1, most=100)
+    tip_life_s: float = _seconds(40.0, "An older tip is ignored")
+    search_s: float = _seconds(40.0, "A pickup this soon after a tip pays for what was done about it")
+    placebo: Literal["meetings", "tips"] | None = setting(
+        None, "Control: meetings cost a random amount, or tips name a random place"
+    )
+    solid: bool = setting(True, "Control: if false, robots pass through each other")
+
     pucks: int = setting(
         None, f"Pucks to collect in the timed test; unset, {_PUCKS_A_ROBOT} a robot", least=0, most=10**6
     )
@@ -56,16 +94,29 @@ class ForagingSettings(Settings):
     arena_m: float = setting(
         None, "Side of the square; unset, 5 m for 4 robots, and as dense for more", least=3, most=160
     )
-    patch_pucks: int = setting(8, "Pucks in a patch, which moves when it is emptied", least=1, most=100)
-    meeting_s: float = setting(12.0, "The longest that a meeting, and so its cost, runs", least=1, most=600)
-    solid: bool = setting(True, "Control: if false, robots pass through each other")
+    home_m: float = setting(1.0, "Side of a home", least=0.5, most=1.5)
+    patch_pucks: int = setting(8, "Pucks in a patch; when it is emptied, another is laid", least=1, most=100)
+    patch_m: float = setting(0.25, "Radius of a patch", least=0.01, most=0.5)
+
+    body: BodySettings = setting(_BODY, "The robots' bodies")
+    pickup_s: float = _seconds(3.0, "Time that a robot stands to pick up a puck")
+    drop_s: float = _seconds(2.0, "And to drop it")
+    send_s: float = _seconds(2.0, "And to send a tip")
+    listen_s: float = _seconds(2.0, "Time between the turns of a robot that is searching", least=0.1)
+    wander_m: float = setting(3.0, "The length of a leg of wandering", least=1, most=100)
+    meet_m: float = setting(0.5, "The gap at which it notices a robot in its way", least=0, most=10)
+    avoid_m: float = setting(0.1, "The gap at which it steers round anything", least=0, most=1)
+    reaction_s: float = setting(1.0, "The age of the readings that it steers by", least=0, most=10)
+    escape_s: float = _seconds(8.0, "Time to get clear after a bump")
+    patience_s: float = _seconds(8.0, "Its mean wait for a robot that stands too")
+    meeting_s: float = _seconds(12.0, "The longest that a meeting, and so its cost, runs", least=1)
 
     def __post_init__(self) -> None:
-        self.arena_m = self.arena_m or ZONE_M * math.sqrt(max(1, self.robots / 4))
-        if self.robots > (room := int(self.arena_m / BERTH_M) ** 2):
+        self.arena_m = self.arena_m or 2.5 * math.sqrt(max(4, self.robots))
+        if not self.map and self.robots > (room := int(self.arena_m / _BERTH_M) ** 2):
             raise BadInput(
                 f"robots is {self.robots:,}, but only {room:,} fit in arena_m={self.arena_m:g}. "
-                f"Unset arena_m, or set it to at least {math.ceil(math.sqrt(self.robots)) * BERTH_M:g}."
+                f"Unset arena_m, or set it to at least {math.ceil(math.sqrt(self.robots)) * _BERTH_M:g}."
             )
         if self.pucks is None:
             self.pucks = _PUCKS_A_ROBOT * self.robots
@@ -76,8 +127,13 @@ class ForagingSettings(Settings):
             )
         if self.load is not None and self.policy != "learn":
             raise BadInput(f"load is set, but policy={self.policy} has no tables. Use policy=learn.")
+        if self.placebo and self.drive == "wheels":
+            raise BadInput("a placebo changes what the behaviours tell a robot, so leave out drive=wheels.")
         super().__post_init__()
-        refuse_overrides(self, [*Rules.__struct_fields__, "policy"])
+        self.check_behaviours_have(
+            _BODY.sensors, {f"body.rays to be at least {_LEAST_RAYS}": self.body.rays >= _LEAST_RAYS}
+        )
+        refuse_overrides(self, [*Rules.__struct_fields__, "policy", "learner", "reward"])
         if saved := self.saved:
             saved.check_scenario(self.load, "foraging")
             # For robots that have no tables of their own, the others' go round again.
@@ -85,4 +141,4 @@ class ForagingSettings(Settings):
             saved.robots = [
                 own.get(robot, spare) for robot, spare in zip(range(self.robots), cycle(own.values()))
             ]
-            check_loaded(self, read_values)
+            check_loaded(self, partial(read_tables, table=self.table))

@@ -1,6 +1,6 @@
 """The rules of `foraging`."""
 
-from collections.abc import Iterable
+from functools import cached_property, partial
 from itertools import product
 from random import Random
 from typing import Any
@@ -8,23 +8,26 @@ from typing import Any
 from simpy.events import ProcessGenerator
 
 from hubbub.agents import Robot
-from hubbub.agents.foraging.forager import TIP_LIFE_S, Forager
+from hubbub.agents.behaviours.mind import Build
+from hubbub.agents.foraging.forager import Forager
 from hubbub.agents.foraging.learner import LearningForager
-from hubbub.agents.foraging.terms import Behaviour, Cue, Rules, Senses, read_values
-from hubbub.broker.jobs import RobotFault
-from hubbub.broker.record.picture import Shape
+from hubbub.agents.foraging.on_wheels import WheeledForager, WheeledLearner
+from hubbub.agents.foraging.tables import read_tables
+from hubbub.agents.foraging.terms import Behaviour, Cue, Rules, Senses
+from hubbub.agents.learners import learner_class
+from hubbub.base.bad_input import BadInput
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
+from hubbub.scenarios.foraging.drives import ByBehaviours, ByWheels
+from hubbub.scenarios.foraging.field import Field
 from hubbub.scenarios.foraging.judge import policy_table, verdict
-from hubbub.scenarios.foraging.settings import RADIUS_M, ForagingSettings
+from hubbub.scenarios.foraging.settings import ForagingSettings
+from hubbub.scenarios.foraging.zones import Zone, zones_of
 from hubbub.scenarios.stock_robots import briefed, readable
-lazy from hubbub.scenarios.foraging.arena import Arena
-
-PUCK_PAYOFF = 3.0
-PAYOFF_A_SECOND_LOST = -0.15
 
 _TYPICAL_TEST_MIN = 12
-_GRID_DM = 5  # where outside agents can go: every patch of pucks covers a point of this grid
+_GRID_DM = 5  # where outside agents can go: from a point of this grid, pucks of every patch are in sight
+_HAIL_SPARE_M = 0.3  # for the robots' moves between two hails, and for rounding
 
 
 class Foraging(World):
@@ -32,101 +35,100 @@ class Foraging(World):
 
     settings: ForagingSettings
     censored = ("collection_s",)
-    robot_radius_m = RADIUS_M
-    sense_names = Senses._fields
-    action_names = tuple(behaviour.name.lower() for behaviour in Behaviour)
 
     def __init__(self, settings: ForagingSettings) -> None:
         super().__init__(settings)
-        self.arena: Arena | None = None
         self.unjudged: list[str] = []  # remarks on robots whose tables cannot be read
+        if settings.drive == "behaviours":
+            self.sense_names, self.action_names = Senses._fields, [each.name.lower() for each in Behaviour]
+
+    @cached_property
+    def zones(self) -> list[Zone]:
+        return zones_of(self.settings)
+
+    @cached_property
+    def build(self) -> Build:
+        settings, floor = self.settings, self.settings.floor
+        corners = dict(zip(("left_m", "bottom_m", "right_m", "top_m"), (*floor.low, *floor.high)))
+        build = settings.gathered(Build, corners | {"always_listens": settings.broadcasts > 1})
+        return Build(*(kind(value) for kind, value in zip(Build.__annotations__.values(), build)))
 
     def robot_class(self, robot: int) -> type[Robot]:
+        if self.settings.drive == "wheels":
+            return WheeledLearner if self.settings.policy == "learn" else WheeledForager
         return LearningForager if self.settings.policy == "learn" else Forager
 
     def brief(self, robot: int) -> dict[str, Any]:
-        return briefed(self.settings, Rules) | {"policy": self.settings.policy}
+        settings = self.settings
+        brief = briefed(settings, Rules) | {"policy": settings.policy, "reward": settings.reward}
+        brief["learner"] = "table" if settings.learner == "table" else learner_class(settings.learner)
+        brief["hail_m"] = settings.meet_m + 2 * settings.body.radius_m + _HAIL_SPARE_M
+        if settings.drive == "wheels":
+            homes = [(zone.home.real, zone.home.imag) for zone in self.zones]
+            brief |= {"build": self.build._asdict(), "homes": homes}
+        return brief
 
     def run(self, swarm: Swarm) -> Story:
-        settings = self.settings
-        values, learned_min = (yield from self.train(swarm)) if settings.policy == "learn" else ({}, None)
+        settings, tables = self.settings, {}
+        trained = dict.fromkeys(("learned_min", "training_pucks"))
+        if settings.policy == "learn":
+            tables, trained = yield from self.train(swarm)
         test = (yield from self.collect(swarm)) if settings.pucks else None
-        metrics = {"collection_s": test and test.time_s, "bumps": test and test.bumps}
+        metrics = {
+            "collection_s": test and test.time_s,
+            "pucks_collected": test and test.delivered,
+            "bumps": test and int(test.arena.bumps.sum()),
+        }
         return Findings(
-            metrics | verdict(values) | {"learned_min": learned_min},
+            metrics | verdict(tables) | trained,
             timed_out=test is not None and test.delivered < settings.pucks,
-            tables=[policy_table(values)] if values else [],
+            tables=[policy_table(tables)] if tables else [],
             remarks=self.unjudged,
         )
 
     def train(self, swarm: Swarm) -> ProcessGenerator:
-        """Gives the robots' tables, and the minute since which they have counted as learned, if they do."""
-        arena, minutes, since_min = self.set_out(swarm, "training"), self.settings.minutes, None
-        for minute in range(minutes + 1):
-            while arena.time_s < 60 * minute:
-                yield from self.forage(swarm, arena)
-            values, self.unjudged = readable((yield swarm.ask("tables")), swarm.crashed, read_values)
-            judged = verdict(values)
+        """Gives the robots' tables, and the training's metrics."""
+        settings, drive, since_min = self.settings, self.set_out(swarm, "training"), None
+        for minute in range(settings.minutes + 1):
+            while drive.field.time_s < 60 * minute:
+                yield from drive.go_on()
+            answers = yield swarm.ask("tables")
+            tables, self.unjudged = readable(
+                answers, swarm.crashed, partial(read_tables, table=settings.table)
+            )
+            judged = verdict(tables)
             if not judged["learned"]:
                 since_min = None
             elif since_min is None:
                 since_min = minute
-            swarm.progress = minute / (minutes + _TYPICAL_TEST_MIN)
-            if swarm.recording and values:
+            swarm.progress = minute / (settings.minutes + _TYPICAL_TEST_MIN)
+            if swarm.recording and tables:
                 swarm.plot("share of robots that are social", judged["social_robots"])
-                swarm.show(policy_table(values))
-        yield swarm.wait(TIP_LIFE_S)  # so that no tip about this floor is followed on the next
+                swarm.show(policy_table(tables))
+        # So that no tip about this floor is followed on the next, which starts on a whole second.
+        yield swarm.wait(-swarm.now_ns % 10**9 / 1e9 + int(settings.tip_life_s) + 1)
         yield swarm.start_test()
-        return values, since_min
+        return tables, {"learned_min": since_min, "training_pucks": drive.field.delivered}
 
     def collect(self, swarm: Swarm) -> ProcessGenerator:
         """Gives the floor of the timed test. It depends on the seed alone, so that policies can be paired."""
-        arena, pucks, before = self.set_out(swarm, "test"), self.settings.pucks, swarm.progress or 0.0
-        while arena.delivered < pucks and arena.time_s < 60 * self.settings.test_minutes:
-            yield from self.forage(swarm, arena)
-            swarm.progress = before + (1 - before) * arena.delivered / pucks
-        return arena
+        drive, pucks, before = self.set_out(swarm, "test"), self.settings.pucks, swarm.progress or 0.0
+        field = drive.field
+        while field.delivered < pucks and field.time_s < 60 * self.settings.test_minutes:
+            yield from drive.go_on()
+            swarm.progress = before + (1 - before) * min(field.delivered / pucks, 1)
+        return field
 
-    def set_out(self, swarm: Swarm, purpose: str) -> Arena:
-        self.arena = Arena(self.settings, swarm.chance.about(purpose))
-        swarm.move(self.arena.places, self.arena.headings)
-        return self.arena
-
-    def forage(self, swarm: Swarm, arena: Arena) -> ProcessGenerator:
-        """Let the basis behaviours run for up to a second, then give turns to those who have a cue."""
-        began_s = arena.time_s
-        arena.halt(swarm.crashed)
-        cued = arena.advance()
-        yield swarm.wait(arena.time_s - began_s)
-        swarm.move(arena.places, arena.headings, arena.carrying)
-        if cued:
-            yield from self.give_turns(swarm, arena, cued)
-
-    def give_turns(self, swarm: Swarm, arena: Arena, robots: Iterable[int]) -> ProcessGenerator:
-        senses = {robot: arena.senses(robot) for robot in robots}
-        for robot, (cue, *_) in senses.items():
-            if cue == Cue.PICKED_UP:
-                swarm.reward({robot: PUCK_PAYOFF})
-            elif cue in (Cue.PARTED, Cue.SENT):
-                swarm.reward({robot: PAYOFF_A_SECOND_LOST * arena.time_lost_s(robot)})
-        for robot, do in (yield swarm.turn(senses)).items():
-            match do:
-                case None | Behaviour.PROCEED:
-                    pass
-                case Behaviour.STOP:
-                    arena.stop(robot)
-                case Behaviour.SEND:
-                    arena.send(robot)
-                case (Behaviour.FOLLOW, int(x_dm), int(y_dm)):
-                    arena.follow(robot, x_dm / 10, y_dm / 10)
-                case _:
-                    raise RobotFault(
-                        robot,
-                        f"did {do!r:.60}, but a forager does 0 (proceed), 1 (stop), 2 (send) "
-                        "or (3, x_dm, y_dm) (follow)",
-                    )
+    def set_out(self, swarm: Swarm, purpose: str) -> ByBehaviours | ByWheels:
+        field = Field(self.settings, swarm, self.zones, purpose)
+        field.arena.show()
+        if self.settings.drive == "wheels":
+            return ByWheels(field, swarm)
+        return ByBehaviours(field, swarm, self.build, swarm.chance.about(purpose))
 
     def spaces(self) -> dict[str, Any]:
+        if self.settings.drive == "wheels":
+            raise BadInput("an environment's agents choose among behaviours, so leave out drive=wheels.")
         side_dm = round(10 * self.settings.arena_m)
         places = list(product(range(_GRID_DM, side_dm, _GRID_DM), repeat=2))
         senses: dict[str, Any] = {
@@ -146,9 +148,8 @@ class Foraging(World):
 
     def misread(self, senses: Any, rng: Random) -> Any:
         """One predicate is wrong."""
+        if self.settings.drive == "wheels":
+            return senses | {name: not senses[name] for name in ["bump"] if name in senses}
         reading = Senses(*senses)
         predicate = rng.choice(Senses._fields[1:6])
         return tuple(reading._replace(**{predicate: 1 - getattr(reading, predicate)}))
-
-    def draw(self) -> list[Shape]:
-        return self.arena.draw() if self.arena else []

@@ -1,0 +1,42 @@
+"""The stock robots of `foraging drive=wheels`, which run their behaviours themselves."""
+
+from hubbub.agents.behaviours.foraging import Readings, behave
+from hubbub.agents.behaviours.mind import NO_CUE, NOWHERE, Build, Mind
+from hubbub.agents.foraging.body import obey, payoff_of, senses_of
+from hubbub.agents.foraging.forager import Forager
+from hubbub.agents.foraging.learner import LearningForager
+from hubbub.agents.robot import Act, Message, Turn
+
+
+class WheeledForager(Forager):
+    """Takes a `Forager`'s turn whenever its own behaviours give it a cue."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.build = Build(**self.brief["build"])
+        self.homes = [complex(*home) for home in self.brief["homes"]]
+        self.mind: Mind | None = None
+        self.scans: list[list[complex]] = []
+        self.heard: list[Message] = []
+
+    def on_turn(self, turn: Turn) -> Act:
+        self.heard += turn.heard
+        if turn.senses is None:
+            return Act()
+        readings = Readings(*map(turn.senses.get, Readings._fields))
+        if self.mind is None or turn.senses["just_placed"]:
+            self.mind = Mind(self.rng.getrandbits(30))
+            self.scans = [[NOWHERE] * len(readings.rays_m) for _ in range(self.build.scans())]
+        wheels = behave(mind := self.mind, self.scans, readings, self.build, self.homes)
+        if mind.cue == NO_CUE:
+            return Act(wheels)
+        heard, self.heard = tuple(self.heard), []
+        act = super().on_turn(
+            Turn(turn.time_s, senses_of(mind), heard, payoff_of(mind, self.build, self.rules))
+        )
+        obey(mind, act.do, self.build)
+        return Act(wheels, act.say)
+
+
+class WheeledLearner(WheeledForager, LearningForager):
+    pass
