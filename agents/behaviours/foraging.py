@@ -20,7 +20,7 @@ from hubbub.agents.behaviours.mind import (
     Mind,
     draw,
 )
-from hubbub.agents.behaviours.scanning import Scan, nearest, robot_in_lane, scan
+from hubbub.agents.behaviours.scanning import Scan, has_room, nearest, robot_in_lane, scan
 from hubbub.agents.foraging.terms import HAIL_S, Cue
 
 _AIMED_RAD = 0.5  # further off its course than this, a robot turns on the spot
@@ -62,7 +62,7 @@ def behave(
     mind.too_near = False
     if mind.mode == DRIVING:
         return _steer(_avoiding(mind, stale, build), way, build)
-    return _escape(mind, build) if mind.mode == ESCAPING else (0.0, 0.0)
+    return _escape(mind, fresh, way, build) if mind.mode == ESCAPING else (0.0, 0.0)
 
 
 def give_way(mind: Mind, build: Build) -> None:
@@ -149,6 +149,8 @@ def _meet_and_part(mind: Mind, seen: Scan, way: complex, build: Build) -> None:
     mind.other, mind.met_s = nearest(seen, before, 2 * build.radius_m, 0j), mind.met_s + build.tick_s
     if mind.mode == YIELDING and abs(mind.other - before) > 0:
         mind.mode_left_s += build.tick_s  # patience runs out only while the other stands too
+    if mind.mode == YIELDING and abs(((mind.other - mind.place) * way.conjugate()).imag) > build.lane_m:
+        mind.mode = DRIVING
     to_other = mind.other - mind.place
     is_ahead = abs(to_other) < 2 * build.radius_m + build.meet_m and (to_other * to_goal.conjugate()).real > 0
     is_held_up = (is_ahead and mind.mode != PICKING_UP and mind.mode != DROPPING) or mind.mode == ESCAPING
@@ -192,13 +194,12 @@ def _startle(mind: Mind, seen: Scan, way: complex, build: Build) -> None:
     _begin(mind, ESCAPING, build.escape_s)
 
 
-def _escape(mind: Mind, build: Build) -> tuple[float, float]:
-    """Back off, turn aside and drive clear."""
-    if mind.mode_left_s > (1 - _LEG) * build.escape_s:
-        return -build.top_speed_mps, 0.0
-    if mind.mode_left_s > _LEG * build.escape_s:
+def _escape(mind: Mind, seen: Scan, way: complex, build: Build) -> tuple[float, float]:
+    """Back off, turn aside and drive clear, as far as there is room."""
+    if _LEG * build.escape_s < mind.mode_left_s <= (1 - _LEG) * build.escape_s:
         return 0.0, mind.side * build.top_turn_radps
-    return build.top_speed_mps, 0.0
+    forwards = 1.0 if mind.mode_left_s <= _LEG * build.escape_s else -1.0
+    return forwards * build.top_speed_mps * has_room(seen, mind.place, forwards * way, build), 0.0
 
 
 def _off_course_rad(wanted: complex, way: complex) -> float:

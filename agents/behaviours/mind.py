@@ -20,6 +20,7 @@ class Build(NamedTuple):
     ray_m: float
     puck_m: float
     meet_m: float
+    lane_m: float
     avoid_m: float
     wander_m: float
     reaction_s: float

@@ -32,13 +32,22 @@ def nearest(seen: Scan, place: complex, within_m: float, ahead: complex) -> comp
     return found
 
 
+def has_room(seen: Scan, place: complex, way: complex, build: Build) -> bool:
+    """To go this way. What a robot would only brush past does not count."""
+    for ray in range(len(seen)):
+        to = (seen[ray] - place) * way.conjugate()
+        if 0 < to.real < build.radius_m + build.avoid_m / 2 and abs(to.imag) < 0.7 * build.radius_m:
+            return False
+    return True
+
+
 def robot_in_lane(seen: Scan, place: complex, way: complex, build: Build) -> complex:
     """A place on something that is straight ahead and too narrow for a wall, or NOWHERE."""
     rays = len(seen)
     flank = round(_FLANK_RAD * rays / (2 * pi))
     for ray in range(-flank, flank + 1):
         to = (seen[ray % rays] - place) * way.conjugate()
-        if 0 < to.real < build.radius_m + build.meet_m and abs(to.imag) < build.radius_m:
+        if 0 < to.real < build.radius_m + build.meet_m and abs(to.imag) < build.lane_m:
             flanks_m = min(abs(seen[(ray - flank) % rays] - place), abs(seen[(ray + flank) % rays] - place))
             if flanks_m > _FLANK_DEPTH * abs(to):
                 return seen[ray % rays]

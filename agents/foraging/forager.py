@@ -6,7 +6,19 @@ from typing import Any
 
 import msgspec
 
-from hubbub.agents.foraging.terms import HAIL_S, Behaviour, Cue, Hail, Rules, Senses, Situation, Tip, read
+from hubbub.agents.foraging.terms import (
+    HAIL_S,
+    MEETINGS,
+    Behaviour,
+    Cue,
+    Hail,
+    Rules,
+    Senses,
+    Situation,
+    Tip,
+    read,
+)
+from hubbub.agents.foraging.tips import Tips, Zoning
 from hubbub.agents.robot import Act, Robot, Turn
 
 # A behaviour for each situation.
@@ -22,16 +34,18 @@ class Forager(Robot):
     """Notices the situations that call for a choice, and looks the choice up.
 
     Its rays show only that a robot is in its way, which may be standing or going away. So it hails, and
-    takes it for a meeting if it hears a hail of about the same time and place.
+    takes it for a meeting if it hears a hail of about the same time and place. In a meeting of two who
+    are both empty, or both carrying, the higher id takes the carrier's part.
     """
 
     def __init__(self) -> None:
         self.rules = msgspec.convert(self.brief, Rules)
         self.policy: Sequence[Behaviour] = POLICIES.get(self.brief["policy"], ())
-        self.tip: Tip | None = None  # the latest that it has not acted on
-        self.used_tip_ds = -1
+        zoning = self.brief["zoning"]
+        self.tips = Tips(self.rules.tip_life_s, self.rules.crowd, zoning and Zoning(*zoning))
+        self.tip: Tip | None = None  # the one to act on now
         self.hail: Hail | None = None  # its own, while it is unanswered
-        self.hails: list[Hail] = []  # others'
+        self.hails: dict[int, Hail] = {}  # others', by robot
         self.saying: list[Any] = []  # in this turn
         self.repeats: list[tuple[float, Any]] = []  # bodies to say again, and when
 
@@ -40,57 +54,59 @@ class Forager(Robot):
         if self.repeats:
             self.saying = list(dict.fromkeys(body for at_s, body in self.repeats if at_s <= turn.time_s))
             self.repeats = [(at_s, body) for at_s, body in self.repeats if at_s > turn.time_s]
-        self.hails = [hail for hail in self.hails if now_ds - hail.time_ds <= 20 * HAIL_S]
+        if self.hails:
+            self.hails = {
+                robot: hail for robot, hail in self.hails.items() if 0 <= now_ds - hail.time_ds <= 20 * HAIL_S
+            }
         for message in turn.heard:
             self.hear(message.sender, message.body, now_ds)
-        if self.tip and now_ds - self.tip.time_ds > 10 * self.rules.tip_life_s:
-            self.tip = None
         return Act(self.act(read(turn.senses, Senses), turn.reward, now_ds), self.saying)
 
     def hear(self, sender: int, body: Any, now_ds: int) -> None:
-        if (tip := read(body, Tip)) and self.used_tip_ds < tip.time_ds <= now_ds:
-            self.tip = max(tip, self.tip or tip)
+        if (tip := read(body, Tip)) and tip.time_ds <= now_ds:
+            self.tips.hear(sender, tip)
         elif hail := read(body, Hail):
-            self.hails.append(hail)
+            self.hails[sender] = hail
 
     def act(self, senses: Senses | None, payoff: float, now_ds: int) -> Any:
-        if senses is None or (occasion := self.occasion(senses, now_ds)) is None:
+        if senses is None:
             return None
-        (situation, about_ds), tip = occasion, self.tip
+        if senses.cue == Cue.PICKED_UP:
+            self.tips.used_ds = now_ds  # it has seen for itself
+        self.tip = tip = self.tips.latest(senses.place_dm, now_ds)
+        if (occasion := self.occasion(senses, now_ds)) is None:
+            return None
+        situation, about_ds = occasion
         behaviour = self.choose(situation, about_ds, senses, now_ds)
         if tip and (situation == Situation.HEARS_OF_PUCKS or behaviour == Behaviour.FOLLOW):
-            self.tip, self.used_tip_ds = None, tip.time_ds
+            self.tips.used_ds = tip.time_ds
         if behaviour == Behaviour.SEND:
-            place_dm = (
-                (senses.pucks_x_dm, senses.pucks_y_dm) if senses.knows_pucks else (senses.x_dm, senses.y_dm)
-            )
-            self.broadcast((now_ds, *place_dm), now_ds)
+            self.broadcast((now_ds, *(senses.pucks_place_dm or senses.place_dm)), now_ds)
         if behaviour == Behaviour.FOLLOW:
-            return tip and (int(behaviour), tip.x_dm, tip.y_dm)
+            return tip and (int(behaviour), *tip.place_dm)
         return int(behaviour)
 
     def occasion(self, senses: Senses, now_ds: int) -> tuple[Situation, int] | None:
         """The situation that calls for a choice now, if any, and the time of what it is about."""
         if senses.cue == Cue.MET:
-            self.hail = Hail(now_ds, (senses.x_dm, senses.y_dm))
+            self.hail = Hail(now_ds, *senses.place_dm, bool(senses.have_puck))
             self.saying.append(tuple(self.hail))
-        if senses.near_another and (met_ds := self._answered(now_ds)) is not None:
-            return Situation.MEETS_CARRYING if senses.have_puck else Situation.MEETS_EMPTY, met_ds
+        if self.hail and senses.near_another and (meeting := self._meeting(self.hail)):
+            self.hail = None
+            return meeting
         if senses.cue == Cue.PICKED_UP:
-            self.tip, self.used_tip_ds = None, now_ds  # it has seen for itself
             return (Situation.FINDS_PUCKS, now_ds) if senses.near_pucks else None
-        if self.tip and not (senses.have_puck or senses.knows_pucks or senses.near_pucks):
+        if self.tip and not (senses.have_puck or senses.pucks_place_dm or senses.near_pucks):
             return Situation.HEARS_OF_PUCKS, self.tip.time_ds
         return None
 
-    def _answered(self, now_ds: int) -> int | None:
-        """The time of the later of two hails that make a meeting, by which both robots know it."""
-        if mine := self.hail:
-            for hail in self.hails:
-                is_near = dist(hail.place_dm, mine.place_dm) <= 10 * self.brief["hail_m"]
-                if is_near and abs(hail.time_ds - mine.time_ds) < 10 * HAIL_S:
-                    self.hail = None
-                    return max(hail.time_ds, mine.time_ds)
+    def _meeting(self, mine: Hail) -> tuple[Situation, int] | None:
+        """This robot's part in it, and the time of the later hail, by which both know it."""
+        for robot, yours in self.hails.items():
+            is_near = dist(mine[1:3], yours[1:3]) <= 10 * self.brief["hail_m"]
+            if is_near and abs(yours.time_ds - mine.time_ds) < 10 * HAIL_S:
+                is_carrier = (mine.have_puck, self.id) > (yours.have_puck, robot)
+                return MEETINGS[is_carrier], max(mine.time_ds, yours.time_ds)
         return None
 
     def choose(self, situation: Situation, about_ds: int, senses: Senses, now_ds: int) -> Behaviour:

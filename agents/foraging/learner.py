@@ -8,9 +8,18 @@ from hubbub.agents.foraging.forager import Forager
 from hubbub.agents.foraging.ledger import Ledger
 from hubbub.agents.foraging.rewards import REWARD_RULES, Individual
 from hubbub.agents.foraging.tables import OPTIONS, read_tables
-from hubbub.agents.foraging.terms import MEETINGS, Behaviour, Cue, Report, Senses, Situation, Tip, read
+from hubbub.agents.foraging.terms import (
+    MEETINGS,
+    SAME_PATCH_DM,
+    Behaviour,
+    Cue,
+    Report,
+    Senses,
+    Situation,
+    Tip,
+    read,
+)
 
-_THERE_DM = 7  # a pickup this near to a tip's place bears it out
 _LARGEST_PAYOFFS = 4  # in pucks: a larger one was damaged on its way
 
 
@@ -68,7 +77,7 @@ class LearningForager(Forager):
         elif searching and searching.behaviour == Behaviour.SEND and cue == Cue.SENT:
             self.unpaid[Cue.PICKED_UP] = searching._replace(payoff=payoff)
         elif searching and tip and senses and cue == Cue.PICKED_UP:
-            if dist((senses.x_dm, senses.y_dm), (tip.x_dm, tip.y_dm)) > _THERE_DM:
+            if dist(senses.place_dm, tip.place_dm) > SAME_PATCH_DM:
                 # It came upon other pucks. That still pays its choice, but is no part of the tip's episode.
                 self.unpaid[Cue.PICKED_UP] = searching._replace(time_ds=now_ds - 1)
         if cue is not None:

@@ -6,6 +6,10 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 HAIL_S = 1.0  # two robots that hail within this of each other have met
+SAME_PATCH_DM = 7  # places that are no further apart than this
+
+
+Place = tuple[int, int]  # in decimetres
 
 
 class Cue(IntEnum):
@@ -43,8 +47,12 @@ class Senses(NamedTuple):
     pucks_y_dm: int
 
     @property
-    def knows_pucks(self) -> bool:
-        return (self.pucks_x_dm, self.pucks_y_dm) != (-1, -1)
+    def place_dm(self) -> Place:
+        return self.x_dm, self.y_dm
+
+    @property
+    def pucks_place_dm(self) -> Place | None:
+        return None if self.pucks_x_dm == self.pucks_y_dm == -1 else (self.pucks_x_dm, self.pucks_y_dm)
 
 
 PREDICATES = (*Senses._fields[1:6], "got_msg")
@@ -79,6 +87,7 @@ class Rules(msgspec.Struct, frozen=True):
     second_cost: float
     meeting_s: float
     tip_life_s: float
+    crowd: int
     search_s: float
     listen_s: float
     broadcasts: int
@@ -88,7 +97,9 @@ class Hail(NamedTuple):
     """I saw a robot in my way at this time, in tenths of a second, from this place."""
 
     time_ds: int
-    place_dm: tuple[int, int]
+    x_dm: int
+    y_dm: int
+    have_puck: bool
 
 
 class Tip(NamedTuple):
@@ -97,6 +108,10 @@ class Tip(NamedTuple):
     time_ds: int
     x_dm: int
     y_dm: int
+
+    @property
+    def place_dm(self) -> Place:
+        return self.x_dm, self.y_dm
 
 
 class Report(NamedTuple):
@@ -124,7 +139,7 @@ def read[T](value: Any, shape: type[T]) -> T | None:
 
 
 _LENGTHS: dict[type, tuple[int, ...]] = {
-    Hail: (2,),
+    Hail: (4,),
     Tip: (3,),
     Report: (4, 5),
     Senses: (len(Senses._fields),),

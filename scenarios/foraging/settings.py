@@ -81,6 +81,8 @@ class ForagingSettings(TaskSettings):
     second_cost: float = setting(0.15, "For a second lost in a meeting or in sending", least=0, most=1e3)
     broadcasts: int = setting(1, "Times that a tip or a report is said, listen_s apart", least=1, most=100)
     tip_life_s: float = _seconds(40.0, "An older tip is ignored")
+    crowd: int = setting(2, "So is one of a patch that this many robots have told of", least=2, most=4096)
+    far_tips: bool = setting(False, "If true, a tip of another zone's pucks counts too")
     search_s: float = _seconds(40.0, "A pickup this soon after a tip pays for what was done about it")
     placebo: Literal["meetings", "tips"] | None = setting(
         None, "Control: meetings cost a random amount, or tips name a random place"
@@ -105,7 +107,8 @@ class ForagingSettings(TaskSettings):
     listen_s: float = _seconds(2.0, "Time between the turns of a robot that is searching", least=0.1)
     wander_m: float = setting(3.0, "The length of a leg of wandering", least=1, most=100)
     meet_m: float = setting(0.5, "The gap at which it notices a robot in its way", least=0, most=10)
-    avoid_m: float = setting(0.1, "The gap at which it steers round anything", least=0, most=1)
+    lane_m: float = setting(0.2, "Half the width of that way", least=0, most=10)
+    avoid_m: float = setting(0.15, "The gap at which it steers round anything", least=0, most=1)
     reaction_s: float = setting(1.0, "The age of the readings that it steers by", least=0, most=10)
     escape_s: float = _seconds(8.0, "Time to get clear after a bump")
     patience_s: float = _seconds(8.0, "Its mean wait for a robot that stands too")

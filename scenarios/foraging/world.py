@@ -22,7 +22,7 @@ from hubbub.scenarios.foraging.drives import ByBehaviours, ByWheels
 from hubbub.scenarios.foraging.field import Field
 from hubbub.scenarios.foraging.judge import policy_table, verdict
 from hubbub.scenarios.foraging.settings import ForagingSettings
-from hubbub.scenarios.foraging.zones import Zone, zones_of
+from hubbub.scenarios.foraging.zones import Zone, zones_of, zoning_of
 from hubbub.scenarios.stock_robots import briefed, readable
 
 _TYPICAL_TEST_MIN = 12
@@ -63,6 +63,7 @@ class Foraging(World):
         brief = briefed(settings, Rules) | {"policy": settings.policy, "reward": settings.reward}
         brief["learner"] = "table" if settings.learner == "table" else learner_class(settings.learner)
         brief["hail_m"] = settings.meet_m + 2 * settings.body.radius_m + _HAIL_SPARE_M
+        brief["zoning"] = None if settings.far_tips else tuple(zoning_of(settings.floor))
         if settings.drive == "wheels":
             homes = [(zone.home.real, zone.home.imag) for zone in self.zones]
             brief |= {"build": self.build._asdict(), "homes": homes}

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hubbub.agents.foraging.tips import Zoning
 from hubbub.base.bad_input import BadInput
 from hubbub.scenarios.arena.arena import Arena
+from hubbub.scenarios.arena.floor import Floor
 from hubbub.scenarios.arena.physics.nearby import Array
 from hubbub.scenarios.foraging.settings import ForagingSettings
 
@@ -20,14 +22,22 @@ class Zone:
     spots: Array  # for the middle of a patch: clear of walls, and well away from the home
 
 
-def zones_of(settings: ForagingSettings) -> list[Zone]:
-    """A home is as near to its zone's first corner as there is room. Places are complex numbers."""
-    bare = Arena(settings.arena(robots=1, timeline=[], boxes=settings.obstacles), seeds=[0])
-    low, high = bare.settings.floor.low, bare.settings.floor.high
-    counts = np.maximum(1, np.round((high - low) / _ZONE_M)).astype(int)
+def zoning_of(floor: Floor) -> Zoning:
+    return Zoning(*floor.low.tolist(), *((floor.high - floor.low) / _counts(floor)).tolist())
+
+
+def _counts(floor: Floor) -> Array:
+    """Of zones across, and up."""
+    counts = np.maximum(1, np.round((floor.high - floor.low) / _ZONE_M)).astype(int)
     if counts.prod() > _MOST_ZONES:
         raise BadInput(f"the floor has {counts.prod():,} zones of 5 m, but the limit is {_MOST_ZONES:,}.")
-    size = (high - low) / counts
+    return counts
+
+
+def zones_of(settings: ForagingSettings) -> list[Zone]:
+    """A home is as near to a corner of its zone as there is room. Places are complex numbers."""
+    bare = Arena(settings.arena(robots=1, timeline=[], boxes=settings.obstacles), seeds=[0])
+    counts, (low, size) = _counts(settings.floor), np.reshape(zoning_of(settings.floor), (2, 2))
     corners = _grid(*(first + side_m * np.arange(count) for first, side_m, count in zip(low, size, counts)))
 
     def spots(radius_m: float) -> tuple[Array, Array]:
@@ -37,13 +47,15 @@ def zones_of(settings: ForagingSettings) -> list[Zone]:
         )
         return places, bare.has_room(places.reshape(-1, 1).view(float), 0.99 * radius_m).reshape(places.shape)
 
+    # Each zone is its neighbours' mirror image, so that a large floor has the small one's distances.
+    home_corners = corners + _grid(*(side_m * (np.arange(count) % 2) for side_m, count in zip(size, counts)))
     zones = []
     room_m = settings.patch_m + 2 * settings.body.radius_m
-    for corner, homes, fit_homes, patches, fit_patches in zip(
-        corners, *spots(settings.home_m / 2), *spots(room_m)
+    for home_corner, homes, fit_homes, patches, fit_patches in zip(
+        home_corners, *spots(settings.home_m / 2), *spots(room_m)
     ):
         if fit_homes.any():
-            home = min(homes[fit_homes].tolist(), key=lambda place: abs(place - corner))
+            home = min(homes[fit_homes].tolist(), key=lambda place: abs(place - home_corner))
             is_away = abs(patches - home) > max(
                 size.min() / 2 - settings.home_m / 2**0.5, settings.home_m + settings.patch_m
             )
