@@ -23,6 +23,8 @@ from hubbub.agents.behaviours.mind import (
 from hubbub.agents.behaviours.scanning import Scan, has_room, nearest, robot_in_lane, scan
 from hubbub.agents.foraging.terms import HAIL_S, Cue
 
+Homes = Sequence[Sequence[complex]]  # for each zone of the floor, its middle and its home
+
 _AIMED_RAD = 0.5  # further off its course than this, a robot turns on the spot
 _STUCK_S = 30.0  # with no headway, after which it wanders off and tries again
 _LEG = 3 / 8  # of an escape, for backing off and again for driving clear. It turns between them
@@ -40,7 +42,7 @@ class Readings(NamedTuple):
 
 
 def behave(
-    mind: Mind, scans: Sequence[MutableSequence[complex]], readings: Readings, build: Build, homes: Scan
+    mind: Mind, scans: Sequence[MutableSequence[complex]], readings: Readings, build: Build, homes: Homes
 ) -> tuple[float, float]:
     """One tick: gives the wheels' speeds, and sets `mind.cue` if there is something to decide or be paid."""
     place = complex(readings.pose[0], readings.pose[1])
@@ -100,7 +102,7 @@ def _handle_pucks(mind: Mind, have_puck: bool, puck: complex, build: Build) -> N
         mind.mode = DRIVING
 
 
-def _set_goal(mind: Mind, puck: complex, build: Build, homes: Scan) -> None:
+def _set_goal(mind: Mind, puck: complex, build: Build, homes: Homes) -> None:
     """Home with a puck. Without one: a puck in sight, where pucks should be, or anywhere."""
     # Beyond the reach of avoidance, so that no robot can block a goal.
     arrived_m = 2 * build.radius_m + 1.2 * build.avoid_m
@@ -114,7 +116,7 @@ def _set_goal(mind: Mind, puck: complex, build: Build, homes: Scan) -> None:
     if mind.is_detouring or not (mind.have_puck or mind.near_pucks or mind.knows_pucks):
         goal = mind.wander_place
     elif mind.have_puck:
-        goal = mind.goal if mind.is_homing else nearest(homes, mind.place, NOWHERE.real, 0j)
+        goal = mind.goal if mind.is_homing else _own_home(homes, mind.place)
     else:
         goal = puck if mind.near_pucks else mind.pucks_place
     mind.is_homing = mind.have_puck and not mind.is_detouring
@@ -123,6 +125,15 @@ def _set_goal(mind: Mind, puck: complex, build: Build, homes: Scan) -> None:
     if mind.to_go_m < mind.least_to_go_m or abs(goal - mind.goal) > arrived_m:
         mind.least_to_go_m, mind.stuck_s = mind.to_go_m, 0.0
     mind.goal = goal
+
+
+def _own_home(homes: Homes, place: complex) -> complex:
+    """That of the zone whose middle is nearest."""
+    own = 0
+    for zone in range(len(homes)):
+        if abs(homes[zone][0] - place) < abs(homes[own][0] - place):
+            own = zone
+    return homes[own][1]
 
 
 def _wander(mind: Mind, build: Build) -> None:

@@ -14,7 +14,7 @@ class WheeledForager(Forager):
     def __init__(self) -> None:
         super().__init__()
         self.build = Build(**self.brief["build"])
-        self.homes = [complex(*home) for home in self.brief["homes"]]
+        self.homes = [[complex(*place) for place in zone] for zone in self.brief["homes"]]
         self.mind: Mind | None = None
         self.scans: list[list[complex]] = []
         self.heard: list[Message] = []

@@ -45,7 +45,7 @@ class ByBehaviours:
         fresh = [Mind(chance.about("mind", robot).key % 2**30) for robot in swarm.robots]
         self._minds = np.array(list(map(msgspec.structs.astuple, fresh)), _MIND)
         self._scans = np.full((settings.robots, build.scans(), settings.body.rays), NOWHERE)
-        self._homes = np.array([zone.home for zone in field.zones])
+        self._homes = np.array([(zone.middle, zone.home) for zone in field.zones])
         self._wheels, self._is_on = np.zeros((settings.robots, 2)), np.ones(settings.robots, bool)
         self._crashed: set[int] = set()
         self._ticks_a_show = max(1, round(1 / settings.tick_s))
@@ -98,7 +98,7 @@ class ByBehaviours:
     def _senses(self, robot: int, mind: Mind) -> tuple[int, ...]:
         senses = senses_of(mind)
         if mind.knows_pucks and self.field.settings.placebo == "tips":
-            zone = min(self.field.zones, key=lambda zone: abs(zone.spots[0] - mind.place))
+            zone = min(self.field.zones, key=lambda zone: abs(zone.middle - mind.place))
             return (*senses[:-2], *decimetres(self._chance.rng(robot, mind.tick).choice(zone.spots)))
         return senses
 

@@ -65,7 +65,7 @@ class Foraging(World):
         brief["hail_m"] = settings.meet_m + 2 * settings.body.radius_m + _HAIL_SPARE_M
         brief["zoning"] = None if settings.far_tips else tuple(zoning_of(settings.floor))
         if settings.drive == "wheels":
-            homes = [(zone.home.real, zone.home.imag) for zone in self.zones]
+            homes = [[(each.real, each.imag) for each in (zone.middle, zone.home)] for zone in self.zones]
             brief |= {"build": self.build._asdict(), "homes": homes}
         return brief
 

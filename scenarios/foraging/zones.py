@@ -18,6 +18,7 @@ _MOST_ZONES = 4096
 
 @dataclass
 class Zone:
+    middle: complex
     home: complex
     spots: Array  # for the middle of a patch: clear of walls, and well away from the home
 
@@ -35,7 +36,7 @@ def _counts(floor: Floor) -> Array:
 
 
 def zones_of(settings: ForagingSettings) -> list[Zone]:
-    """A home is as near to a corner of its zone as there is room. Places are complex numbers."""
+    """A home is as near to its zone's first corner as there is room. Places are complex numbers."""
     bare = Arena(settings.arena(robots=1, timeline=[], boxes=settings.obstacles), seeds=[0])
     counts, (low, size) = _counts(settings.floor), np.reshape(zoning_of(settings.floor), (2, 2))
     corners = _grid(*(first + side_m * np.arange(count) for first, side_m, count in zip(low, size, counts)))
@@ -47,20 +48,18 @@ def zones_of(settings: ForagingSettings) -> list[Zone]:
         )
         return places, bare.has_room(places.reshape(-1, 1).view(float), 0.99 * radius_m).reshape(places.shape)
 
-    # Each zone is its neighbours' mirror image, so that a large floor has the small one's distances.
-    home_corners = corners + _grid(*(side_m * (np.arange(count) % 2) for side_m, count in zip(size, counts)))
     zones = []
     room_m = settings.patch_m + 2 * settings.body.radius_m
-    for home_corner, homes, fit_homes, patches, fit_patches in zip(
-        home_corners, *spots(settings.home_m / 2), *spots(room_m)
+    for corner, homes, fit_homes, patches, fit_patches in zip(
+        corners, *spots(settings.home_m / 2), *spots(room_m)
     ):
         if fit_homes.any():
-            home = min(homes[fit_homes].tolist(), key=lambda place: abs(place - home_corner))
+            home = min(homes[fit_homes].tolist(), key=lambda place: abs(place - corner))
             is_away = abs(patches - home) > max(
                 size.min() / 2 - settings.home_m / 2**0.5, settings.home_m + settings.patch_m
             )
             if (fit_patches & is_away).any():
-                zones.append(Zone(home, patches[fit_patches & is_away]))
+                zones.append(Zone(corner + complex(*size) / 2, home, patches[fit_patches & is_away]))
     if not zones:
         raise BadInput("the floor has no room for a home and, well away from it, a patch of pucks.")
     return zones
