@@ -72,6 +72,6 @@ class Mind(Struct):
 
 
 def draw(mind: Mind) -> float:
-    """The next number in (0, 1) of a mind's own stream: Park and Miller's, which is the same when compiled."""
+    """The next number in (0, 1) of a mind's own stream: Park and Miller's, as numba can compile it."""
     mind.seed = (mind.seed % (_MODULUS - 1) or 1) * 48271 % _MODULUS
     return mind.seed / _MODULUS

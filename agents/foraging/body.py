@@ -1,4 +1,4 @@
-"""Between a forager's behaviours and its decisions: the senses and payoffs that go up, and the acts that come down."""
+"""Between a forager's behaviours and its decisions: senses and payoffs go up, and acts come down."""
 
 from typing import Any
 

@@ -70,18 +70,17 @@ class LearningForager(Forager):
 
     def _collect(self, senses: Senses | None, payoff: float, now_ds: int) -> None:
         """Pay the choices that this turn settles."""
-        (tip, chosen_ds), cue = self.search, senses and senses.cue
-        searching = self.unpaid.get(Cue.PICKED_UP)
-        if now_ds - chosen_ds > 10 * self.rules.search_s or cue == Cue.FOUND_NONE:
+        (tip, chosen_ds), searching = self.search, self.unpaid.get(Cue.PICKED_UP)
+        if now_ds - chosen_ds > 10 * self.rules.search_s or (senses and senses.cue == Cue.FOUND_NONE):
             self._settle(Cue.PICKED_UP, 0.0, now_ds)
-        elif searching and searching.behaviour == Behaviour.SEND and cue == Cue.SENT:
-            self.unpaid[Cue.PICKED_UP] = searching._replace(payoff=payoff)
-        elif searching and tip and senses and cue == Cue.PICKED_UP:
-            if dist(senses.place_dm, tip.place_dm) > SAME_PATCH_DM:
-                # It came upon other pucks. That still pays its choice, but is no part of the tip's episode.
+        elif searching and tip and senses:
+            if senses.cue == Cue.SENT and searching.behaviour == Behaviour.SEND:
+                self.unpaid[Cue.PICKED_UP] = searching._replace(payoff=payoff)
+            if senses.cue == Cue.PICKED_UP and dist(senses.place_dm, tip.place_dm) > SAME_PATCH_DM:
+                # It came upon other pucks. They pay its choice, but in an episode apart from the tip's.
                 self.unpaid[Cue.PICKED_UP] = searching._replace(time_ds=now_ds - 1)
-        if cue is not None:
-            self._settle(cue, payoff, now_ds)
+        if senses:
+            self._settle(senses.cue, payoff, now_ds)
 
     def _settle(self, cue: int, payoff: float, now_ds: int) -> None:
         if choice := self.unpaid.pop(cue, None):

@@ -20,13 +20,11 @@ class ByBehaviours:
         self.arena, self.swarm, self.settings = yard.arena, swarm, yard.settings
         settings = self.settings
         self._builds = list(map(settings.build, swarm.robots))
-        self._know_end = [
-            settings.knows_end if settings.own_class(robot) else settings.stock_knows_end
-            for robot in swarm.robots
-        ]
+        self._know_end = list(map(settings.knows_end_of, swarm.robots))
         self._ticks = int((STEP_S - 2 * settings.listen_s) / settings.tick_s)
         self._readings: dict[str, list[list[float]]] = {}  # of this tick, taken when first asked for
         self._bodies: list[Body] = []
+        self._senses: list[tuple[float, ...]] = []  # all but the phase
 
     def start(self, rng: Random) -> None:
         self._readings.clear()
@@ -34,25 +32,28 @@ class ByBehaviours:
             Body(build, Random(rng.getrandbits(63)), partial(self._feel, robot))
             for robot, build in enumerate(self._builds)
         ]
+        self._look(just_placed=True)
 
-    def step(self, just_placed: bool) -> ProcessGenerator:
-        swarm, listen_s, sensed, strides = self.swarm, self.settings.listen_s, [], {}
+    def _look(self, just_placed: bool) -> None:
+        self._senses, strides = [], {}
         for robot, body in enumerate(self._bodies):
             sight, strides[robot] = body.look()
-            sensed.append(
-                (*sight, int(just_placed), body.behaviours.end)[: 5 if self._know_end[robot] else 4]
-            )
-        swarm.reward(strides)
+            end = (body.behaviours.end,) if self._know_end[robot] else ()
+            self._senses.append((*sight, int(just_placed), *end))
+        self.swarm.reward(strides)
         self.arena.show()
+
+    def step(self) -> ProcessGenerator:
+        swarm, listen_s, sensed = self.swarm, self.settings.listen_s, self._senses
         chosen = [STOP] * len(sensed)
         for phase, wait_s in ((REPORT, listen_s), (COMMAND, listen_s), (OBEY, STEP_S - 2 * listen_s)):
-            for robot, do in (
-                yield swarm.turn({robot: (phase, *each) for robot, each in enumerate(sensed)})
-            ).items():
+            senses = {robot: (phase, *each) for robot, each in enumerate(sensed)}
+            for robot, do in (yield swarm.turn(senses)).items():
                 if type(do) is int and 0 <= do < len(BEHAVIOURS):
                     chosen[robot] = do
             yield swarm.wait(wait_s)
         self._behave(chosen)
+        self._look(just_placed=False)
 
     def _behave(self, chosen: list[int]) -> None:
         motions = []
@@ -77,16 +78,17 @@ class ByWheels:
 
     def __init__(self, yard: Yard, swarm: Swarm) -> None:
         self.yard, self.swarm = yard, swarm
+        self._just_placed = True
 
     def start(self, rng: Random) -> None:
-        pass
+        self._just_placed = True
 
-    def step(self, just_placed: bool) -> ProcessGenerator:
+    def step(self) -> ProcessGenerator:
         yard, swarm, settings = self.yard, self.swarm, self.yard.settings
-        ticks = int(STEP_S / settings.tick_s)
-        for tick in range(ticks):
+        for _ in range(int(STEP_S / settings.tick_s)):
             before_m = yard.to_go_m
-            yield from yard.arena.turn(just_placed=np.full(settings.robots, just_placed and tick == 0))
+            yield from yard.arena.turn(just_placed=np.full(settings.robots, self._just_placed))
+            self._just_placed = False
             yard.arena.step()
             swarm.reward(np.full(settings.robots, (before_m - yard.to_go_m) / settings.stride_m))
             if yard.delivered:

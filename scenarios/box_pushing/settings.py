@@ -150,13 +150,13 @@ class BoxSettings(TaskSettings):
             self.steps = 0 if self.load or self.policy == "scripted" else _STEPS_A_ROBOT * self.robots
         self.box_length_m = self.box_length_m or round(max(2.3, 0.3 * self.robots + 0.4), 1)
         self.arena_m = self.arena_m or float(
-            math.ceil(3 * self.light_m + self.box_length_m + self.box_depth_m)
+            math.ceil(2.4 * self.light_m + self.box_length_m + self.box_depth_m)
         )
         self.learns = self.policy == "learn" and (self.steps > 0 or not self.load)
         self.listen_s = round(self.listen_s, 6)  # so that a step's three waits add up exactly
         super().__post_init__()
         self._check_body()
-        refuse_overrides(self, [*Rules.__struct_fields__, "learner", "knows_end"])
+        refuse_overrides(self, [*Rules.__struct_fields__, "learner", "knows_end", "build"])
         if self.saved:
             self._check_fit(self.saved)
 
@@ -167,6 +167,10 @@ class BoxSettings(TaskSettings):
         if self.saved:
             return self.saved.about.get("knows_end") is True
         return self.policy == "scripted" or self.learner == "model"
+
+    def knows_end_of(self, robot: int) -> bool:
+        """A user's robot gets a sixth sense only if that is asked for."""
+        return bool(self.knows_end) if self.own_class(robot) else self.stock_knows_end
 
     @property
     def light_rad(self) -> list[float]:
@@ -218,6 +222,6 @@ class BoxSettings(TaskSettings):
         kind = LEARNERS.get(self.learner)
         if self.steps and kind and not kind(Rules(**briefed(self, Rules)), Random(0)).can_resume(memory):
             raise ValueError(
-                f"learner={self.learner} cannot go on from them. Set `learner`, `assume` and `likeness` as they were "
-                "or, to judge them as they are, leave out steps"
+                f"learner={self.learner} cannot go on from them. Set `learner`, `assume` and `likeness` "
+                "as they were or, to judge them as they are, leave out steps"
             )

@@ -44,7 +44,7 @@ def sides_taken(settings: BoxSettings, robot: int) -> list[str]:
 
 
 def sides_suited(favourites: Favourites) -> list[str]:
-    """A table suits the left if, in the states met there, it outpushes its partner for a light to the right."""
+    """It suits the left if, in the states met there, it outpushes its partner for a light to the right."""
 
     def lead(side: int) -> float:
         return sum(

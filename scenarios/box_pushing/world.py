@@ -40,7 +40,8 @@ class BoxPushing(World):
     def __init__(self, settings: BoxSettings) -> None:
         super().__init__(settings)
         if settings.drive == "behaviours":
-            self.sense_names, self.action_names = Senses._fields, BEHAVIOURS
+            all_know_end = all(map(settings.knows_end_of, range(settings.robots)))
+            self.sense_names, self.action_names = Senses._fields[: None if all_know_end else -1], BEHAVIOURS
 
     def robot_class(self, robot: int) -> type[Robot]:
         return WheeledPusher if self.settings.drive == "wheels" else Pusher
@@ -80,7 +81,6 @@ class BoxPushing(World):
             if self.yard.delivered:
                 deliveries.append(taken)
             swarm.plot("test poses delivered", len(deliveries))
-        self.yard.arena.show()
         return self.findings(deliveries, *(yield from self.favourites(swarm)))
 
     def favourites(self, swarm: Swarm) -> ProcessGenerator:
@@ -108,7 +108,7 @@ class BoxPushing(World):
         self.drive.start(rng)
         start_m = yard.to_go_m
         while steps == 0 or (steps < most_steps and not yard.delivered):
-            yield from self.drive.step(just_placed=steps == 0)
+            yield from self.drive.step()
             steps += 1
         return steps, start_m - yard.to_go_m
 

@@ -19,10 +19,10 @@ _MIND = np.dtype([(field.name, field.type) for field in msgspec.structs.fields(M
 
 
 def _behave_all(
-    minds: Array, scans: Array, readings: Readings, is_on: Array, build: Build, homes: Array, wheels: Array
+    minds: Array, scans: Array, readings: Array, is_on: Array, build: Build, homes: Array, wheels: Array
 ) -> int:
     """Each robot's behaviours get its own row of each array, and no other. Gives the number of cues."""
-    pose, rays_m, nearest_puck, bump, puck, floor = readings  # type: ignore[misc]
+    pose, rays_m, nearest_puck, bump, puck, floor = readings
     cues = 0
     for robot in range(len(minds)):
         minds[robot].cue, wheels[robot, 0], wheels[robot, 1] = NO_CUE, 0.0, 0.0

@@ -4,8 +4,6 @@ import cmath
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from hubbub.broker.record.picture import Shape
 from hubbub.broker.swarm import Swarm
 from hubbub.scenarios.arena.arena import Arena

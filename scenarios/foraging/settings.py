@@ -136,7 +136,7 @@ class ForagingSettings(TaskSettings):
         self.check_behaviours_have(
             _BODY.sensors, {f"body.rays to be at least {_LEAST_RAYS}": self.body.rays >= _LEAST_RAYS}
         )
-        refuse_overrides(self, [*Rules.__struct_fields__, "policy", "learner", "reward"])
+        refuse_overrides(self, [*Rules.__struct_fields__, "policy", "learner", "reward", "zoning", "hail_m"])
         if saved := self.saved:
             saved.check_scenario(self.load, "foraging")
             # For robots that have no tables of their own, the others' go round again.

@@ -114,3 +114,35 @@ def test_each_wheel_errs_by_itself_and_only_one_of_pose_and_odometry_shows_it(no
     noisy, exact = (moved, counted) if noise == "wheel_noise" else (counted, moved)
     assert noisy.std(axis=0)[::2] == pytest.approx([0.001 / sqrt(2), 0.001 * sqrt(2) / 0.2], rel=0.1)
     assert abs(exact - (0.01, 0, 0)).max() < 1e-12
+
+
+def test_the_nearest_puck_is_one_in_reach_that_is_loose_not_at_home_and_behind_no_wall():
+    # Robot 0 faces north. Robot 1 carries a puck past it, and sees none.
+    pucks = [[2, 2.45], [1.75, 2], [2, 1.8], [2.22, 2]]
+    home, wall = Patch(x_m=1.7, y_m=2, radius_m=0.1, home=True), [1.5, 1.85, 2.5, 1.85]
+    body = {"sensors": ["nearest_puck"], "puck_m": 0.48}
+    arena = arena_of(
+        body, positions=[[2, 2, pi / 2], [2.25, 2, 0]], pucks=pucks, patches=[home], walls=[wall], arena_m=4
+    )
+    assert arena.sense()["nearest_puck"] == pytest.approx(np.array([[0.22, -pi / 2], [0.03, pi]]))
+    arena.step()
+    assert arena.sense()["nearest_puck"] == pytest.approx(np.array([[0.45, 0], [0.48, 0]]))
+
+
+def test_a_world_can_read_some_sensors_and_gets_what_all_would_have_given():
+    arena = arena_of({"sensors": ["rays", "pose", "bump"], "pose_noise_m": 0.1}, robots=3)
+    assert list(some := arena.sense("pose")) == ["pose"] and (some["pose"] == arena.sense()["pose"]).all()
+
+
+def test_robots_that_are_not_solid_see_each_other_and_pass_through():
+    arena = arena_of({"solid": False}, positions=[[1, 1, 0], [1.25, 1, pi]], arena_m=2)
+    assert arena.sense()["rays_m"][:, 0] == pytest.approx([0.05, 0.05])
+    arena.drive((0.25, 0))
+    for _ in range(10):
+        arena.step()
+    assert arena.places[:, 0] == pytest.approx([1.25, 1]) and not arena.bumps.any()
+
+
+def test_a_disc_has_room_on_the_floor_clear_of_walls_and_boxes():
+    arena = arena_of({}, boxes=[Box(x_m=1, y_m=1)], arena_m=3, robots=1)
+    assert arena.has_room([[2, 2], [1.36, 1], [1.34, 1], [2.9, 2], [5, 5]], 0.2).tolist() == [1, 1, 0, 0, 0]

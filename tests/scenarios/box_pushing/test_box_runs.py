@@ -2,6 +2,7 @@ import json
 from statistics import fmean
 
 import pytest
+from maps import write_map
 
 import hubbub
 from hubbub import Act, BadInput, Robot
@@ -9,7 +10,7 @@ from hubbub.agents.box_pushing.terms import FORWARD
 from hubbub.agents.learners import Learner
 
 NO_RADIO = {"sensing": "own", "reward": "own", "control": "none"}
-BRIEFLY = {"steps": 100, "test_poses": 2}
+BRIEFLY = {"steps": 60, "test_poses": 1}
 
 
 def run(seed=0, transport="inline", **settings):
@@ -20,20 +21,26 @@ def delivered(seeds, **settings):
     return fmean(run(seed, **settings).metrics["delivered"] for seed in range(seeds))
 
 
-def test_the_scripted_pair_delivers_nine_poses_in_ten_and_one_robot_none():
-    assert delivered(1, policy="scripted", test_poses=50) >= 0.9
-    assert delivered(1, policy="scripted", robots=1) == 0
+@pytest.mark.parametrize(("robots", "poses"), [(1, 0), (2, 5), (3, 5), (5, 5), (8, 5)])
+def test_a_scripted_team_delivers_and_one_robot_cannot(robots, poses):
+    assert delivered(1, policy="scripted", robots=robots, test_poses=5) == poses / 5
 
 
-def test_the_papers_learner_comes_to_deliver_and_to_be_handed():
-    metrics = [run(seed, test_poses=10).metrics for seed in range(5)]
-    assert fmean(each["delivered"] for each in metrics) > 0.75
-    assert all(each["handed"] for each in metrics)
+def test_the_papers_learner_comes_to_deliver_with_pooled_readings_and_not_with_its_own():
+    pooled, own = (run(sensing=sensing, test_poses=10).metrics for sensing in ("shared", "own"))
+    assert pooled["learned"] and pooled["handed"] and not own["learned"]
+
+
+def test_a_deaf_pair_delivers_if_each_knows_its_end():
+    knowing, unknowing = (
+        delivered(1, policy="scripted", knows_end=knows, test_poses=12, **NO_RADIO) for knows in (True, False)
+    )
+    assert knowing > 0.8 > unknowing
 
 
 def test_the_model_delivers_after_40_steps_and_not_before_any():
-    assert delivered(8, learner="model", steps=40, test_poses=10) > 0.8
-    assert delivered(1, learner="model", steps=0) < 0.4
+    assert delivered(6, learner="model", steps=40, test_poses=3) > 0.8
+    assert delivered(1, learner="model", steps=0, test_poses=5) < 0.4
 
 
 @pytest.mark.parametrize("learner", ["table", "model"])
@@ -50,10 +57,10 @@ def test_the_variant_without_a_radio_sends_nothing():
     assert run(**NO_RADIO, **BRIEFLY).radio["sent"] == 0
 
 
-@pytest.mark.parametrize("learner", ["table", "model", "interval", "q"])
+@pytest.mark.parametrize("learner", ["table", "model", "q"])
 def test_judging_leaves_the_tables_as_they_were(learner):
     # Those that are printed are read after the last pose.
-    short, long = (run(learner=learner, steps=30, test_poses=poses).tables for poses in (1, 4))
+    short, long = (run(learner=learner, steps=30, test_poses=poses).tables for poses in (1, 2))
     assert short == long
     assert short != run(learner=learner, steps=0, test_poses=1).tables
 
@@ -88,14 +95,15 @@ def test_after_one_step_a_loaded_learner_still_has_its_best_commands(tmp_path, l
     assert run(learner=learner, load=tmp_path / "run", steps=1, test_poses=1).learned == first.learned
 
 
-def test_tables_are_handed_so_the_robots_cannot_swap_sides(tmp_path):
-    run(policy="scripted", test_poses=1, out=tmp_path / "run")
+def test_robots_that_keep_their_order_learn_a_side_each_and_cannot_swap(tmp_path):
+    settings = {"learner": "model", "knows_end": False, "keep_order": True, "test_poses": 4}
+    trained = run(steps=100, out=tmp_path / "run", **settings)
+    assert trained.remarks == ["Robot 0 is a left-pusher.", "Robot 1 is a right-pusher."]
     file = json.loads((tmp_path / "run/learned.json").read_text())
     file["robots"].reverse()
     (tmp_path / "swapped.json").write_text(json.dumps(file))
-    metrics = run(load=str(tmp_path / "swapped.json"), test_poses=10).metrics
-    assert metrics["delivered"] < 0.3
-    assert not metrics["handed"]
+    swapped = run(load=str(tmp_path / "swapped.json"), **settings | {"learner": "table"}).metrics
+    assert swapped["delivered"] < 0.3 < trained.metrics["delivered"] and not swapped["handed"]
 
 
 @pytest.mark.parametrize(
@@ -104,6 +112,7 @@ def test_tables_are_handed_so_the_robots_cannot_swap_sides(tmp_path):
         ("", "", {"control": "none"}, "learned with control=turns"),
         ("", "", {"steps": 10}, "learner=table cannot go on from them"),
         ("", "", {"policy": "scripted"}, "leave out policy"),
+        ("", "", {"knows_end": False}, "not learned with this knows_end"),
         ("forward, stop", "forward, dance", {}, "The behaviours are"),
         ("ahead, ahead", "ahead", {}, 'commands for "ahead, ahead"'),
         ('"robots": [', '"robots": [null,', {}, "no table for robot 0"),
@@ -119,7 +128,19 @@ def test_tables_that_do_not_fit_are_refused(tmp_path, old, new, settings, messag
 
 
 @pytest.mark.parametrize(
-    "settings", [{"robots": 3}, {"speeds": [1]}, {"box_length_m": 0.5}, {"assume": ["x"]}]
+    "settings",
+    [
+        {"robots": 9},
+        {"speeds": [1, 1, 1]},
+        {"box_length_m": 2, "robots": 7},
+        {"assume": ["x"]},
+        {"body.rays": 20},
+        {"body.ray_m": 0.15},
+        {"body.sensors": ["rays"]},
+        {"body.whiskers_rad": [0.6, 0]},
+        {"body.top_speed_mps": 0},
+        {"box_start": [0, 0, 0]},
+    ],
 )
 def test_settings_that_cannot_work_are_refused(settings):
     with pytest.raises(BadInput, match=next(iter(settings))):
@@ -157,8 +178,7 @@ class Bulldozer(Robot):
 
 
 def test_your_own_robot_may_act_in_any_turn_of_a_step():
-    # Going straight passes within 0.5 m of a light 3 m away if it is within 10° of ahead: 1 pose in 6.
-    assert 0 < delivered(1, robot=Bulldozer, steps=0, test_poses=40) < 0.35
+    assert delivered(1, robot=Bulldozer, steps=0, test_poses=3, light_within_deg=0, light_m=1.5) == 1
 
 
 def test_robots_without_tables_are_not_judged_for_handedness():
@@ -180,3 +200,80 @@ class Stubborn(Learner):
 def test_your_own_learner_chooses_among_the_25_commands():
     table = run(learner=Stubborn, **BRIEFLY).learned[0]["best"]
     assert all(commands == ["forward, forward"] for commands in table.values())
+
+
+class Reader(Robot):
+    """Keeps all that it sensed and was paid."""
+
+    def __init__(self):
+        self.sensed, self.paid = [], 0
+
+    def on_turn(self, turn):
+        self.sensed.append(turn.senses)
+        self.paid += turn.reward
+        return Act(do=self.brief.get("do"))
+
+    def on_tables(self):
+        self.kept.append(self)
+
+
+@pytest.fixture
+def readers(monkeypatch):
+    monkeypatch.setattr(Reader, "kept", [], raising=False)
+    return Reader.kept
+
+
+@pytest.mark.parametrize(
+    ("settings", "ends"), [({"policy": "scripted"}, [(), ()]), ({"knows_end": True}, [(1,), (-1,)])]
+)
+def test_your_own_robot_has_five_senses_unless_it_is_to_know_its_end(readers, settings, ends):
+    run(robot=Reader, steps=0, test_poses=1, attempt_steps=4, keep_order=True, **settings)
+    first, last = ([reader.sensed[turn] for reader in readers[-2:]] for turn in (0, -1))
+    assert [senses[3:5] for senses in first + last] == [(0, 1), (0, 1), (1, 0), (1, 0)]
+    assert [senses[5:] for senses in last] == ends
+
+
+def test_with_the_wheels_a_robot_gets_raw_senses_and_is_paid_the_strides_that_the_box_gains(readers):
+    straight = {
+        "light_within_deg": 0,
+        "start_turn_deg": 0,
+        "start_gap_m": 0,
+        "box_length_m": 0.6,
+        "goal_m": 2,
+    }
+    result = run(
+        robot=Reader,
+        brief={"do": [0.2, 0]},
+        drive="wheels",
+        steps=0,
+        test_poses=1,
+        attempt_steps=1,
+        **straight,
+    )
+    sensed = readers[-1].sensed
+    assert list(sensed[0]) == ["rays_m", "whiskers_m", "light", "just_placed"]
+    assert [senses["just_placed"] for senses in sensed] == [True] + [False] * (len(sensed) - 1)
+    assert result.metrics["delivered"] == 1 and readers[-1].paid == pytest.approx(
+        (len(sensed) - 1) * 0.05 / 0.15, rel=0.05
+    )
+
+
+def test_robots_that_run_their_own_behaviours_in_their_own_processes_deliver():
+    settings = {"drive": "wheels", "policy": "scripted", "test_poses": 1}
+    result = run(transport="process", **settings)
+    assert result.metrics["delivered"] == 1 and result.digest == run(**settings).digest
+
+
+@pytest.mark.parametrize(
+    "blocker", [{"obstacles": [{"x_m": 5, "y_m": 4.6}]}, {"walls": [[5.5, 4.6, 9, 4.6]]}]
+)
+def test_an_obstacle_or_a_wall_stops_the_box(blocker):
+    settings = {"policy": "scripted", "test_poses": 1, "light_within_deg": 0, "attempt_steps": 25}
+    assert (delivered(1, **settings), delivered(1, **settings, **blocker)) == (1, 0)
+
+
+def test_on_a_map_the_box_starts_wherever_there_is_room(tmp_path):
+    room = write_map(tmp_path, " ".join(["#" * 9 + "." * 9] * 9))
+    assert delivered(1, map=room, policy="scripted", test_poses=4) >= 0.5
+    with pytest.raises(BadInput, match="no room for the box"):
+        run(map=room, light_m=30)

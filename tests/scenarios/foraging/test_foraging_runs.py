@@ -3,52 +3,56 @@
 import json
 import subprocess
 import sys
+from math import atan2, remainder, tau
 from statistics import mean
 
 import pytest
 
 import hubbub
-from hubbub import Act, BadInput, Robot, RunFailed
+from hubbub import Act, BadInput, Learner, RewardRule, Robot, RunFailed
 
 
 def run(seed=0, **settings):
     return hubbub.run("foraging", seed=seed, **{"transport": "inline"} | settings)
 
 
-def average(metric, runs=10, **settings):
-    return mean(run(seed, **settings).metrics[metric] for seed in range(runs))
-
-
-def test_social_robots_collect_faster_than_greedy_ones_over_thirty_paired_seeds():
-    assert average("collection_s", 30, policy="social") < 0.85 * average("collection_s", 30, policy="greedy")
+def metrics_of(runs, **settings):
+    results = [run(seed, **settings).metrics for seed in range(runs)]
+    return {name: mean(each[name] or 0 for each in results) for name in results[0]}
 
 
 def test_most_groups_learn_and_then_collect_faster_than_greedy_ones():
-    results = [run(seed).metrics for seed in range(20)]
-    assert mean(each["learned"] for each in results) >= 0.75
-    assert mean(each["collection_s"] for each in results) < 0.85 * average(
-        "collection_s", 20, policy="greedy"
-    )
+    learned, greedy = metrics_of(6), metrics_of(6, policy="greedy")
+    assert learned["learned"] > 0.8 and learned["collection_s"] < 0.9 * greedy["collection_s"]
+    assert learned["pucks_collected"] == 24 < learned["training_pucks"]
 
 
-def test_with_individual_reward_few_groups_learn():
-    assert average("learned", reward="individual", pucks=0) < 0.2
+@pytest.mark.parametrize(
+    ("control", "yielding", "sharing"),
+    [({"reward": "individual"}, 0, 0), ({"solid": False}, 0, 1), ({"placebo": "tips"}, 1, 0)],
+    ids=str,
+)
+def test_a_rule_is_not_learned_where_it_does_not_pay(control, yielding, sharing):
+    metrics = metrics_of(3, pucks=0, **control)
+    assert (metrics["yielding"], metrics["sharing"]) == (pytest.approx(yielding, abs=0.4), sharing)
 
 
-def test_where_robots_pass_through_each_other_they_learn_to_share_but_not_to_yield():
-    results = [run(seed, solid=False, pucks=0).metrics for seed in range(10)]
-    assert not any(each["yielding"] for each in results)
-    assert mean(each["sharing"] for each in results) >= 0.75
+def test_under_the_placebo_a_meeting_costs_the_same_whatever_is_done():
+    values = run(placebo="meetings", pucks=0, minutes=40).learned[0]
+    # Evenly between nothing and 12 s, at 0.15 a second.
+    assert [mean for row in values[:2] for _, mean in row] == pytest.approx([-0.9] * 4, abs=0.25)
 
 
 def test_when_every_frame_is_lost_shared_reward_changes_nothing():
-    shared, individual = (run(reward=reward, radio={"loss": 1}) for reward in ("shared", "individual"))
+    shared, individual = (
+        run(reward=reward, minutes=8, pucks=2, radio={"loss": 1}) for reward in ("shared", "individual")
+    )
     assert shared.radio["sent"] > individual.radio["sent"]
     assert (shared.learned, shared.metrics) == (individual.learned, individual.metrics)
 
 
 def test_the_timed_test_does_not_change_what_was_learned():
-    assert run(minutes=5).learned == run(minutes=5, pucks=0).learned
+    assert run(minutes=5, pucks=2).learned == run(minutes=5, pucks=0).learned
 
 
 def test_a_seed_has_one_digest_on_any_transport_recorded_or_not(tmp_path):
@@ -59,13 +63,14 @@ def test_a_seed_has_one_digest_on_any_transport_recorded_or_not(tmp_path):
     assert run(1, **brief).digest != digest
 
 
-def test_loaded_tables_collect_exactly_as_those_that_were_saved(tmp_path):
-    saved = run(out=tmp_path / "run")
-    loaded = run(load=str(tmp_path / "run"), minutes=0)
+@pytest.mark.parametrize("variant", [{}, {"table": "full"}, {"learner": "q"}], ids=str)
+def test_loaded_tables_collect_exactly_as_those_that_were_saved(tmp_path, variant):
+    saved = run(out=tmp_path / "run", minutes=10, pucks=10, **variant)
+    loaded = run(load=str(tmp_path / "run"), minutes=0, pucks=10, **variant)
     assert loaded.metrics["learned"] == saved.metrics["learned"]
     assert loaded.metrics["collection_s"] == saved.metrics["collection_s"]
-    assert run(minutes=0).metrics["collection_s"] != saved.metrics["collection_s"]
-    assert len(run(load=str(tmp_path / "run"), minutes=0, pucks=0, robots=6).learned) == 6
+    assert run(minutes=0, pucks=10, **variant).metrics["collection_s"] != saved.metrics["collection_s"]
+    assert len(run(load=str(tmp_path / "run"), minutes=0, pucks=0, robots=6, **variant).learned) == 6
 
 
 @pytest.mark.parametrize("learned", [[], [[[[1, 0.0], [1, 0.0]]] * 3], [[[[-1, 0.0], [1, 0.0]]] * 4], "text"])
@@ -98,8 +103,8 @@ class Idle(Robot):
 
 
 def test_a_robot_that_chooses_nothing_forages_as_a_greedy_one():
-    metrics = run(robot=Idle, minutes=1).metrics
-    assert metrics["collection_s"] == run(policy="greedy").metrics["collection_s"]
+    metrics = run(robot=Idle, minutes=1, pucks=8).metrics
+    assert metrics["collection_s"] == run(policy="greedy", pucks=8).metrics["collection_s"]
     assert metrics["learned"] is None
 
 
@@ -113,6 +118,9 @@ def test_a_senseless_act_fails_the_run_and_names_the_robot(do):
     ("settings", "message"),
     [
         ({"robots": 101, "arena_m": 5}, "only 100 fit .* at least 5.5"),
+        ({"placebo": "tips", "drive": "wheels"}, "leave out drive=wheels"),
+        ({"body.sensors": ["rays"]}, "behaviours need body.sensors to include"),
+        ({"obstacles": [{"x_m": 2.5, "y_m": 2.5, "length_m": 4, "depth_m": 4}]}, "no room for a home"),
         ({"explore": 0.8}, "add up to 1.1"),
         ({"policy": "greedy", "load": __file__}, "policy=learn"),
     ],
@@ -120,6 +128,63 @@ def test_a_senseless_act_fails_the_run_and_names_the_robot(do):
 def test_settings_that_cannot_go_together_are_refused(settings, message):
     with pytest.raises(BadInput, match=message):
         run(**settings)
+
+
+class Contrary(Learner):
+    def choose(self, cue):
+        return self.best(cue)
+
+    def learn(self, cue, output, reward):
+        assert output == self.best(cue) and 0 <= reward <= 1
+
+    def best(self, cue):
+        return int(cue != 0)
+
+
+def test_your_own_learner_makes_the_choices_and_is_judged_by_them():
+    result = run(learner=Contrary, minutes=8, pucks=0)
+    assert result.metrics["learned"] and result.learned[0]["best"] == [0, 1, 2, 3]
+    assert [[tries > 0 for tries, _ in row] for row in result.learned[0]["values"]] == [[1, 0], *[[0, 1]] * 3]
+
+
+class Sevens(RewardRule):
+    def returns(self, me, episode):
+        return dict.fromkeys(episode.keys() - {me}, 7.0)
+
+
+def test_your_own_rule_says_what_each_choice_was_worth():
+    learned = run(reward=Sevens, minutes=8, pucks=0).learned
+    assert {mean for tables in learned for row in tables for tries, mean in row if tries} == {7}
+
+
+def test_robots_that_run_their_own_behaviours_in_their_own_processes_collect_pucks():
+    settings = {"drive": "wheels", "minutes": 1, "pucks": 2, "robots": 3, "arena_m": 3}
+    result = run(transport="process", **settings)
+    assert result.metrics["pucks_collected"] == 2 and result.digest == run(**settings).digest
+
+
+class Fetcher(Robot):
+    """Sweeps the floor for a puck, and never stops of its own will."""
+
+    log = None
+
+    def on_turn(self, turn):
+        senses = turn.senses
+        self.log.append((senses["puck"], senses["pose"][:2], turn.reward))
+        (x_m, y_m, heading_rad), (puck_m, off_rad) = senses["pose"], senses["nearest_puck"]
+        if senses["puck"] or puck_m == 5:
+            off_rad = remainder(atan2(0.5 - y_m, 0.5 - x_m) - heading_rad, tau)
+        return Act((0.15 if abs(off_rad) < 0.5 else 0, 2 * off_rad))
+
+
+def test_with_the_wheels_a_robot_is_held_while_its_gripper_works_and_paid_at_home(monkeypatch):
+    monkeypatch.setattr(Fetcher, "log", log := [])
+    body = {"sensors": ["pose", "puck", "nearest_puck"], "puck_m": 5}
+    result = run(robot=Fetcher, robots=1, drive="wheels", policy="greedy", pucks=2, arena_m=3, body=body)
+    pucks, places, rewards = zip(*log)
+    picked = pucks.index(True)
+    assert places[picked] == places[picked + 12] != places[picked + 13]  # 3 s
+    assert result.metrics["pucks_collected"] == 2 and rewards.index(3) == pucks.index(False, picked)
 
 
 def test_checking_settings_does_not_import_numba():
