@@ -183,7 +183,7 @@ def _avoiding(mind: Mind, stale: Scan, build: Build) -> complex:
     """The way to the goal, or round the nearest thing that was in the way a reaction's time ago."""
     to_goal = mind.goal - mind.place
     obstacle = nearest(stale, mind.place, build.radius_m + build.avoid_m, to_goal)
-    mind.too_near = obstacle != NOWHERE
+    mind.too_near = build.solid and obstacle != NOWHERE
     if not mind.too_near:
         mind.side = 0
         return to_goal

@@ -32,6 +32,7 @@ class Build(NamedTuple):
     send_s: float
     listen_s: float
     always_listens: bool
+    solid: bool  # if not, it steers round nothing
     left_m: float
     bottom_m: float
     right_m: float

@@ -32,9 +32,9 @@ def arena_settings(settings: BoxSettings) -> ArenaSettings:
 class Yard:
     """Places are complex numbers here. A box's heading is the way in which it is to be pushed."""
 
-    def __init__(self, settings: BoxSettings, swarm: Swarm) -> None:
+    def __init__(self, settings: BoxSettings, swarm: Swarm | None = None) -> None:
         self.settings = settings
-        self.arena = Arena(arena_settings(settings), swarm)
+        self.arena = Arena(arena_settings(settings), swarm, seeds=() if swarm else [0])
         self.floor = self.arena.settings.floor
         self.box, self.light = self.arena.boxes[-1], self.arena.lights[0]  # views
 

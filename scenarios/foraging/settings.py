@@ -87,7 +87,7 @@ class ForagingSettings(TaskSettings):
     placebo: Literal["meetings", "tips"] | None = setting(
         None, "Control: meetings cost a random amount, or tips name a random place"
     )
-    solid: bool = setting(True, "Control: if false, robots pass through each other")
+    solid: bool = setting(True, "Control: if false, robots pass through each other, and steer round nothing")
 
     pucks: int = setting(
         None, f"Pucks to collect in the timed test; unset, {_PUCKS_A_ROBOT} a robot", least=0, most=10**6

@@ -22,7 +22,7 @@ from hubbub.scenarios.foraging.drives import ByBehaviours, ByWheels
 from hubbub.scenarios.foraging.field import Field
 from hubbub.scenarios.foraging.judge import policy_table, verdict
 from hubbub.scenarios.foraging.settings import ForagingSettings
-from hubbub.scenarios.foraging.zones import Zone, zones_of, zoning_of
+from hubbub.scenarios.foraging.zones import zones_of, zoning_of
 from hubbub.scenarios.stock_robots import briefed, readable
 
 _TYPICAL_TEST_MIN = 12
@@ -38,13 +38,10 @@ class Foraging(World):
 
     def __init__(self, settings: ForagingSettings) -> None:
         super().__init__(settings)
+        self.zones = zones_of(settings)
         self.unjudged: list[str] = []  # remarks on robots whose tables cannot be read
         if settings.drive == "behaviours":
             self.sense_names, self.action_names = Senses._fields, [each.name.lower() for each in Behaviour]
-
-    @cached_property
-    def zones(self) -> list[Zone]:
-        return zones_of(self.settings)
 
     @cached_property
     def build(self) -> Build:

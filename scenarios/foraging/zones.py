@@ -61,7 +61,7 @@ class _Survey:
     """Where there is room, in the largest part of the floor that a robot can drive about."""
 
     def __init__(self, settings: ForagingSettings) -> None:
-        self._arena = Arena(settings.arena(robots=1, timeline=[], boxes=settings.obstacles), seeds=[0])
+        self._arena = Arena(settings.arena(boxes=settings.obstacles), seeds=[0])
         self._low, self._is_reached = complex(*settings.floor.low), None
         if settings.floor_plan or settings.obstacles:
             # With this much room, no wall passes between two neighbours.

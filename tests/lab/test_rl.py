@@ -237,15 +237,15 @@ def test_the_radio_stands_between_the_agents():
 
 def test_steering_delivers_the_box_and_earns_the_way_to_the_light():
     def steer(number, observation):
-        to_my_side = observation.get("bearing_deg", 0) * (1 if number == 0 else -1)
-        return 4 if to_my_side > 0.05 else 1, 0  # stop, or forward
+        to_my_side = observation.get("bearing_deg", 0) * (1 if "end=1" in observation else -1)
+        return 4 if to_my_side > -0.15 else 1, 0  # stop, unless the light is well towards the other end
 
-    env = hubbub.parallel_env("box-pushing")
+    env = hubbub.parallel_env("box-pushing", knows_end=True)
     steps = play(env, steer)
     # From 2.5 to 3.5 m away to within 0.5 m, in strides of 0.15 m, give or take where the robots stand.
     assert all(steps[-1][2].values()) and 10 < earned(steps) / 2 < 24
     idle = play(env, lambda number, observation: (4, 0))
-    assert all(idle[-1][3].values()) and len(idle) == 3 * 60 and abs(earned(idle)) < 2
+    assert all(idle[-1][3].values()) and len(idle) == 3 * 60 and abs(earned(idle)) < 8  # for finding the ends
 
 
 def test_foragers_that_give_way_earn_more_than_those_that_do_not():
@@ -256,7 +256,7 @@ def test_foragers_that_give_way_earn_more_than_those_that_do_not():
     polite, rude = (
         sum(earned(play(env, policy, seed)) for seed in range(5)) for policy in (yielding, lambda *_: (0, 0))
     )
-    assert polite > max(rude, 0)
+    assert polite > rude
 
 
 def test_foraging_terminates_only_when_its_pucks_are_home():

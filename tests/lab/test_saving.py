@@ -173,7 +173,7 @@ def test_loaded_tables_are_judged_exactly_as_in_the_run_that_learned_them(troubl
 
     team = run("foraging", minutes=15, test_minutes=60, out="team", **trouble).metrics
     again = run("foraging", load="team", minutes=0, test_minutes=60, **trouble).metrics
-    assert again | {"learned_min": None} == team | {"learned_min": None}
+    assert again | (of_training := dict.fromkeys(["learned_min", "training_pucks"])) == team | of_training
 
 
 keys = st.recursive(

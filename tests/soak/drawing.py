@@ -71,7 +71,7 @@ def draw_run(rng, scenario=None, carelessness=0.0):
 
 def is_refused(scenario, settings):
     try:
-        make_plan(scenario, settings)
+        make_plan(scenario, settings).new_world()
     except hubbub.BadInput:
         return True
     return False

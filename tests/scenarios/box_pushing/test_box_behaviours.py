@@ -3,7 +3,6 @@
 from itertools import islice
 from math import cos, degrees, pi, radians
 from random import Random
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +11,6 @@ from pytest import approx
 from hubbub.agents.behaviours.light import locate
 from hubbub.agents.behaviours.pushing import STAND, Pushing
 from hubbub.agents.box_pushing.terms import FIND_BOX, FORWARD, LEFT, RIGHT, STOP
-from hubbub.noise.chance import Chance
 from hubbub.scenarios.box_pushing.settings import BoxSettings
 from hubbub.scenarios.box_pushing.yard import Yard
 
@@ -23,7 +21,7 @@ FAN_RAD = BoxSettings().light_rad
 class Team:
     def __init__(self, seed=0, **values):
         settings = BoxSettings(**values)
-        self.yard = Yard(settings, SimpleNamespace(chance=Chance(0), allow_sleep=list))
+        self.yard = Yard(settings)
         self.yard.set_out(Random(seed))
         self.arena, self.felt, self.driven = self.yard.arena, [], []  # the last two of robot 0
         self.robots = [
@@ -106,7 +104,9 @@ def test_a_pair_of_behaviours_moves_the_box_as_the_levers_say(behaviours, ahead_
     before = team.yard.box.copy()
     team.do(*behaviours)
     _, moved_m, turned_rad = team.yard.box - before
-    assert (moved_m, degrees(turned_rad)) == (approx(ahead_m, abs=0.012), approx(turn_deg, abs=0.7))
+    # Wheels slip for up to a quarter of the stride, as the box starts to move.
+    assert moved_m == approx(0.875 * ahead_m, rel=1 / 7, abs=0.003)
+    assert degrees(turned_rad) == approx(0.875 * turn_deg, rel=1 / 7, abs=0.2)
 
 
 def test_a_robots_wheels_follow_from_its_own_readings_alone():

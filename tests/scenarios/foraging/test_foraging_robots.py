@@ -154,7 +154,7 @@ def test_the_full_table_has_a_choice_of_four_whenever_a_predicate_changes():
 def test_choices_are_sixty_percent_best_ten_random_and_thirty_as_last_heard():
     robot = learner(values=[[(10**6, 1.0), (10**6, 0.0)]] * 4)
     robot.on_turn(turn(1, heard=[(5, EMPTY, STOP, 0.0)]))
-    done = Counter(meet(robot, 2).do for _ in range(4000))
+    done = Counter(meet(robot, 3 * count).do for count in range(1, 4001))
     assert done[STOP] / 4000 == pytest.approx(0.3 + 0.1 / 2, abs=0.03)
 
 

@@ -164,13 +164,13 @@ def test_robots_that_run_their_own_behaviours_in_their_own_processes_collect_puc
 
 
 class Fetcher(Robot):
-    """Sweeps the floor for a puck, and never stops of its own will."""
+    """Drives to a puck and home, and never stops of its own will."""
 
     log = None
 
     def on_turn(self, turn):
         senses = turn.senses
-        self.log.append((senses["puck"], senses["pose"][:2], turn.reward))
+        self.log.append((senses["puck"], senses["pose"], turn.reward))
         (x_m, y_m, heading_rad), (puck_m, off_rad) = senses["pose"], senses["nearest_puck"]
         if senses["puck"] or puck_m == 5:
             off_rad = remainder(atan2(0.5 - y_m, 0.5 - x_m) - heading_rad, tau)
