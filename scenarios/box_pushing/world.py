@@ -39,7 +39,7 @@ class BoxPushing(World):
 
     def __init__(self, settings: BoxSettings) -> None:
         super().__init__(settings)
-        Yard(settings).set_out(Random(0))  # so that a floor with no room is refused before the run
+        Yard(settings).set_out(Random(0), most_tries=1000)  # refuses a floor with next to no room
         if settings.drive == "behaviours":
             all_know_end = all(map(settings.knows_end_of, range(settings.robots)))
             self.sense_names, self.action_names = Senses._fields[: None if all_know_end else -1], BEHAVIOURS

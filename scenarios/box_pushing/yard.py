@@ -14,7 +14,7 @@ from hubbub.scenarios.arena.settings import ArenaSettings
 from hubbub.scenarios.arena.things import Box, Light
 from hubbub.scenarios.box_pushing.settings import BoxSettings
 
-_TRIES_AT_A_START, _TRIES = 100, 3000
+_TRIES_MID_FLOOR = 100
 _IMMOVABLE_N = 1e12
 
 
@@ -46,17 +46,19 @@ class Yard:
     def delivered(self) -> bool:
         return self.to_go_m <= self.settings.goal_m
 
-    def set_out(self, rng: Random) -> None:
+    def set_out(self, rng: Random, most_tries: int = 30_000) -> None:
         """Draw the places of the robots and the light, and of the box if need be, until all have room."""
         settings, floor, why = self.settings, self.floor, ""
         self.arena.reset([rng.getrandbits(63)])
-        for tries in range(_TRIES):
+        for tries in range(most_tries):
             if settings.box_start:
                 x_m, y_m, heading_rad = settings.box_start
-            elif tries < _TRIES_AT_A_START and not floor.map:
+            elif tries < _TRIES_MID_FLOOR and not floor.map:
                 x_m, y_m, heading_rad = settings.arena_m / 2, settings.arena_m / 3, pi / 2
             else:
-                x_m, y_m = floor.random_places(np.array([[rng.random() for _ in range(3)]]))[0].tolist()
+                x_m, y_m = (
+                    floor.random_places(np.array([[rng.random() for _ in range(3)]]))[0].round(3).tolist()
+                )
                 heading_rad = rng.uniform(-pi, pi)
             try:
                 return self._place(complex(x_m, y_m), heading_rad, rng)
@@ -64,7 +66,7 @@ class Yard:
                 why = str(error).replace(f"box {len(settings.obstacles)}", "the box")
         raise BadInput(
             f"there is no room for the box, the robots behind it and a light {settings.light_m:g} m ahead"
-            f"{' at box_start' if settings.box_start else ''}. In the last of {_TRIES:,} tries, {why}"
+            f"{' at box_start' if settings.box_start else ''}. In the last of {most_tries:,} tries, {why}"
         )
 
     def _place(self, box: complex, heading_rad: float, rng: Random) -> None:
