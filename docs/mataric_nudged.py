@@ -30,13 +30,15 @@ class Headline(NamedTuple):
 
 
 PARAMETERS = {
-    "box-pushing": """box_length_m box_depth_m strength sector_deg light_m light_within_deg goal_m attempt_steps
-        start_gap_m start_turn_deg stride_m slant_deg speed_noise heading_noise_deg listen_s tick_s body.radius_m
+    "box-pushing": """
+        box_length_m box_depth_m strength sector_deg light_m light_within_deg goal_m attempt_steps start_gap_m
+        start_turn_deg stride_m slant_deg speed_noise heading_noise_deg listen_s tick_s body.radius_m
         body.top_speed_mps body.top_turn_radps body.grip body.ray_m body.whisker_m body.whiskers_rad
         body.ray_noise_m body.light_noise""",
-    "foraging": """arena_m home_m patch_m patch_pucks radio.range_m puck_payoff second_cost first_tries tip_life_s
-        crowd search_s listen_s pickup_s drop_s send_s wander_m meet_m lane_m avoid_m reaction_s escape_s
-        patience_s meeting_s tick_s body.radius_m body.top_speed_mps body.top_turn_radps body.rays body.ray_m
+    "foraging": """
+        arena_m home_m patch_m patch_pucks radio.range_m puck_payoff second_cost first_tries tip_life_s crowd
+        search_s listen_s pickup_s drop_s send_s wander_m meet_m lane_m avoid_m reaction_s escape_s patience_s
+        meeting_s tick_s body.radius_m body.top_speed_mps body.top_turn_radps body.rays body.ray_m
         body.puck_m""",
 }
 TABLE, MODEL = "steps turn_reward untried", "turn_reward likeness optimism prior_variance"

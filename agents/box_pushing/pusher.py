@@ -113,20 +113,16 @@ class Pusher(Robot):
         if are_all_in_place:
             self._learn()
         self.waited_steps = 0 if are_all_in_place else self.waited_steps + 1
-        is_waiting = 0 < self.waited_steps <= _PATIENCE_STEPS
-        self.place = place = (
-            None if is_waiting or self.id not in self.reports else place_of(self.id, self.reports)
-        )
-        self.is_mirrored = (
-            self.end < 0 if self.end else bool(self.brief["knows_end"] and place and place.is_on_the_right)
-        )
+        is_ready = self.id in self.reports and not 0 < self.waited_steps <= _PATIENCE_STEPS
+        self.place = place = place_of(self.id, self.reports) if is_ready else None
+        is_on_the_right = self.end < 0 if self.end or not place else place.is_on_the_right
+        self.is_mirrored = self.brief["knows_end"] and is_on_the_right
         self.state = place and self._state(place)
-        control = self.rules.control
-        commanding = control != "none" and self.id == (
-            step % max(2, self.rules.robots) if control == "turns" else 0
-        )
-        self.command, self.chosen = self._choose() if commanding else None, True
+        self.command, self.chosen = self._choose() if self.id == self._commander(step) else None, True
         return Act(say=[(COMMAND, step % _STAMPS, *self._turned(self.command))]) if self.command else Act()
+
+    def _commander(self, step: int) -> int | None:
+        return {"turns": step % max(2, self.rules.robots), "master": 0}.get(self.rules.control)
 
     def _state(self, place: Place) -> Pair:
         # With one reading, the best guess is that the other is the same.
@@ -140,18 +136,14 @@ class Pusher(Robot):
         if self.command is None and self.rules.control != "none":
             for sender, command in heard:
                 if type(command[0]) is type(command[1]) is int and command in COMMANDS:
-                    self.command = self._turned(
-                        command if place and sender in place.my_half else command[::-1]
-                    )
-                    self.chosen = False
-        if not (command := self.command or self._choose()):
-            return Act(do=STOP)
-        self.command = command
+                    is_my_half = place and sender in place.my_half
+                    self.command, self.chosen = self._turned(command if is_my_half else command[::-1]), False
+        self.command = self.command or self._choose()
+        mine, yours = self._turned(self.command or (STOP, STOP))
         # One half pushes alone to turn the box, which a push near its middle would only hinder.
-        is_in_the_way = (
-            place and place.is_central and command[1] not in PUSHES and self.rules.control != "none"
-        )
-        return Act(do=STOP if is_in_the_way else self._turned(command)[0])
+        if place and place.is_central and yours not in PUSHES and self.rules.control != "none":
+            return Act(do=STOP)
+        return Act(do=mine)
 
     def _turned(self, command: Pair) -> Pair:
         """From the world's left and right to its table's, or back."""

@@ -93,14 +93,10 @@ class LearningForager(Forager):
     def occasion(self, senses: Senses, now_ds: int) -> tuple[Situation, int] | None:
         occasion = super().occasion(senses, now_ds)
         # Having chosen to ignore a tip, it keeps to that, or a later tip would pay for the ignoring.
-        if (
-            occasion
-            and occasion[0] == Situation.HEARS_OF_PUCKS
-            and Cue.PICKED_UP in self.unpaid
-            and not self.frozen
-        ):
+        if occasion and occasion[0] == Situation.HEARS_OF_PUCKS and Cue.PICKED_UP in self.unpaid:
             return None
-        if self.rules.table == "full":  # which has a choice in every state
+        # The full table has a choice in every state. As for a find, only sending costs or earns anything.
+        if self.rules.table == "full":
             state = self._predicates(senses, is_meeting=False)
             is_new, self.last_state = state != self.last_state, state
             if not occasion and is_new and not senses.near_another:
@@ -131,7 +127,7 @@ class LearningForager(Forager):
 
     def on_freeze(self) -> None:
         """Stop learning, exploring and reporting."""
-        self.frozen, self.repeats, self.last_state = True, [], -1
+        self.frozen, self.unpaid, self.repeats, self.last_state = True, {}, [], -1
 
     def on_tables(self) -> Any:
         return self.chooser.tables()

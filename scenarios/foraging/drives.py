@@ -74,12 +74,10 @@ class ByBehaviours:
     def _give_turns(self) -> ProcessGenerator:
         cued = (self._minds["cue"] != NO_CUE).nonzero()[0].tolist()
         minds = {robot: Mind(*self._minds.item(robot)) for robot in cued}
-        self.swarm.reward(
-            {robot: payoff for robot, mind in minds.items() if (payoff := self._payoff(robot, mind))}
-        )
-        for robot, do in (
-            yield self.swarm.turn({robot: self._senses(robot, mind) for robot, mind in minds.items()})
-        ).items():
+        payoffs = {robot: self._payoff(robot, mind) for robot, mind in minds.items()}
+        self.swarm.reward({robot: payoff for robot, payoff in payoffs.items() if payoff})
+        senses = {robot: self._senses(robot, mind) for robot, mind in minds.items()}
+        for robot, do in (yield self.swarm.turn(senses)).items():
             if not obey(minds[robot], do, self._build):
                 raise RobotFault(
                     robot,
@@ -92,7 +90,7 @@ class ByBehaviours:
     def _payoff(self, robot: int, mind: Mind) -> float:
         rules = self._rules
         if mind.cue == Cue.PARTED and self.field.settings.placebo == "meetings":
-            return -rules.second_cost * rules.meeting_s * self._chance.draw(robot, mind.tick)  # type: ignore[no-any-return]
+            return -rules.second_cost * self._chance.rng(robot, mind.tick).uniform(0, rules.meeting_s)
         return payoff_of(mind, self._build, rules)
 
     def _senses(self, robot: int, mind: Mind) -> tuple[int, ...]:
