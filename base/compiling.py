@@ -16,6 +16,8 @@ import numpy as np
 lazy from numba import njit, typeof
 lazy from numba.extending import overload
 
+from hubbub.base.nested_code import codes_in
+
 Loop = Callable[..., Any]
 
 _WORTH_COMPILING_S = 0.25
@@ -65,7 +67,7 @@ def _sources(function: Loop, seen: set[Loop]) -> Iterator[object]:
     """All that is compiled into a function. Its helpers are made known to numba on the way."""
     function = getattr(function, "when_compiled", function)
     yield [cell.cell_contents for cell in function.__closure__ or ()], function.__defaults__
-    for code in _codes(function.__code__):
+    for code in codes_in(function.__code__):
         yield code.co_code, code.co_names, [each for each in code.co_consts if type(each) is not CodeType]
         for value in map(function.__globals__.get, code.co_names):
             if isinstance(value, int | float | tuple):
@@ -78,13 +80,6 @@ def _sources(function: Loop, seen: set[Loop]) -> Iterator[object]:
                 seen.add(value)
                 _make_known(value)
                 yield from _sources(value, seen)
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for inner in code.co_consts:
-        if type(inner) is CodeType:
-            yield from _codes(inner)
 
 
 def _package(function: Loop) -> str:

@@ -27,15 +27,14 @@ def command_s(*words: str) -> float:
 
 def measure() -> Iterator[Figure]:
     trial(steps=1, test_poses=1)  # imports
-    for learner in ("table", "model"):
-        slowest_s = max(trial(seed, learner=learner)[0] for seed in range(10))
-        yield Figure(
-            f"box-pushing, 500 steps, {learner}, inline: slowest of 10 seeds", slowest_s, "s", at_most=1
-        )
-    for steps in (500, 20_000):
-        seconds, steps_run = trial(steps=steps)
-        yield Figure(f"box-pushing, {steps:,} steps, inline: each step", seconds / steps_run * 1e6, "µs")
-    yield Figure("`hubbub run box-pushing policy=scripted`", command_s("policy=scripted"), "s")
+    slowest_s = max(trial(seed)[0] for seed in range(5))
+    yield Figure("box-pushing, inline: slowest of 5 seeds", slowest_s, "s", at_most=5)
+    for robots, steps in ((2, 2000), (2, 20_000), (8, 2000)):
+        seconds, steps_run = trial(robots=robots, steps=steps)
+        yield Figure(f"{robots} robots, {steps:,} steps: each step", seconds / steps_run * 1e6, "µs")
+    seconds, steps_run = trial(drive="wheels", steps=200, test_poses=1)
+    yield Figure("drive=wheels: each step of 44 turns", seconds / steps_run * 1e6, "µs")
+    yield Figure("`hubbub run box-pushing --transport inline`", command_s("--transport", "inline"), "s", at_most=5)
     yield Figure("`hubbub run box-pushing`", command_s(), "s")
 
 

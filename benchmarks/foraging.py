@@ -30,10 +30,10 @@ def measure() -> Iterator[Figure]:
     four_s = [training_s(4, seed) for seed in range(10)]
     yield Figure("foraging, 25 minutes, 4 robots, inline: slowest of 10 seeds", max(four_s), "s", at_most=2)
     robot_s = sum(four_s) / len(four_s) / 4
-    for robots, at_most in ((100, 2), (400, None)):
+    for robots, at_most in ((100, 2), (1000, 2)):
         ratio = training_s(robots) / robots / robot_s
         yield Figure(f"foraging, {robots} robots: cost a robot, against 4", ratio, "×", at_most=at_most)
-    yield Figure("`hubbub run foraging policy=social`", command_s("policy=social"), "s")
+    yield Figure("`hubbub run foraging --transport inline`", command_s("--transport", "inline"), "s", at_most=5)
     yield Figure("`hubbub run foraging`", command_s(), "s")
     with TemporaryDirectory() as empty:
         yield Figure("`hubbub run foraging`, compiling first", command_s(NUMBA_CACHE_DIR=empty), "s")

@@ -14,6 +14,7 @@ from typing import Any, NewType, TypeAliasType
 
 import cloudpickle
 
+from hubbub.base.nested_code import codes_in
 from hubbub.broker.code.inputs import Options
 from hubbub.broker.code.libraries import comes_with_hubbub
 from hubbub.broker.code.modules import Modules, finish_lazy_imports, folder_of
@@ -123,22 +124,17 @@ def imports(code: CodeType, package: str) -> tuple[str, ...]:
 
 
 def _imports(code: CodeType, package: str) -> Iterator[str]:
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-    for level, members, step in zip(steps, steps[1:], steps[2:]):
-        if step.opname == "IMPORT_NAME":
-            start = package.rsplit(".", level.argval - 1)[0] if level.argval else ""
-            yield (name := f"{start}.{step.argval}".strip("."))
-            yield from (f"{name}.{each}" for each in members.argval or ())
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _imports(inner, package)
+    for each in codes_in(code):
+        steps = [step for step in dis.get_instructions(each) if step.opname != "EXTENDED_ARG"]
+        for level, members, step in zip(steps, steps[1:], steps[2:]):
+            if step.opname == "IMPORT_NAME":
+                start = package.rsplit(".", level.argval - 1)[0] if level.argval else ""
+                yield (name := f"{start}.{step.argval}".strip("."))
+                yield from (f"{name}.{member}" for member in members.argval or ())
 
 
 def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _names(inner)
+    return (name for each in codes_in(code) for name in each.co_names)
 
 
 def _with_sendable_hints(function: FunctionType) -> FunctionType:

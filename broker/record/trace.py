@@ -1,6 +1,7 @@
 """Writes the record of a run, and hashes it. docs/files.md gives the format."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any, BinaryIO, get_args
 
@@ -87,14 +88,13 @@ class Trace:
             self._shapes = list(shapes) if isinstance(shapes, Iterable) else [shapes]
             if not _SHAPES.issuperset(map(type, self._shapes)):
                 raise TypeError(f"draw must return a list of Circle and Rectangle, not {shapes!r:.60}")
-            try:
-                # msgspec writes what is nested deeper than a reader takes.
-                if is_too_deep(unpack(record := self._encode(("scene", now_ns, self._shapes)))):
-                    raise RecursionError
-                self.file.write(record)
-            except (*UNSENDABLE, RecursionError):
-                fields = [(type(each).__name__.lower(), *structs.astuple(each)) for each in self._shapes]
-                self.picture("scene", now_ns, fields)
+            with suppress(*UNSENDABLE, RecursionError):
+                record = self._encode(("scene", now_ns, self._shapes))
+                if not is_too_deep(unpack(record)):  # msgspec writes what no reader takes
+                    self.file.write(record)
+                    return
+            fields = [(type(each).__name__.lower(), *structs.astuple(each)) for each in self._shapes]
+            self.picture("scene", now_ns, fields)
 
 
 def _showable(value: Any, depth: int = _SHOWN_DEPTH) -> Any:
