@@ -34,7 +34,9 @@ def measure() -> Iterator[Figure]:
         yield Figure(f"{robots} robots, {steps:,} steps: each step", seconds / steps_run * 1e6, "µs")
     seconds, steps_run = trial(drive="wheels", steps=200, test_poses=1)
     yield Figure("drive=wheels: each step of 44 turns", seconds / steps_run * 1e6, "µs")
-    yield Figure("`hubbub run box-pushing --transport inline`", command_s("--transport", "inline"), "s", at_most=5)
+    yield Figure(
+        "`hubbub run box-pushing --transport inline`", command_s("--transport", "inline"), "s", at_most=5
+    )
     yield Figure("`hubbub run box-pushing`", command_s(), "s")
 
 

@@ -33,7 +33,9 @@ def measure() -> Iterator[Figure]:
     for robots, at_most in ((100, 2), (1000, 2)):
         ratio = training_s(robots) / robots / robot_s
         yield Figure(f"foraging, {robots} robots: cost a robot, against 4", ratio, "×", at_most=at_most)
-    yield Figure("`hubbub run foraging --transport inline`", command_s("--transport", "inline"), "s", at_most=5)
+    yield Figure(
+        "`hubbub run foraging --transport inline`", command_s("--transport", "inline"), "s", at_most=5
+    )
     yield Figure("`hubbub run foraging`", command_s(), "s")
     with TemporaryDirectory() as empty:
         yield Figure("`hubbub run foraging`, compiling first", command_s(NUMBA_CACHE_DIR=empty), "s")

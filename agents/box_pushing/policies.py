@@ -20,6 +20,7 @@ from hubbub.agents.box_pushing.terms import (
 from hubbub.agents.learners import Learner
 
 _PARTS = len(BEHAVIOURS) + 2  # of a model: each behaviour, standing, and pushing
+_TOGETHER = 2 * 2 * _PARTS  # the weight after each robot's two for each part
 
 
 class Policy:
@@ -106,16 +107,17 @@ class MeanTable(Policy):
 class RewardModel(MeanTable):
     """Fits the whole table at once, by Bayesian linear regression on the steps of all robots.
 
-    Each behaviour of a command adds a constant to the reward, and a term whose sign follows the light's
-    side. All start at 0. The fit is only a first guess: a cell that has often been tried goes by its own
-    mean, so any table can be learned. While training it tries the command that may be worth the most.
+    Each behaviour of a command adds a constant to the reward, and a term that grows as the light moves to
+    the right. Two pushes at once add another, for a light to either side. All start at 0. The fit is only
+    a first guess: a cell that has often been tried goes by its own mean, so any table can be learned.
+    It trains on the command that may be worth the most, and then keeps to the one that surely is.
     """
 
     fit_tries = 20  # the fit counts as so many tries of each cell
 
     def __init__(self, rules: Rules, rng: Random) -> None:
         super().__init__(rules, rng)
-        cells = range(2 * 2 * _PARTS)
+        cells = range(_TOGETHER + 1)
         self.weights = [0.0 for _ in cells]
         self.covariance = [[rules.prior_variance if i == j else 0.0 for j in cells] for i in cells]
         self.terms = {state: [self._terms(state, command) for command in self.commands] for state in STATES}
@@ -123,7 +125,7 @@ class RewardModel(MeanTable):
     def _terms(self, state: Pair, command: Pair) -> list[tuple[int, float]]:
         """The weights that make up a cell's fit, each with its factor."""
         (mine, yours), assume, likeness = command, self.rules.assume, self.rules.likeness
-        lean = min(max(rightness(state), -1), 1)
+        lean = min(max(rightness(state) / 2, -1), 1)
         if "mirror" in assume:  # my partner is my mirror image
             yours = MIRRORED[yours]
         if "slant" in assume:  # a slanted push is worth the same either way
@@ -134,6 +136,7 @@ class RewardModel(MeanTable):
             for part, factor in (behaviour, sqrt(1 - likeness)), (kind, sqrt(likeness)):
                 terms[2 * (first + part)] += factor
                 terms[2 * (first + part) + 1] += factor * side
+        terms[_TOGETHER] = abs(lean) * (mine in PUSHES and yours in PUSHES)
         # Sorted, so that cells which must tie do so in spite of rounding.
         return sorted(term for term in terms.items() if term[1])
 
@@ -143,21 +146,25 @@ class RewardModel(MeanTable):
     def _doubt(self, terms: list[tuple[int, float]]) -> float:
         return sqrt(sum([self.covariance[i][j] * a * b for i, a in terms for j, b in terms]))
 
-    def _values(self, state: Pair) -> list[float]:
+    def values(self, state: Pair) -> list[float]:
         cells = zip(map(self._fit, self.terms[state]), self.means[state], self.tries[state])
         return [fit + (mean - fit) * tries / (tries + self.fit_tries) for fit, mean, tries in cells]
 
+    def _bounds(self, state: Pair, deviations: float) -> list[float]:
+        # A cell's own mean can only be doubted less by trying that very cell.
+        cells = zip(self.values(state), self.terms[state], self.tries[state])
+        return [
+            value + deviations * hypot(self._doubt(terms), 1 / sqrt(tries + self.fit_tries))
+            for value, terms, tries in cells
+        ]
+
     def favourites(self, state: Pair) -> Sequence[Pair]:
-        return self._highest(self._values(state))
+        return (
+            self._highest(self._bounds(state, -self.rules.optimism)) if any(self.weights) else self.commands
+        )
 
     def explore(self, state: Pair) -> Pair:
-        # A cell's own mean can only be doubted less by trying that very cell.
-        doubts = [
-            hypot(self._doubt(terms), 1 / sqrt(tries + self.fit_tries))
-            for terms, tries in zip(self.terms[state], self.tries[state])
-        ]
-        hopes = [value + self.rules.optimism * doubt for value, doubt in zip(self._values(state), doubts)]
-        return self.rng.choice(self._highest(hopes))
+        return self.rng.choice(self._highest(self._bounds(state, self.rules.optimism)))
 
     def learn(self, state: Pair, command: Pair, reward: float, chosen: bool) -> None:
         super().learn(state, command, reward, chosen=True)

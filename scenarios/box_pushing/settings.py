@@ -64,14 +64,14 @@ class BoxSettings(TaskSettings):
         needs=_learning_with("model"),
     )
     optimism: float = setting(
-        1.0,
-        "Standard deviations that it adds to a command's worth",
+        1.5,
+        "Standard deviations that it adds to a worth in training, and takes off after",
         least=0,
         most=100,
         needs=_learning_with("model"),
     )
     prior_variance: float = setting(
-        1.0,
+        2.0,
         "Of each of its weights, as a share of a reward's",
         least=1e-3,
         most=1e3,

@@ -111,7 +111,7 @@ def test_the_table_keeps_means_of_its_own_choices_and_takes_the_best_three_times
 def test_the_model_learns_whichever_commands_pay_not_those_that_move_a_box(ahead, turning):
     def pay(state, mine, yours):
         steer = {turning[0]: 2, turning[1]: -2}
-        lean = min(max(rightness(state), -1), 1)
+        lean = min(max(rightness(state) / 2, -1), 1)
         return ((mine == ahead) + (yours == ahead)) / 2 + lean * (steer.get(mine, 0) - steer.get(yours, 0))
 
     rng = Random(0)
@@ -120,11 +120,16 @@ def test_the_model_learns_whichever_commands_pay_not_those_that_move_a_box(ahead
         state = rng.choice(STATES)
         command = model.explore(state)
         model.learn(state, command, pay(state, *command), True)
-    assert [model.favourites(state) for state in [(2, 2), (4, 4), (0, 0)]] == [
-        [(ahead, ahead)],
-        [turning],
-        [turning[::-1]],
-    ]
+    best = [max(zip(model.values(state), COMMANDS))[1] for state in [(2, 2), (4, 4), (0, 0)]]
+    assert best == [(ahead, ahead), turning, turning[::-1]]
+
+
+def test_the_model_trains_on_what_it_doubts_and_keeps_to_what_it_is_sure_of():
+    model = RewardModel(rules(assume=[], likeness=0), Random(0))
+    for command, reward in [((LEFT, LEFT), 1.0)] * 30 + [((STOP, STOP), 1.5)]:
+        model.learn((2, 2), command, reward, True)
+    assert max(zip(model.values((2, 2)), COMMANDS))[1] == (STOP, STOP)
+    assert model.favourites((2, 2)) == [(LEFT, LEFT)] != [model.explore((2, 2))]
 
 
 def test_the_model_learns_a_table_that_has_none_of_its_form():
@@ -148,7 +153,7 @@ def test_the_model_learns_a_table_that_has_none_of_its_form():
     ],
 )
 def test_each_symmetry_spreads_a_lesson_as_far_as_it_says(assume, favourites):
-    model = RewardModel(rules(assume=assume), Random(0))
+    model = RewardModel(rules(assume=assume, optimism=0), Random(0))
     model.learn((2, 2), (LEFT, STOP), 1, True)
     assert model.favourites((1, 3)) == favourites  # a state with the light as far to the right
 
