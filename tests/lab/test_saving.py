@@ -167,9 +167,10 @@ TROUBLES = {
 
 @pytest.mark.parametrize("trouble", TROUBLES.values(), ids=TROUBLES)
 def test_loaded_tables_are_judged_exactly_as_in_the_run_that_learned_them(trouble):
-    pair = run("box-pushing", learner="model", steps=41, test_poses=5, out="pair", **trouble)
+    judged = {"test_poses": 5, "listen_s": 1.2} | trouble  # long enough for both robots' slots
+    pair = run("box-pushing", learner="model", steps=41, out="pair", **judged)
     assert pair.metrics["delivered"] > 0
-    assert run("box-pushing", load="pair", steps=0, test_poses=5, **trouble).metrics == pair.metrics
+    assert run("box-pushing", load="pair", steps=0, **judged).metrics == pair.metrics
 
     team = run("foraging", minutes=15, test_minutes=60, out="team", **trouble).metrics
     again = run("foraging", load="team", minutes=0, test_minutes=60, **trouble).metrics
