@@ -90,8 +90,8 @@ class Sensors:
         return self._sensed.reckoned.copy()
 
     def _floor(self, name: str) -> Array:
-        shades = np.empty(self._rows)
-        unchecked(read_shades)(self._sensed.solids.robots, self._sensed.patches, shades)
+        under, shades = np.empty(self._rows, int), np.empty(self._rows)
+        unchecked(read_shades)(self._sensed.solids.robots, self._sensed.patches, under, shades)
         if self._body.floor_noise:
             self._draws.blur(name, shades.reshape(-1, 1), self._body.floor_noise)
         return shades

@@ -15,12 +15,12 @@ def find_patches(places: Array, patches: Array, found: Array) -> None:
             found[copy * count + index] = patch if patch == NOTHING else copy * patches.shape[1] + patch
 
 
-def read_shades(places: Array, patches: Array, shades: Array) -> None:
-    copies, count, _ = places.shape
-    for copy in range(copies):
-        for index in range(count):
-            patch = _patch_at(patches[copy], places[copy, index, 0], places[copy, index, 1])
-            shades[copy * count + index] = 0.0 if patch == NOTHING else patches[copy, patch, SHADE]
+def read_shades(places: Array, patches: Array, under: Array, shades: Array) -> None:
+    """`under` is room for `find_patches`."""
+    find_patches(places, patches, under)
+    for row in range(len(shades)):
+        copy, patch = divmod(under[row], max(1, patches.shape[1]))
+        shades[row] = 0.0 if under[row] == NOTHING else patches[copy, patch, SHADE]
 
 
 def _patch_at(patches: Array, x_m: float, y_m: float) -> int:
