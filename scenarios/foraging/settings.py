@@ -132,6 +132,11 @@ class ForagingSettings(TaskSettings):
             raise BadInput(f"load is set, but policy={self.policy} has no tables. Use policy=learn.")
         if self.placebo and self.drive == "wheels":
             raise BadInput("a placebo changes what the behaviours tell a robot, so leave out drive=wheels.")
+        if self.body.top_speed_mps * self.tick_s > self.body.radius_m:
+            raise BadInput(
+                "at body.top_speed_mps, a robot goes further than its radius in tick_s, so it could bring a "
+                "puck home unseen. Lower either."
+            )
         super().__post_init__()
         self.check_behaviours_have(
             _BODY.sensors, {f"body.rays to be at least {_LEAST_RAYS}": self.body.rays >= _LEAST_RAYS}

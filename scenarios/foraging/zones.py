@@ -45,7 +45,9 @@ def zones_of(settings: ForagingSettings) -> list[Zone]:
 
     homes = places_with_room(settings.home_m / 2)
     patches = places_with_room(settings.patch_m + 2 * settings.body.radius_m)
-    away_m = max(min(size_m) / 2 - settings.home_m / sqrt(2), settings.home_m + settings.patch_m)
+    body, corner_m = settings.body, settings.home_m / sqrt(2)
+    reach_m = corner_m + body.radius_m + body.top_speed_mps * settings.tick_s  # of a robot about to be home
+    away_m = max(min(size_m) / 2 - corner_m, max(settings.home_m, reach_m) + settings.patch_m)
     zones = []
     for corner, places, spots in zip(corners.tolist(), homes, patches):
         if len(places):

@@ -157,6 +157,11 @@ def test_a_hundred_robots_have_a_home_and_a_patch_for_every_four():
     assert (floor.arena.patches_under(floor.arena.pucks) < 0).sum() == 25 * 8
 
 
+def test_no_robot_can_reach_a_puck_from_home():
+    (zone,) = world_of(robots=1, arena_m=4, home_m=1.5, body={"radius_m": 0.6}).zones
+    assert abs(zone.spots - zone.home).min() - 0.25 > 1.5 / math.sqrt(2) + 0.6
+
+
 def test_on_a_map_no_home_or_patch_is_in_a_room_that_robots_cannot_reach(tmp_path):
     rooms = write_map(tmp_path, " ".join([".....#........."] * 5))
     zones = world_of(map=rooms).zones

@@ -121,6 +121,7 @@ def test_a_senseless_act_fails_the_run_and_names_the_robot(do):
         ({"placebo": "tips", "drive": "wheels"}, "leave out drive=wheels"),
         ({"body.sensors": ["rays"]}, "behaviours need body.sensors to include"),
         ({"obstacles": [{"x_m": 2.5, "y_m": 2.5, "length_m": 4, "depth_m": 4}]}, "no room for a home"),
+        ({"body.top_speed_mps": 1}, "further than its radius"),
         ({"explore": 0.8}, "add up to 1.1"),
         ({"policy": "greedy", "load": __file__}, "policy=learn"),
     ],
