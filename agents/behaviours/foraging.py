@@ -160,9 +160,9 @@ def _meet_and_part(mind: Mind, seen: Scan, way: complex, build: Build) -> None:
     mind.other, mind.met_s = nearest(seen, before, 2 * build.radius_m, 0j), mind.met_s + build.tick_s
     if mind.mode == YIELDING and abs(mind.other - before) > 0:
         mind.mode_left_s += build.tick_s  # patience runs out only while the other stands too
-    if mind.mode == YIELDING and abs(((mind.other - mind.place) * way.conjugate()).imag) > build.lane_m:
-        mind.mode = DRIVING
     to_other = mind.other - mind.place
+    if mind.mode == YIELDING and abs((to_other * way.conjugate()).imag) > build.lane_m:
+        mind.mode = DRIVING
     is_ahead = abs(to_other) < 2 * build.radius_m + build.meet_m and (to_other * to_goal.conjugate()).real > 0
     is_held_up = (is_ahead and mind.mode != PICKING_UP and mind.mode != DROPPING) or mind.mode == ESCAPING
     if (mind.met_s >= build.meeting_s or not is_held_up) and mind.cue == NO_CUE:

@@ -14,6 +14,7 @@ from hubbub.noise.chance import Chance
 from hubbub.scenarios.arena.physics import unchecked
 from hubbub.scenarios.arena.physics.nearby import Array
 from hubbub.scenarios.foraging.field import Field
+from hubbub.scenarios.stock_robots import briefed
 
 _MIND = np.dtype([(field.name, field.type) for field in msgspec.structs.fields(Mind)], align=True)
 
@@ -41,7 +42,7 @@ class ByBehaviours:
     def __init__(self, field: Field, swarm: Swarm, build: Build, chance: Chance) -> None:
         self.field, self.swarm, self._build, self._chance = field, swarm, build, chance
         settings = field.settings
-        self._rules = settings.gathered(Rules, {})
+        self._rules = Rules(**briefed(settings, Rules))
         fresh = [Mind(chance.about("mind", robot).key % 2**30) for robot in swarm.robots]
         self._minds = np.array(list(map(msgspec.structs.astuple, fresh)), _MIND)
         self._scans = np.full((settings.robots, build.scans(), settings.body.rays), NOWHERE)

@@ -33,9 +33,13 @@ def _patch_at(patches: Array, x_m: float, y_m: float) -> int:
     return NOTHING
 
 
-def is_home(patches: Array, x_m: float, y_m: float) -> bool:
+def _is_home(patches: Array, x_m: float, y_m: float) -> bool:
     patch = _patch_at(patches, x_m, y_m)
     return patch != NOTHING and patches[patch, IS_HOME] != 0
+
+
+def can_be_taken(carrier: int, puck: Array, patches: Array) -> bool:
+    return carrier == NOBODY and not _is_home(patches, puck[0], puck[1])
 
 
 def carry_pucks(
@@ -58,8 +62,7 @@ def carry_pucks(
             if carrying[row] == NOTHING and gripping[row]:
                 lowest = len(places)  # of those under it, whatever their order in the grid
                 for puck in grid.found[: points_near(grid, radius_m, x_m, y_m)]:
-                    is_loose = carriers[first_puck + puck] == NOBODY
-                    if is_loose and not is_home(patches[copy], places[puck, 0], places[puck, 1]):
+                    if can_be_taken(carriers[first_puck + puck], places[puck], patches[copy]):
                         lowest = min(lowest, puck)
                 if lowest < len(places):
                     carrying[row], carriers[first_puck + lowest] = first_puck + lowest, row
@@ -68,5 +71,5 @@ def carry_pucks(
             held = carrying[row]
             if held != NOTHING:
                 places[held - first_puck, 0], places[held - first_puck, 1] = x_m, y_m
-                if not gripping[row] or is_home(patches[copy], x_m, y_m):
+                if not gripping[row] or _is_home(patches[copy], x_m, y_m):
                     carrying[row], carriers[held] = NOTHING, NOBODY

@@ -2,7 +2,7 @@
 
 from math import atan2, cos, inf, sin, sqrt
 
-from hubbub.scenarios.arena.physics.ground import NOBODY, is_home
+from hubbub.scenarios.arena.physics.ground import can_be_taken
 from hubbub.scenarios.arena.physics.nearby import (
     Array,
     Grid,
@@ -143,10 +143,10 @@ def spot_pucks(
             for puck in grid.found[: points_near(grid, reach_m, pose[0], pose[1])]:
                 x_m, y_m = places[puck, 0], places[puck, 1]
                 distance_m = sqrt((x_m - pose[0]) ** 2 + (y_m - pose[1]) ** 2)
-                if distance_m >= seen[row, 0] or carriers[copy * len(places) + puck] != NOBODY:
-                    continue
-                if not (
-                    is_home(patches[copy], x_m, y_m) or _is_behind_a_wall(walls, pose, x_m, y_m, reach_m)
+                if (
+                    distance_m < seen[row, 0]
+                    and can_be_taken(carriers[copy * len(places) + puck], places[puck], patches[copy])
+                    and not _is_behind_a_wall(walls, pose, x_m, y_m, reach_m)
                 ):
                     ahead_m, left_m = _as_seen((pose[0], pose[1], cos(pose[2]), sin(pose[2])), x_m, y_m)
                     seen[row, 0], seen[row, 1] = distance_m, atan2(left_m, ahead_m)
