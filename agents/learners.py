@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Hashable
 from math import inf, sqrt
+from operator import index
 from random import Random
 
 _REHEARSALS = 10
@@ -38,6 +39,14 @@ class Learner:
                 if other != output:
                     self.learn(cue, other, 0.0)
             self.learn(cue, output, 1.0)
+
+
+def checked_choice(learner: Learner, cue: Hashable) -> int:
+    """A user's learner may give one of numpy's integers, or an output that there is not."""
+    output = index(learner.choose(cue))
+    if not 0 <= output < learner.outputs:
+        raise ValueError(f"{type(learner).__name__} chose {output}, but outputs end at {learner.outputs - 1}")
+    return output
 
 
 def upper_bound(paid: float, tries: float, z: float) -> float:

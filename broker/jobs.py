@@ -20,6 +20,13 @@ PlainAct = tuple[Any, tuple[Any, ...], tuple[tuple[int, Any], ...]]
 SAY: Final = 1
 
 
+def message_in(act: PlainAct) -> Any:
+    """What an act says or tells: None, its one body, or all of them."""
+    _, say, tell = act
+    bodies = (*say, *(body for _, body in tell))
+    return bodies[0] if len(bodies) == 1 else bodies or None
+
+
 class RobotFault(Exception):
     """A robot broke, or broke the rules. `what` continues the sentence "robot 3 ..."."""
 

@@ -89,6 +89,11 @@ class Settings(Section):
         """A scenario that declares a setting of the same name keeps it to itself."""
         return self.__dataclass_fields__[name] is Settings.__dataclass_fields__[name]
 
+    @property
+    def needs_a_person(self) -> bool:
+        """Whether the world reads the keyboard."""
+        return False
+
     def body_for_replay(self) -> dict[str, Any]:
         """For a trace's header, if these settings give robots bodies."""
         return {}

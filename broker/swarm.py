@@ -9,6 +9,7 @@ import numpy as np
 import simpy
 from numpy.typing import ArrayLike
 
+from hubbub.base.floor_plan import FloorPlan
 from hubbub.base.payload import checked
 from hubbub.base.rows import plain_rows
 from hubbub.base.time import NS_PER_S
@@ -43,6 +44,8 @@ class Swarm:
         self.recording = trace.file is not None
         self.progress: float | None = None  # the share done, which a world may set for the progress bar
         self.scenery: Callable[[], list[Shape]] = list  # drawn behind the world's own picture
+        # Takes settings that stand for what a person has done, and stores them so that the run repeats.
+        self.amend: Callable[..., object] = dict
         self.due: deque[tuple[simpy.Event, Mapping[int, Any] | Offer | Request]] = deque()
         self.owed: dict[int, Any] = {}
         self.owed_rows: Array | None = None  # the same, of rewards that came as an array
@@ -129,6 +132,11 @@ class Swarm:
         self._radio.move(places, headings_rad)
         if self.recording:
             self._trace.places(self.now_ns, self._radio.links.space.places, headings_rad, marked)
+
+    def set_floor_plan(self, plan: FloorPlan | None) -> None:
+        """Give the radio other walls from now on, as when a door opens. The replay keeps the settings'."""
+        self._timeline.catch_up(self.now_ns)
+        self._radio.set_floor_plan(plan)
 
     def plot(self, name: str, value: float) -> None:
         """Add a point to a curve of the replay."""

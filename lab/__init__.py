@@ -25,6 +25,7 @@ lazy from .runs.running import run
 lazy from .scenarios.arena.arena import Arena
 lazy from .scenarios.arena.settings import ArenaSettings, BodySettings
 lazy from .scenarios.arena.things import Box, Light, Patch
+lazy from .scenarios.exchanges import Exchange, influence, information_bits, topographic_similarity
 lazy from .settings.sections import checked_settings
 lazy from .studies.replication import replicate
 lazy from .studies.results.study import load_study
@@ -42,6 +43,7 @@ __all__ = [
     "Box",
     "CheckFailed",
     "Circle",
+    "Exchange",
     "Findings",
     "Frame",
     "Heard",
@@ -67,6 +69,8 @@ __all__ = [
     "World",
     "check",
     "checked_settings",
+    "influence",
+    "information_bits",
     "join",
     "load_study",
     "read_learned",
@@ -75,4 +79,5 @@ __all__ = [
     "run",
     "setting",
     "sweep",
+    "topographic_similarity",
 ]

@@ -20,7 +20,13 @@ NOT_RUN = {
     r"scp |dask |hubbub join |hubbub .*--(listen|scheduler)\b": "needs another machine",
 }
 # Added to a sweep of this scenario, unless it names the setting itself.
-SHORT = {"asrl": "max_iterations=50", "foraging": "minutes=1", "box-pushing": "test_poses=1"}
+SHORT = {
+    "asrl": "max_iterations=50",
+    "foraging": "minutes=1",
+    "box-pushing": "test_poses=1",
+    "population": "max_s=20",
+    "school": "max_iterations=5",
+}
 
 
 @dataclass

@@ -30,6 +30,9 @@ class Language(Struct, frozen=True):
     def contexts(self) -> int:
         return prod(self.sensors)
 
+    def is_signal(self, body: object) -> bool:
+        return type(body) is int and 0 <= body < phrases(self.signals)
+
     @property
     def sights(self) -> range:
         """All that a robot can see another do."""
@@ -39,13 +42,13 @@ class Language(Struct, frozen=True):
 class Rules(Struct, frozen=True):
     """The settings that a stock robot is briefed with."""
 
-    thrift: float
-    generalise: bool
-    silence: Literal["wait", "input"]
     broadcast_context: bool
-    eligibility: list[float]
-    trace_decay: float
-    talkativeness: float
+    thrift: float = 0.0
+    generalise: bool = False
+    silence: Literal["wait", "input"] = "wait"
+    eligibility: tuple[float, ...] = (1.0,)
+    trace_decay: float = 0.0
+    talkativeness: float = 0.0
 
 
 def phrases(slots: Slots) -> int:

@@ -3,10 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import repeat
-from operator import index
 
 from hubbub.agents.asrl.language import NONE, Slots, phrase_of, words_of
-from hubbub.agents.learners import Learner
+from hubbub.agents.learners import Learner, checked_choice
 
 # The context, the action seen, and the robot's own actions so far in this task.
 Situation = tuple[int, ...]
@@ -24,11 +23,7 @@ class Skill:
     def choose(self, cue: int, situation: Situation, choices: list[Choice]) -> int:
         """Pick an output, and add to the choices that await a verdict."""
         learner = self.learners[situation]
-        output = index(learner.choose(cue))
-        if not 0 <= output < learner.outputs:
-            raise ValueError(
-                f"{type(learner).__name__} chose {output}, but outputs end at {learner.outputs - 1}"
-            )
+        output = checked_choice(learner, cue)
         choices.append((learner, cue, output, self.part))
         return output
 

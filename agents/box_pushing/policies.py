@@ -4,20 +4,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 from math import hypot, sqrt
 from random import Random
+from typing import Any
 
-from hubbub.agents.box_pushing.tables import Favourites, Memory
+from hubbub.agents.box_pushing.tables import Favourites, Layout, Memory
 from hubbub.agents.box_pushing.terms import (
     BEHAVIOURS,
     LEFT,
     MIRRORED,
     PUSHES,
     RIGHT,
-    STATES,
     Pair,
     Rules,
     rightness,
 )
-from hubbub.agents.learners import Learner
+from hubbub.agents.learners import Learner, checked_choice
 
 _PARTS = len(BEHAVIOURS) + 2  # of a model: each behaviour, standing, and pushing
 _TOGETHER = 2 * 2 * _PARTS  # the weight after each robot's two for each part
@@ -26,8 +26,9 @@ _TOGETHER = 2 * 2 * _PARTS  # the weight after each robot's two for each part
 class Policy:
     """Chooses a command. It draws only in `best` and `explore`, so it can be read at any time."""
 
-    def __init__(self, rules: Rules, rng: Random) -> None:
-        self.rules, self.commands, self.rng = rules, rules.commands, rng
+    def __init__(self, rules: Rules, layout: Layout, rng: Random) -> None:
+        self.rules, self.layout, self.rng = rules, layout, rng
+        self.states, self.commands = list(layout.states), layout.choices
 
     def favourites(self, state: Pair) -> Sequence[Pair]:
         """The commands that share first place."""
@@ -47,6 +48,9 @@ class Policy:
     def memory(self) -> Memory:
         return {}
 
+    def tables(self) -> dict[str, Any]:
+        return self.layout.write(list(map(self.favourites, self.states)), self.memory())
+
     def resume(self, favourites: Favourites, memory: Memory) -> None:
         """Go on from saved tables that `can_resume` accepts."""
 
@@ -65,9 +69,11 @@ class Policy:
 class Fixed(Policy):
     """Follows a scripted or a loaded table."""
 
-    def __init__(self, rules: Rules, rng: Random, favourites: Favourites, memory: Memory) -> None:
-        super().__init__(rules, rng)
-        self.table, self.kept = dict(zip(STATES, favourites)), memory
+    def __init__(
+        self, rules: Rules, layout: Layout, rng: Random, favourites: Favourites, memory: Memory
+    ) -> None:
+        super().__init__(rules, layout, rng)
+        self.table, self.kept = dict(zip(self.states, favourites)), memory
 
     def favourites(self, state: Pair) -> Sequence[Pair]:
         return self.table[state]
@@ -79,10 +85,10 @@ class Fixed(Policy):
 class MeanTable(Policy):
     """The paper's learner: each cell is the mean reward of the times that this robot chose it."""
 
-    def __init__(self, rules: Rules, rng: Random) -> None:
-        super().__init__(rules, rng)
-        self.means = {state: [rules.untried] * len(self.commands) for state in STATES}
-        self.tries = {state: [0.0] * len(self.commands) for state in STATES}
+    def __init__(self, rules: Rules, layout: Layout, rng: Random) -> None:
+        super().__init__(rules, layout, rng)
+        self.means = {state: [rules.untried] * len(self.commands) for state in self.states}
+        self.tries = {state: [0.0] * len(self.commands) for state in self.states}
 
     def favourites(self, state: Pair) -> Sequence[Pair]:
         return self._highest(self.means[state])
@@ -101,7 +107,7 @@ class MeanTable(Policy):
         return {"means": list(self.means.values()), "tries": list(self.tries.values())}
 
     def resume(self, favourites: Favourites, memory: Memory) -> None:
-        self.means, self.tries = dict(zip(STATES, memory["means"])), dict(zip(STATES, memory["tries"]))
+        self.means, self.tries = (dict(zip(self.states, memory[name])) for name in ("means", "tries"))
 
 
 class RewardModel(MeanTable):
@@ -115,12 +121,14 @@ class RewardModel(MeanTable):
 
     fit_tries = 20  # the fit counts as so many tries of each cell
 
-    def __init__(self, rules: Rules, rng: Random) -> None:
-        super().__init__(rules, rng)
+    def __init__(self, rules: Rules, layout: Layout, rng: Random) -> None:
+        super().__init__(rules, layout, rng)
         cells = range(_TOGETHER + 1)
         self.weights = [0.0 for _ in cells]
         self.covariance = [[rules.prior_variance if i == j else 0.0 for j in cells] for i in cells]
-        self.terms = {state: [self._terms(state, command) for command in self.commands] for state in STATES}
+        self.terms = {
+            state: [self._terms(state, command) for command in self.commands] for state in self.states
+        }
 
     def _terms(self, state: Pair, command: Pair) -> list[tuple[int, float]]:
         """The weights that make up a cell's fit, each with its factor."""
@@ -196,12 +204,12 @@ class Borrowed(Policy):
 
     full_reward = 2.0  # about the most that a step earns; a `Learner` takes 0 to 1
 
-    def __init__(self, rules: Rules, rng: Random, learner: type[Learner]) -> None:
-        super().__init__(rules, rng)
+    def __init__(self, rules: Rules, layout: Layout, rng: Random, learner: type[Learner]) -> None:
+        super().__init__(rules, layout, rng)
         self.learner = learner(len(self.commands), rng)
 
     def resume(self, favourites: Favourites, memory: Memory) -> None:
-        for state, commands in zip(STATES, favourites):
+        for state, commands in zip(self.states, favourites):
             if len(commands) < len(self.commands) and commands[0] in self.commands:
                 self.learner.teach(state, self.commands.index(commands[0]))
 
@@ -210,7 +218,7 @@ class Borrowed(Policy):
         return self.commands if best is None else [self.commands[best]]
 
     def explore(self, state: Pair) -> Pair:
-        return self.commands[self.learner.choose(state)]
+        return self.commands[checked_choice(self.learner, state)]
 
     def learn(self, state: Pair, command: Pair, reward: float, chosen: bool) -> None:
         if chosen:

@@ -7,24 +7,34 @@ import msgspec
 
 from hubbub.agents.box_pushing.policies import LEARNERS, Borrowed, Fixed, Policy
 from hubbub.agents.box_pushing.pooling import Place, Report, earned, place_of
-from hubbub.agents.box_pushing.tables import read_tables, write_tables
+from hubbub.agents.box_pushing.tables import (
+    HEARS,
+    Favourites,
+    Layout,
+    Memory,
+    commanders_layout,
+    hearers_layout,
+    parts_of,
+)
 from hubbub.agents.box_pushing.terms import (
     COMMAND,
     COMMANDS,
+    MIRRORED,
     PUSHES,
     REPORT,
-    STATES,
     STEP_S,
     STOP,
     Pair,
     Rules,
     Senses,
-    mirrored_command,
     mirrored_state,
 )
 from hubbub.agents.robot import Act, Message, Robot, Turn
+from hubbub.agents.shuffling import Shuffler
 
 # Bodies are (REPORT, stamp, bearing, progress) and (COMMAND, stamp, my behaviour, your behaviour).
+# Under a learned protocol, the second is (SIGNAL, stamp, signal).
+SIGNAL = 2
 _STAMPS = 128
 _NOT_IN_PLACE = (None, None)  # in place of the bearing and progress
 _MAX_BEARING_DEG = 180
@@ -37,14 +47,10 @@ class Pusher(Robot):
 
     def __init__(self) -> None:
         self.rules = rules = msgspec.convert(self.brief, Rules)
-        learner = self.brief["learner"]
-        self.policy: Policy
-        if "script" in self.brief:
-            self.policy = Fixed(rules, self.rng, self.brief["script"], {})
-        elif learner in LEARNERS:
-            self.policy = LEARNERS[learner](rules, self.rng)
-        else:
-            self.policy = Borrowed(rules, self.rng, learner)
+        layout, script = commanders_layout(rules), self.brief.get("script")
+        self.policy = Fixed(rules, layout, self.rng, script, {}) if script else self._learner(layout)
+        self.hearer = self._learner(hearers_layout(rules)) if rules.signals else None
+        self.shuffler = Shuffler(self.rng)
         self.frozen = False
         self.progress = 0.0
         self.end = 0
@@ -57,6 +63,12 @@ class Pusher(Robot):
         self.state: Pair | None = None  # as its table has it, as is the command under way
         self.command: Pair | None = None
         self.chosen = False  # by me
+        self.hearing: Pair | None = None  # the state of the hearer's table, if the command came from that
+
+    def _learner(self, layout: Layout) -> Policy:
+        if (learner := self.brief["learner"]) in LEARNERS:
+            return LEARNERS[learner](self.rules, layout, self.rng)
+        return Borrowed(self.rules, layout, self.rng, learner)
 
     def on_turn(self, turn: Turn) -> Act:
         # The clock tells the turns apart, as senses may be lost or stale.
@@ -69,24 +81,31 @@ class Pusher(Robot):
         if phase == REPORT:
             return self._report(senses, stamp)
         # What the turn before this one should have brought, if it is about this step.
+        kind, length = (SIGNAL, 3) if self.hearer and phase != COMMAND else (phase - 1, 4)
         heard = [
             (message.sender, body[2:])
             for message in messages
-            if type(body := message.body) is tuple and len(body) == 4 and body[:2] == (phase - 1, stamp)
+            if type(body := message.body) is tuple and len(body) == length and body[:2] == (kind, stamp)
         ]
         return self._command(heard, step) if phase == COMMAND else self._obey(heard)
 
     def on_freeze(self) -> None:
         self.frozen, self.progress, self.waited_steps = True, 0.0, 0
+        self.shuffler = Shuffler(self.rng)
 
     def on_tables(self) -> dict[str, Any]:
-        return write_tables(list(map(self.policy.favourites, STATES)), self.policy.memory())
+        return self.policy.tables() | ({HEARS: self.hearer.tables()} if self.hearer else {})
 
     def on_load(self, tables: Any) -> None:
-        if self.brief["trains"]:
-            self.policy.resume(*read_tables(tables))
-        else:  # so that any learner's tables can be judged, as can edited ones
-            self.policy = Fixed(self.rules, self.rng, *read_tables(tables))
+        commanding, *hearing = parts_of(tables, self.rules)
+        self.policy = self._loaded(self.policy, *commanding)
+        self.hearer = self.hearer and self._loaded(self.hearer, *hearing[0])
+
+    def _loaded(self, policy: Policy, layout: Layout, favourites: Favourites, memory: Memory) -> Policy:
+        if not self.brief["trains"]:  # so that any learner's tables can be judged, as can edited ones
+            return Fixed(self.rules, layout, self.rng, favourites, memory)
+        policy.resume(favourites, memory)
+        return policy
 
     def _report(self, sensed: Any, stamp: int) -> Act:
         self.before, self.reports = self.reports, {}
@@ -118,8 +137,14 @@ class Pusher(Robot):
         is_on_the_right = self.end < 0 if self.end or not place else place.is_on_the_right
         self.is_mirrored = self.brief["knows_end"] and is_on_the_right
         self.state = place and self._state(place)
-        self.command, self.chosen = self._choose() if self.id == self._commander(step) else None, True
-        return Act(say=[(COMMAND, step % _STAMPS, *self._turned(self.command))]) if self.command else Act()
+        self.command = self._choose(self.policy, self.state) if self.id == self._commander(step) else None
+        self.chosen, self.hearing = True, None
+        return Act(say=[self._spoken(self.command, step % _STAMPS)]) if self.command else Act()
+
+    def _spoken(self, command: Pair, stamp: int) -> tuple[int, ...]:
+        if not self.hearer:
+            return COMMAND, stamp, *map(self._turned, command)
+        return SIGNAL, stamp, self.shuffler.swapped(command[1]) if self.rules.placebo else command[1]
 
     def _commander(self, step: int) -> int | None:
         return {"turns": step % max(2, self.rules.robots), "master": 0}.get(self.rules.control)
@@ -132,31 +157,40 @@ class Pusher(Robot):
         return mirrored_state((mine, yours)) if self.is_mirrored else (mine, yours)
 
     def _obey(self, heard: list[Any]) -> Act:
-        place = self.place
-        if self.command is None and self.rules.control != "none":
-            for sender, command in heard:
-                if type(command[0]) is type(command[1]) is int and command in COMMANDS:
-                    is_my_half = place and sender in place.my_half
-                    self.command, self.chosen = self._turned(command if is_my_half else command[::-1]), False
-        self.command = self.command or self._choose()
-        mine, yours = self._turned(self.command or (STOP, STOP))
+        place, is_commanded = self.place, self.rules.control != "none"
+        if self.command is None and is_commanded:
+            for sender, told in heard:
+                if all(type(each) is int for each in told):
+                    self._take(told, is_my_half=bool(place and sender in place.my_half))
+        self.command = self.command or self._choose(self.policy, self.state)
+        mine, yours = self.command or (STOP, STOP)
         # One half pushes alone to turn the box, which a push near its middle would only hinder.
-        if place and place.is_central and yours not in PUSHES and self.rules.control != "none":
+        if place and place.is_central and is_commanded and not self.hearer and yours not in PUSHES:
             return Act(do=STOP)
-        return Act(do=mine)
+        return Act(do=self._turned(mine))
 
-    def _turned(self, command: Pair) -> Pair:
+    def _take(self, told: Any, is_my_half: bool) -> None:
+        """Go by a command or a signal, if a robot could have said it."""
+        if self.hearer:
+            if (hearing := (told[0], int(is_my_half))) in self.hearer.layout.states:
+                self.command, self.hearing = self._choose(self.hearer, hearing), hearing
+        elif told in COMMANDS:
+            mine, yours = map(self._turned, told if is_my_half else told[::-1])
+            self.command, self.chosen = (mine, yours), False
+
+    def _turned(self, behaviour: int) -> int:
         """From the world's left and right to its table's, or back."""
-        return mirrored_command(command) if self.is_mirrored else command
+        return MIRRORED[behaviour] if self.is_mirrored else behaviour
 
-    def _choose(self) -> Pair | None:
-        if self.state is None:
+    def _choose(self, policy: Policy, state: Pair | None) -> Pair | None:
+        if state is None:
             return None
-        return self.policy.best(self.state) if self.frozen else self.policy.explore(self.state)
+        return policy.best(state) if self.frozen else policy.explore(state)
 
     def _learn(self) -> None:
         # Without its own reading, a robot cannot tell whether the box was carried to a new start.
         if self.state and self.command and self.id in self.reports and not self.frozen:
             after = self.reports if self.rules.reward == "shared" else {self.id: self.reports[self.id]}
             if (reward := earned(self.before, after, self.rules.turn_reward)) is not None:
-                self.policy.learn(self.state, self.command, reward, self.chosen)
+                policy = self.hearer if self.hearer and self.hearing else self.policy
+                policy.learn(self.hearing or self.state, self.command, reward, self.chosen)

@@ -1,7 +1,8 @@
 """What a box pusher can sense and do. The world and the robots share these words.
 
 A state is (my sector, your sector), counted from the left. A command is (my behaviour, your behaviour).
-In a team of more than two, "me" and "you" are its two halves.
+In a team of more than two, "me" and "you" are its two halves. Under a learned protocol, a command is
+(my behaviour, a signal), and its hearer has a second table, whose states are (signal, from my own half).
 """
 
 from itertools import product
@@ -21,6 +22,7 @@ AHEAD = 2
 Pair = tuple[int, int]
 STATES: list[Pair] = list(product(range(len(SECTORS)), range(len(SECTORS))))
 COMMANDS: list[Pair] = list(product(range(len(BEHAVIOURS)), range(len(BEHAVIOURS))))
+OWN_COMMANDS: list[Pair] = [(mine, STOP) for mine in range(len(BEHAVIOURS))]  # STOP is a placeholder
 MIRRORED = (FIND_BOX, FORWARD, RIGHT, LEFT, STOP)  # by behaviour
 
 
@@ -45,6 +47,8 @@ class Rules(Struct, frozen=True):
     sensing: Source
     reward: Source
     control: Control
+    signals: int | None  # only a learned protocol has any
+    placebo: Literal["signals"] | None
     listen_s: float
     sector_deg: float
     turn_reward: float
@@ -57,8 +61,14 @@ class Rules(Struct, frozen=True):
 
     @property
     def commands(self) -> list[Pair]:
-        """A robot that commands nobody has five choices, and the partner's half of each is a placeholder."""
-        return [command for command in COMMANDS if self.control != "none" or command[1] == STOP]
+        if self.control == "none":
+            return OWN_COMMANDS
+        return list(product(range(len(BEHAVIOURS)), range(self.signals or len(BEHAVIOURS))))
+
+    @property
+    def hearings(self) -> list[Pair]:
+        """The states of a hearer's table. In a pair, no signal comes from its own half."""
+        return list(product(range(self.signals or 0), range(1 + (self.robots > 2))))
 
     def sector(self, bearing_deg: float) -> int:
         """The brightest of the five light sensors, for a light this far to the left."""
@@ -93,7 +103,3 @@ def rightness(state: Pair) -> int:
 
 def mirrored_state(state: Pair) -> Pair:
     return 2 * AHEAD - state[0], 2 * AHEAD - state[1]
-
-
-def mirrored_command(command: Pair) -> Pair:
-    return MIRRORED[command[0]], MIRRORED[command[1]]

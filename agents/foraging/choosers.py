@@ -5,7 +5,7 @@ from typing import Any
 
 from hubbub.agents.foraging.tables import OPTIONS, Tables, Value, best_option
 from hubbub.agents.foraging.terms import Rules
-from hubbub.agents.learners import Learner
+from hubbub.agents.learners import Learner, checked_choice
 
 
 class MeanReturns:
@@ -46,7 +46,7 @@ class Borrowed(MeanReturns):
         self.learner = learner(len(self.options[0]), rng)
 
     def choose(self, state: int, suggested: int | None) -> int:
-        return self.learner.choose(state)
+        return checked_choice(self.learner, state)
 
     def best(self, state: int) -> int:
         return self.learner.best(state) or 0

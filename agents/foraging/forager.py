@@ -12,6 +12,7 @@ from hubbub.agents.foraging.terms import (
     Behaviour,
     Cue,
     Hail,
+    Place,
     Rules,
     Senses,
     Situation,
@@ -81,10 +82,13 @@ class Forager(Robot):
         if tip and (situation == Situation.HEARS_OF_PUCKS or behaviour == Behaviour.FOLLOW):
             self.tips.used_ds = tip.time_ds
         if behaviour == Behaviour.SEND:
-            self.broadcast((now_ds, *(senses.pucks_place_dm or senses.place_dm)), now_ds)
+            self.broadcast(self.tip_about(senses.pucks_place_dm or senses.place_dm, now_ds), now_ds)
         if behaviour == Behaviour.FOLLOW:
             return tip and (int(behaviour), *tip.place_dm)
         return int(behaviour)
+
+    def tip_about(self, pucks_dm: Place, now_ds: int) -> tuple[int, ...]:
+        return now_ds, *pucks_dm
 
     def occasion(self, senses: Senses, now_ds: int) -> tuple[Situation, int] | None:
         """The situation that calls for a choice now, if any, and the time of what it is about."""

@@ -13,6 +13,7 @@ from hubbub.agents.foraging.terms import (
     SAME_PATCH_DM,
     Behaviour,
     Cue,
+    Place,
     Report,
     Senses,
     Situation,
@@ -76,11 +77,14 @@ class LearningForager(Forager):
         elif searching and tip and senses:
             if senses.cue == Cue.SENT and searching.behaviour == Behaviour.SEND:
                 self.unpaid[Cue.PICKED_UP] = searching._replace(payoff=payoff)
-            if senses.cue == Cue.PICKED_UP and dist(senses.place_dm, tip.place_dm) > SAME_PATCH_DM:
+            if senses.cue == Cue.PICKED_UP and not self.is_where_told(tip, senses.place_dm):
                 # It came upon other pucks. They pay its choice, but in an episode apart from the tip's.
                 self.unpaid[Cue.PICKED_UP] = searching._replace(time_ds=now_ds - 1)
         if senses:
             self._settle(senses.cue, payoff, now_ds)
+
+    def is_where_told(self, tip: Tip, place_dm: Place) -> bool:
+        return dist(place_dm, tip.place_dm) <= SAME_PATCH_DM
 
     def _settle(self, cue: int, payoff: float, now_ds: int) -> None:
         if choice := self.unpaid.pop(cue, None):

@@ -5,6 +5,7 @@ from hubbub.agents.behaviours.mind import NO_CUE, NOWHERE, Build, Mind
 from hubbub.agents.foraging.body import obey, payoff_of, senses_of
 from hubbub.agents.foraging.forager import Forager
 from hubbub.agents.foraging.learner import LearningForager
+from hubbub.agents.foraging.signaller import Signaller
 from hubbub.agents.robot import Act, Message, Turn
 
 
@@ -39,4 +40,8 @@ class WheeledForager(Forager):
 
 
 class WheeledLearner(WheeledForager, LearningForager):
+    pass
+
+
+class WheeledSignaller(WheeledForager, Signaller):
     pass

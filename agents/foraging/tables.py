@@ -20,7 +20,7 @@ OPTIONS: dict[str, Options] = {
 
 class Tables(msgspec.Struct):
     values: Values
-    best: list[Behaviour]  # by state
+    best: list[Behaviour] = []  # by state
 
 
 def best_option(row: Sequence[Value]) -> int:
@@ -35,9 +35,7 @@ def read_tables(given: Any, table: str) -> Tables:
     """Raises ValueError or msgspec's ValidationError."""
     options = OPTIONS[table]
     tables = (
-        msgspec.convert(given, Tables)
-        if isinstance(given, dict)
-        else Tables(msgspec.convert(given, Values), [])
+        msgspec.convert(given, Tables) if isinstance(given, dict) else Tables(msgspec.convert(given, Values))
     )
     if list(map(len, tables.values)) != list(map(len, options)):
         raise ValueError(f"table={table} needs {len(options)} states with {len(options[0])} values each")

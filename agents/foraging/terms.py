@@ -114,6 +114,13 @@ class Tip(NamedTuple):
         return self.x_dm, self.y_dm
 
 
+class Signal(NamedTuple):
+    """In place of a tip, under a learned protocol."""
+
+    time_ds: int
+    signal: int
+
+
 class Report(NamedTuple):
     """What a robot did and what that paid it. The time is that of the meeting, the pickup or the tip."""
 
@@ -140,6 +147,7 @@ def read[T](value: Any, shape: type[T]) -> T | None:
 
 _LENGTHS: dict[type, tuple[int, ...]] = {
     Hail: (4,),
+    Signal: (2,),
     Tip: (3,),
     Report: (4, 5),
     Senses: (len(Senses._fields),),

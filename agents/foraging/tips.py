@@ -1,6 +1,6 @@
 """The tips that a forager has heard, and which of them is worth a choice."""
 
-from math import dist
+from math import dist, floor
 from typing import NamedTuple
 
 from hubbub.agents.foraging.terms import SAME_PATCH_DM, Place, Tip
@@ -14,10 +14,13 @@ class Zoning(NamedTuple):
     width_m: float
     height_m: float
 
-    def zone_at(self, place_dm: Place) -> tuple[float, float]:
-        return (place_dm[0] / 10 - self.left_m) // self.width_m, (
+    def in_zones(self, place_dm: Place) -> tuple[float, float]:
+        return (place_dm[0] / 10 - self.left_m) / self.width_m, (
             place_dm[1] / 10 - self.bottom_m
-        ) // self.height_m
+        ) / self.height_m
+
+    def zone_at(self, place_dm: Place) -> tuple[int, ...]:
+        return tuple(map(floor, self.in_zones(place_dm)))
 
 
 class Tips:

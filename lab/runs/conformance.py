@@ -100,6 +100,7 @@ def rules_kept(plan: Plan, seed: int | None) -> Iterator[tuple[Rule, Result]]:
     """Each rule as soon as it has held, with the result of the inline run that all are held against."""
     seed = (plan.seed or 0) if seed is None else seed
     # What cannot be checked is refused before anything runs, and classes are packed before a run marks them.
+    plan.refuse_a_person()
     for rule in RULES:
         launcher(rule.transport, plan.settings.robots)
     code = pickle.dumps((plan, seed))

@@ -26,8 +26,8 @@ _SPARE_BYTES = 16 * 1024  # a file system gives and takes whole blocks
 def claim(folder: Path, plan: Plan, seed: int) -> BinaryIO:
     """Store the settings in a new or empty folder, and open its trace."""
     taken = BadInput(f"{folder} is not empty, and results are never overwritten. Choose another folder.")
-    settings = settings_text({"scenario": plan.scenario, "seed": seed} | plan.values, plan.folder, folder)
-    if len(settings.encode()) > MAX_FILE_BYTES:
+    settings = stored_settings(folder, plan, seed)
+    if len(settings) > MAX_FILE_BYTES:
         raise BadInput(
             f"the settings pass the limit of {MAX_FILE_BYTES >> 20} MiB. Keep data in a file of its own."
         )
@@ -38,7 +38,7 @@ def claim(folder: Path, plan: Plan, seed: int) -> BinaryIO:
         # Of two runs that found the folder empty, only one can create this file.
         (folder / SETTINGS_FILE).touch(exist_ok=False)
         try:
-            write_whole(folder / SETTINGS_FILE, settings.encode())
+            write_whole(folder / SETTINGS_FILE, settings)
             return io.BufferedWriter(_NamedFile(folder / TRACE_FILE, "x"))
         except OSError:
             (folder / SETTINGS_FILE).unlink()  # or the folder would refuse a second try
@@ -47,6 +47,12 @@ def claim(folder: Path, plan: Plan, seed: int) -> BinaryIO:
         raise taken if folder.is_dir() else BadInput(f"{folder} is a file, not a folder.") from None
     except OSError as error:
         raise BadInput(f"{folder} cannot be written: {error.strerror}.") from None
+
+
+def stored_settings(folder: Path, plan: Plan, seed: int) -> bytes:
+    return settings_text(
+        {"scenario": plan.scenario, "seed": seed} | plan.values, plan.folder, folder
+    ).encode()
 
 
 def store(folder: Path, result: Result, learned: Learned) -> None:

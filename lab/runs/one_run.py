@@ -1,37 +1,69 @@
 """The life of one run: robots are started, loaded and driven; its result is made, and stored."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from hubbub.base.bad_input import BadInput
 from hubbub.base.exact_json import Unstorable, tagged
+from hubbub.base.files import write_whole
 from hubbub.broker.engine import Engine
 from hubbub.broker.jobs import Recipe, RobotFault, Transport
 from hubbub.broker.record.keeper import Keeper
 from hubbub.broker.record.learned import Learned
 from hubbub.broker.world import Findings
 from hubbub.runs.checkpoints import Checkpoints
-from hubbub.runs.folder import store
+from hubbub.runs.folder import SETTINGS_FILE, store, stored_settings
 from hubbub.runs.plain_findings import as_plain_data, leave_out_unstorable
 from hubbub.runs.remarks import idle_settings, unplayed_events
 from hubbub.runs.result import Result, explain
 from hubbub.runs.stopping import Interrupted, SecondCtrlC, Stop
 from hubbub.settings.plan import Plan
 
+_AMENDING_GAP_S = 0.1
+
 Launcher = Callable[[Sequence[Recipe], float], AbstractContextManager[Transport]]
 
 
 class Run:
-    def __init__(self, plan: Plan, engine: Engine, stop: Stop, out: Path | None) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        seed: int,
+        transport: str,
+        command: str,
+        engine: Engine,
+        stop: Stop,
+        out: Path | None,
+    ) -> None:
         self.plan, self.engine, self.stop, self.keeper = plan, engine, stop, Keeper(engine.swarm)
+        self.seed, self.transport, self.out = seed, transport, out
+        self.command = command
+        self._amendments: dict[str, Any] = {}
+        self._amended_at = -math.inf
+        engine.swarm.amend = self._amend
         self.checkpoints = Checkpoints(out, self.keeper, stop, self.learned) if out else None
         self.keeper.before_turns = self.checkpoints.before_turns if self.checkpoints else None
         self.findings = Findings()
         self.failure: BaseException | None = None
         self.started = self.ended = 0.0
+
+    def _amend(self, **values: Any) -> None:
+        self._amendments |= values
+        # A person's every step is stored at once. A pipe's would take time as the square of their number.
+        if time.monotonic() > self._amended_at + _AMENDING_GAP_S:
+            self._store_amendments()
+
+    def _store_amendments(self) -> None:
+        if self._amendments:
+            self.plan, self._amendments = self.plan.amended(self._amendments), {}
+            self.command = self.plan.command(self.seed, self.transport)
+            if self.out:
+                write_whole(self.out / SETTINGS_FILE, stored_settings(self.out, self.plan, self.seed))
+            self._amended_at = time.monotonic()
 
     def go(self, launch: Launcher) -> None:
         engine, settings = self.engine, self.plan.settings
@@ -54,6 +86,10 @@ class Run:
             raise
         except (Exception, KeyboardInterrupt) as failure:
             self.failure = failure
+        try:
+            self._store_amendments()
+        except OSError as failure:
+            self.failure = self.failure or failure
         self.ended = self.ended or time.perf_counter()
         self.started = self.started or self.ended
         if self.failure and self.is_in_order:
@@ -88,12 +124,12 @@ class Run:
             learned=self.findings.learned,
         )
 
-    def result(self, seed: int, command: str, began: float) -> Result:
+    def result(self, began: float) -> Result:
         learned = self.learned()
         engine, findings, failure = self.engine, self.findings, self.failure
         result = Result(
             scenario=self.plan.scenario,
-            seed=seed,
+            seed=self.seed,
             settings=self.plan.values,
             outcome="timed_out" if findings.timed_out else "finished",
             metrics=findings.metrics,
@@ -104,7 +140,7 @@ class Run:
             radio=engine.radio.summary(engine.swarm.now_ns),
             tables=findings.tables,
             remarks=findings.remarks,
-            command=command,
+            command=self.command,
             error=explain(failure, engine.swarm.now_s) if failure else None,
             learned=learned.robots or None if learned.learned is None else learned.learned,
         )

@@ -98,11 +98,14 @@ def execute(
         if file and isinstance(plan.settings.floor_plan, FloorPlan):  # or it is a scenario's own setting
             header["floor_plan"] = stored_plan(plan.settings.floor_plan)
         engine = Engine(world, seed, Trace(file, **header))
-        run = Run(plan, engine, stop, out and out.absolute())  # an inline robot may change folder
-        bar = progress_bar(engine, plan.scenario) if show_progress else nullcontext()
+        run = Run(
+            plan, seed, transport, command, engine, stop, out and out.absolute()
+        )  # an inline robot may change folder
+        has_bar = show_progress and not plan.settings.needs_a_person
+        bar = progress_bar(engine, plan.scenario) if has_bar else nullcontext()
         with bar, chdir(".") if out else nullcontext():  # comes back, if the world changes folder
             run.go(launch)
-        result = run.result(seed, command, began)
+        result = run.result(began)
         if out and file:
             run.store(out, file, result)
         if isinstance(run.failure, KeyboardInterrupt) and not stop.signal:  # from a handler that is not ours

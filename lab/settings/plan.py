@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from os import PathLike
@@ -45,8 +46,8 @@ class Plan:
         return pack(rest, self.modules)
 
     @classmethod
-    def unpacked(cls, packed: bytes, copy: Copy) -> Plan:
-        return cls(modules=copy.modules, **copy.unpack(packed))
+    def unpacked(cls, packed: bytes, code: Copy) -> Plan:
+        return cls(modules=code.modules, **code.unpack(packed))
 
     def named_from(self, folder: Path) -> Plan:
         """The same plan, as it would be typed in another working folder."""
@@ -54,6 +55,17 @@ class Plan:
         return replace(
             self, folder=folder, scenario=name_of(self.world, folder) if is_file else self.scenario
         )
+
+    def amended(self, values: Mapping[str, Any]) -> Plan:
+        """The plan that repeats a run in which a person has had a hand."""
+        settings = copy(self.settings)
+        vars(settings).update(values)
+        return replace(self, settings=settings, given=[*self.given, *values])
+
+    def refuse_a_person(self) -> None:
+        """For whatever runs a plan more than once."""
+        if self.settings.needs_a_person:
+            raise BadInput("a person at the keyboard can take part in a single run only. Use `hubbub run`.")
 
     @cached_property
     def values(self) -> dict[str, Any]:

@@ -81,8 +81,8 @@ def plain(value: Any, folder: Path | None = None, is_path: bool = False) -> Any:
     if isinstance(value, dict):
         return {key: plain(part, folder) for key, part in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(part, folder) for part in value]
-    if is_path and folder and isinstance(value, str):
+        return [plain(part, folder, is_path) for part in value]
+    if is_path and folder and isinstance(value, str) and value:
         return shortened(Path(value), folder)
     return name_of(value, folder) if isinstance(value, type) else value
 

@@ -28,8 +28,8 @@ def checked_value(key: str, value: Any, hint: Any, rules: Rules, folders: Folder
     value = _native(key, value, rules, depth=0)
     if base := rules.get("plugin"):
         return _plugins(key, value, hint, base, folders)
-    if rules.get("path") and isinstance(value, str):
-        value = str(folders.locate(value, key))
+    if rules.get("path"):
+        value = _located(key, value, folders)
     if watchers():
         _note_files(value)
     if int in options_of(hint) and isinstance(value, float) and value.is_integer():
@@ -91,6 +91,12 @@ def _native(key: str, value: Any, rules: Rules, depth: int) -> Any:
     if abs(value) >= 2**63 or math.isnan(value):
         raise BadInput(f"{key} {verb} {shown(value)}, but must be a finite number that fits 64 bits.")
     return value
+
+
+def _located(key: str, value: Any, folders: Folders) -> Any:
+    if isinstance(value, list):  # in which an empty text names no file
+        return [part and _located(key, part, folders) for part in value]
+    return str(folders.locate(value, key)) if isinstance(value, str) else value
 
 
 def _note_files(value: Any) -> None:

@@ -143,6 +143,12 @@ class Radio:
         self.links.move(places, headings_rad)
         self._reconsider(self._now_ns)
 
+    def set_floor_plan(self, plan: FloorPlan | None) -> None:
+        if self.settings.stages:
+            self._chain.own.before_move()
+        self.links.set_floor_plan(plan, self._now_ns)
+        self._reconsider(self._now_ns)
+
     def retune(self, settings: RadioSettings, now_ns: int) -> None:
         """Change the settings. If the rules of access change, the frames on the air start again."""
         old, self.settings, store = self.settings, settings, self._store

@@ -13,12 +13,9 @@ from hubbub.scenarios.arena.things import Obstacle
 from hubbub.scenarios.stock_robots import stock_ids
 
 
-class TaskSettings(Settings):
+class FloorSettings(Settings):
     """A task puts out its own things, so it has only those of the arena's settings that it can honour."""
 
-    drive: Literal["behaviours", "wheels"] = setting(
-        "behaviours", "Robots choose among basis behaviours, or get raw senses and drive as in `arena`"
-    )
     tick_s: float = setting(0.25, "Time between two settings of the wheels", least=0.01, most=1)
     arena_m: float = setting(10.0, "Side of the walled square", least=1, most=1e4)
     obstacles: list[Obstacle] = setting([], "Each has x_m, y_m, length_m, depth_m, angle_rad, friction_n")
@@ -32,6 +29,17 @@ class TaskSettings(Settings):
     @cached_property
     def floor(self) -> Floor:
         return Floor(self.floor_plan, self.arena_m)
+
+    def body_for_replay(self) -> dict[str, Any]:
+        return {"robot_radius_m": self.body.radius_m}
+
+
+class TaskSettings(FloorSettings):
+    """Of a task whose robots may leave the driving to basis behaviours."""
+
+    drive: Literal["behaviours", "wheels"] = setting(
+        "behaviours", "Robots choose among basis behaviours, or get raw senses and drive as in `arena`"
+    )
 
     def gathered[T](self, kind: type[T], own: Mapping[str, Any]) -> T:
         """With each field from `own`, or else from the setting of its name, here or under `body`."""
@@ -56,7 +64,4 @@ class TaskSettings(Settings):
                 )
 
     def body_for_replay(self) -> dict[str, Any]:
-        return {
-            "robot_radius_m": self.body.radius_m,
-            "rays": self.body.fans if self.drive == "wheels" else {},
-        }
+        return super().body_for_replay() | {"rays": self.body.fans if self.drive == "wheels" else {}}

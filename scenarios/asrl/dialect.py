@@ -16,6 +16,7 @@ from hubbub.scenarios.asrl.tasks import NewMeaning, Task
 MAX_INPUTS = 10_000
 MAX_STEPS = 8
 MAX_SLOTS = 12
+_SHAPING = {"asrl": "concepts, slots, signals, sensors, steps and watch", "school": "signals and areas"}
 
 Lookup = dict[tuple[int, ...], tuple[int, ...]]  # from (cue, context, action seen) to an output a step
 _Answer = dict[Literal["says", "obeys", "hears"], list[Annotated[tuple[int, ...], Meta(min_length=4)]]]
@@ -81,7 +82,7 @@ class Replay(Struct, frozen=True, gc=False):
 
     task: Task
     seen: int  # by the leader
-    signal: int | None
+    signal: Any  # a number or None, or whatever a robot without tables was heard to say
     leader: tuple[int, ...]
     followers: tuple[tuple[int, ...], ...]
 
@@ -95,6 +96,10 @@ class Dialect(Struct):
     robots: list[Tables]
     leaders: int = 1  # the first so many robots have led
     new_meanings: tuple[NewMeaning, ...] = ()
+
+    @property
+    def team(self) -> int:
+        return len(self.robots)
 
     def replay(self, tasks: Sequence[Task], leader: int = 0, audience: Dialect | None = None) -> list[Replay]:
         """How one leader does with its own followers, or with those of another dialect."""
@@ -125,27 +130,27 @@ def load_dialect(path: str | Path, language: Language | None = None) -> Dialect:
     return Dialect(about.language, robots, about.leaders, about.new_meanings)
 
 
-def check_saved(saved: Learned, path: object, language: Language | None) -> About:
+def check_saved(saved: Learned, path: object, language: Language | None, scenario: str = "asrl") -> About:
     """Refuse a file that is not for this language. One of version 1 is brought up to date."""
-    saved.check_scenario(path, "asrl")
+    saved.check_scenario(path, scenario)
     try:
         about = msgspec.convert({"team": len(saved.robots)} | saved.about, About)
         if saved.version == 1:
             old = msgspec.convert(saved.robots, list[dict[str, list[_OldEntry]]])
             saved.robots = [{name: list(map(_as_row, table)) for name, table in each.items()} for each in old]
     except msgspec.ValidationError as error:
-        raise BadInput(f"{path} is not a whole {LEARNED_FILE} for asrl: {error}.") from None
+        raise BadInput(f"{path} is not a whole {LEARNED_FILE} for {scenario}: {error}.") from None
     own = about.language
     for name in own.__struct_fields__:
         theirs, ours = _as_saved(getattr(own, name)), _as_saved(getattr(language or own, name))
         if theirs != ours:
             raise BadInput(
                 f"{path} does not fit: its language has {name} = {theirs}, but this one has {ours}. "
-                "Use the concepts, slots, signals, sensors, steps and watch that it was learned with."
+                f"Use the {_SHAPING[scenario]} that it was learned with."
             )
     changes_fit = all(0 <= each < phrases(own.actions) for each in chain(*about.new_meanings))
     if not (_is_possible(own) and changes_fit and 0 < about.leaders <= about.team <= len(saved.robots)):
-        raise BadInput(f"{path} describes a language or a team that asrl cannot have.")
+        raise BadInput(f"{path} describes a language or a team that {scenario} cannot have.")
     return about
 
 

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from hubbub.broker.world import Findings
+from hubbub.scenarios import exchanges
 from hubbub.scenarios.asrl import measures
+from hubbub.scenarios.asrl.conduct import Conduct
 from hubbub.scenarios.asrl.dialect import Dialect
 from hubbub.scenarios.asrl.lexicon import faults, lexicon
 from hubbub.scenarios.asrl.settings import AsrlSettings
 from hubbub.scenarios.asrl.tasks import TaskSource
 
+MOST_SPOILED = 200  # tries of one task, after which a test is given up
 _SHORTEST_STRETCH = 20
 _STRETCH_GROWTH = 0.05
 
@@ -51,7 +55,11 @@ class Record:
 
 
 def findings(
-    settings: AsrlSettings, tasks: TaskSource, record: Record, dialect: Dialect, crashed: Set[int]
+    settings: AsrlSettings,
+    tasks: TaskSource,
+    record: Record,
+    dialect: Dialect | Conduct | None,
+    crashed: Set[int],
 ) -> Findings:
     metrics: dict[str, Any] = {"iterations": record.learning}
     if settings.new_meanings:
@@ -63,17 +71,27 @@ def findings(
         successes = record.successes - record.learning_successes
         metrics["success_rate"] = _share(successes, record.tasks - record.learning_tasks)
     metrics["spoiled"] = _share(record.spoiled, record.tasks)
-    measured = _measures(settings, tasks, record, dialect)
+    measured = dict.fromkeys(_measure_names(settings))
+    if dialect:
+        found = _measures(settings, tasks, record, dialect)
+        measured = {name: found.get(name) for name in measured}
     remarks = []
     if not record.converged:
         remarks.append(" ".join(_obstacles(settings, record)))
     if dead := ", ".join(str(robot) for robot in sorted(crashed) if robot < settings.team):
         remarks.append(f"A task needs the whole team, and these robots have crashed: {dead}.")
+    remarks += record.unread
+    if not dialect:
+        why = (
+            "test_rounds is 0" if settings.test_rounds == 0 else f"{MOST_SPOILED} tries running were spoiled"
+        )
+        remarks.append(f"Nor could the language be measured from what the robots do, as {why}.")
+        return Findings(metrics | measured, not record.converged, remarks=remarks)
     if record.unread:
-        remarks += [*record.unread, "The language cannot be measured without the whole team's tables."]
-        return Findings(metrics | dict.fromkeys(measured), not record.converged, remarks=remarks)
-    if measured["accuracy"] < 1 and not dead:  # or the faults would be those of the missing tables
-        remarks.append(" ".join(faults(dialect, tasks.trained)))
+        remarks.append("The language was measured from what the robots said and did in a test.")
+    # With a dead robot, the faults would be those of its missing tables.
+    if not dead and (wrong := " ".join(faults(dialect, tasks.trained))):
+        remarks.append(wrong)
     elif measured["accuracy"] == 1 and not record.converged:
         remarks.append("Frozen, they get every task right, but noise or exploring kept breaking the streak.")
     tables = [lexicon(dialect, tasks.trained)]
@@ -84,25 +102,43 @@ def _share(part: int, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-def _measures(settings: AsrlSettings, tasks: TaskSource, record: Record, dialect: Dialect) -> dict[str, Any]:
-    found: dict[str, Any] = {"accuracy": measures.accuracy(dialect, tasks.trained)}
-    if settings.held_out:
-        found["unseen_accuracy"] = measures.accuracy(dialect, tasks.unseen) if tasks.unseen else None
+def _measure_names(settings: AsrlSettings) -> list[str]:
+    talks = settings.team > 1
+    applies = {
+        "accuracy": True,
+        "unseen_accuracy": settings.held_out,
+        **dict.fromkeys(("information_bits", "influence", "signals_used", "homonyms", "synonyms"), talks),
+        "topographic_similarity": talks and len(settings.language.orders) > 1,
+        "continuity": talks and settings.until_s,
+        "cross_play": talks and settings.compared,
+    }
+    return [name for name, does in applies.items() if does]
+
+
+def _measures(
+    settings: AsrlSettings, tasks: TaskSource, record: Record, dialect: Dialect | Conduct
+) -> dict[str, Any]:
+    """Those that can be had."""
+    accuracy = dialect.accuracy if isinstance(dialect, Conduct) else partial(measures.accuracy, dialect)
+    found: dict[str, Any] = {"accuracy": accuracy(tasks.trained)}
+    if tasks.unseen:
+        found["unseen_accuracy"] = accuracy(tasks.unseen)
     if settings.team == 1:
         return found
-    replays = dialect.replay(tasks.trained)
-    found |= {
-        "information_bits": measures.information_bits(replays),
-        "signals_used": measures.signals_used(replays),
-        "homonyms": len(measures.homonyms(replays)),
-        "synonyms": measures.synonyms(dialect),
-    }
+    if isinstance(dialect, Conduct):
+        talk = dialect.exchanges(tasks.trained)
+    else:
+        talk, found["synonyms"] = measures.exchanges(dialect, tasks.trained), measures.synonyms(dialect)
+        if record.first_dialect:
+            found["continuity"] = measures.cross_play(record.first_dialect, dialect)
+        if settings.compared:
+            found["cross_play"] = measures.cross_play(dialect, settings.compared)
+    found |= {"information_bits": exchanges.information_bits(talk), "influence": exchanges.influence(talk)}
     if len(settings.language.orders) > 1:
-        found["topographic_similarity"] = measures.topographic_similarity(replays, settings.language)
-    if settings.until_s:
-        found["continuity"] = record.first_dialect and measures.cross_play(record.first_dialect, dialect)
-    if settings.compared:
-        found["cross_play"] = measures.cross_play(dialect, settings.compared)
+        found["topographic_similarity"] = exchanges.topographic_similarity(talk)
+    replays = dialect.replay(tasks.trained)
+    if all(each.signal is None or settings.language.is_signal(each.signal) for each in replays):
+        found |= {"signals_used": measures.signals_used(replays), "homonyms": len(measures.homonyms(replays))}
     return found
 
 

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from hubbub.agents.asrl.language import NONE, Language, Slots, phrases, readings_of, words_of
 from hubbub.broker.record.picture import Table
+from hubbub.scenarios.asrl.conduct import Conduct
 from hubbub.scenarios.asrl.dialect import Dialect, Replay
 from hubbub.scenarios.asrl.measures import homonyms
 from hubbub.scenarios.asrl.tasks import Task
@@ -13,9 +15,9 @@ _MOST_ROWS = 60
 _MOST_EXAMPLES = 3
 
 
-def lexicon(dialect: Dialect, tasks: Sequence[Task]) -> Table:
+def lexicon(dialect: Dialect | Conduct, tasks: Sequence[Task]) -> Table:
     """A row for each task. A compositional language is known by its words, so it shows only those."""
-    language, has_followers = dialect.language, len(dialect.robots) > 1
+    language, has_followers = dialect.language, dialect.team > 1
     tasks = [task for task in tasks if len(task.inputs) == 1]
     shown = {
         "leader": dialect.leaders > 1,
@@ -36,7 +38,7 @@ def lexicon(dialect: Dialect, tasks: Sequence[Task]) -> Table:
                 _spelled([replay.task.order], language.orders),
                 " ".join(map(str, readings_of(replay.task.context, language.sensors))),
                 _spelled([replay.seen], language.actions),
-                _spelled([] if replay.signal is None else [replay.signal], language.signals),
+                spelled_signal(replay.signal, language),
                 _spelled(replay.leader, language.actions),
                 " or ".join(dict.fromkeys(followers)),
                 "yes" if replay.right else "no",
@@ -46,7 +48,7 @@ def lexicon(dialect: Dialect, tasks: Sequence[Task]) -> Table:
     return Table(title, [column for column, wanted in shown.items() if wanted], rows)
 
 
-def faults(dialect: Dialect, tasks: Sequence[Task]) -> Iterator[str]:
+def faults(dialect: Dialect | Conduct, tasks: Sequence[Task]) -> Iterator[str]:
     """What goes wrong under the first leader with whom anything does, and why."""
     language = dialect.language
     for leader in range(dialect.leaders):
@@ -56,7 +58,7 @@ def faults(dialect: Dialect, tasks: Sequence[Task]) -> Iterator[str]:
     else:
         return
     yield f"Frozen, and led by robot {leader}, they get {wrong:,} of {len(replays):,} tasks wrong."
-    if len(dialect.robots) > 1:
+    if dialect.team > 1:
         needs = defaultdict(set)
         for replay in replays:
             needs[replay.task.context].add(replay.task.followers)
@@ -64,9 +66,9 @@ def faults(dialect: Dialect, tasks: Sequence[Task]) -> Iterator[str]:
         if signals < needed:
             yield f"Too few signals: {signals} cannot tell {needed} tasks apart."
         for group in homonyms(replays)[:_MOST_EXAMPLES]:
-            signal = _spelled([group[0].signal or 0], language.signals)
+            signal = spelled_signal(group[0].signal, language)
             yield f"{_orders(group, language)} share signal {signal}{_where(group[0].task, language)}."
-    if unpaid := [replay for replay in replays if not replay.leader]:
+    if unpaid := [replay for replay in replays if set(replay.leader) <= {NONE}]:
         yield f"The leader has no action that pays for {len(unpaid):,} of them."
     if split := [replay for replay in replays if len(set(replay.followers)) > 1]:
         yield f"The followers disagree about {len(split):,} of them."
@@ -77,7 +79,13 @@ def _spelled(sequence: Sequence[int], slots: Slots) -> str:
     steps = [
         " ".join("_" if word == NONE else str(word) for word in words_of(each, slots)) for each in sequence
     ]
-    return " then ".join(steps) or "?"
+    return " then ".join("?" if each == NONE else step for each, step in zip(sequence, steps)) or "?"
+
+
+def spelled_signal(signal: Any, language: Language) -> str:
+    if language.is_signal(signal):
+        return _spelled([signal], language.signals)
+    return "?" if signal is None else f"{signal!r:.40}"
 
 
 def _orders(group: Sequence[Replay], language: Language) -> str:

@@ -1,19 +1,15 @@
 """Measures of a frozen language."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from math import log2
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
-from random import Random
-
-lazy from scipy.spatial.distance import pdist
-lazy from scipy.stats import spearmanr
+from typing import Any
 
 from hubbub.agents.asrl.language import NONE, Language, words_of
+from hubbub.base.payload import pack
 from hubbub.scenarios.asrl.dialect import Dialect, Replay, load_dialect
 from hubbub.scenarios.asrl.tasks import Task, all_tasks
-
-_MOST_PHRASES = 500
+from hubbub.scenarios.exchanges import Exchange
 
 
 def accuracy(dialect: Dialect, tasks: Sequence[Task], audience: Dialect | None = None) -> float:
@@ -33,22 +29,25 @@ def cross_play(one: Dialect | str | Path, other: Dialect | str | Path) -> float:
     return sum(both_ways) / 2
 
 
-def information_bits(replays: Sequence[Replay]) -> float:
-    """The mutual information of order and signal, given what else the leader senses. Silence is a signal."""
-    rows = [((replay.task.context, replay.seen), replay.task.order, replay.signal) for replay in replays]
-    bits = (
-        _entropy_bits((situation, order) for situation, order, _ in rows)
-        + _entropy_bits((situation, signal) for situation, _, signal in rows)
-        - _entropy_bits(situation for situation, _, _ in rows)
-        - _entropy_bits(rows)
-    )
-    return max(0.0, round(bits, 9))
+def exchanges(dialect: Dialect, tasks: Sequence[Task]) -> list[Exchange]:
+    """Robot 0's. A follower that watches is asked for each sight, as that would follow the signal too."""
+    language, found = dialect.language, []
+    for replay in dialect.replay(tasks):
+        sights = language.sights[1:] if language.watch == "current" else [replay.seen]
+        responses: dict[Hashable, object] = {
+            (follower, sight): tables.hears.get((replay.signal, replay.task.context, sight), ())
+            for follower, tables in enumerate(dialect.robots[1:])
+            for sight in sights
+        }
+        found.append(as_exchange(replay, replay.signal, responses, language))
+    return found
 
 
-def _entropy_bits(values: Iterable[Hashable]) -> float:
-    counts = Counter(values)
-    total = counts.total()
-    return sum(count / total * log2(total / count) for count in counts.values())
+def as_exchange(replay: Replay, said: Any, responses: Mapping[Hashable, Any], language: Language) -> Exchange:
+    """With the order and the signal as their words."""
+    message = words_of(said, language.signals) if language.is_signal(said) else said
+    meaning = words_of(replay.task.order, language.orders)
+    return Exchange(meaning, message, responses, (replay.task.context, replay.seen))
 
 
 def homonyms(replays: Sequence[Replay]) -> list[list[Replay]]:
@@ -56,7 +55,7 @@ def homonyms(replays: Sequence[Replay]) -> list[list[Replay]]:
     uses = defaultdict(list)
     for replay in replays:
         if replay.signal is not None:
-            uses[replay.signal, replay.task.context, replay.seen].append(replay)
+            uses[pack(replay.signal), replay.task.context, replay.seen].append(replay)
     return [group for group in uses.values() if len({replay.task.followers for replay in group}) > 1]
 
 
@@ -73,19 +72,3 @@ def synonyms(dialect: Dialect) -> int:
 
 def signals_used(replays: Sequence[Replay]) -> int:
     return len({replay.signal for replay in replays} - {None})
-
-
-def topographic_similarity(replays: Sequence[Replay], language: Language) -> float | None:
-    """Spearman's correlation, over pairs of phrases, of the slots in which orders and signals differ."""
-    pairs = [
-        (words_of(replay.task.order, language.orders), words_of(replay.signal, language.signals))
-        for replay in replays
-        if replay.signal is not None and replay.task.context == 0
-    ]
-    if len(pairs) < 3:
-        return None
-    sample = Random(0).sample(pairs, min(len(pairs), _MOST_PHRASES))
-    distances = [pdist(side, "hamming") for side in zip(*sample)]
-    if any(each.min() == each.max() for each in distances):
-        return None
-    return round(float(spearmanr(*distances).statistic), 9)

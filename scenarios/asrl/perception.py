@@ -5,13 +5,14 @@ from random import Random
 from typing import Any
 
 from hubbub.agents.asrl.language import BLIND, NONE, Senses, phrases
-from hubbub.broker.jobs import SAY
+from hubbub.broker.jobs import SAY, PlainAct
 from hubbub.broker.swarm import Swarm
 from hubbub.scenarios.asrl.settings import AsrlSettings
 from hubbub.scenarios.asrl.tasks import Task
 from hubbub.scenarios.asrl.team import Cast
 
 _WHETHER, _WHICH = 0, 1  # the two draws of a mistaken reading
+_NO_ACT: PlainAct = None, (), ()
 
 
 class Perception:
@@ -30,6 +31,10 @@ class Perception:
         self.given: dict[int, Senses] = {}
         self.said: tuple[Any, ...] = ()
         self.spoiled = False
+        self.shows_decoys = False  # if so, what a robot sees of another is drawn at random
+        # Of the task's first step: each robot's senses, and the leader's act.
+        self.at_first: dict[int, Senses] = {}
+        self.leaders_act: PlainAct = _NO_ACT
 
     def of_leader(self, cast: Cast, task: Task, step: int) -> dict[int, Senses]:
         """The leader's senses. Outsiders take their turn with it, so that bystanders talk when it does."""
@@ -40,6 +45,8 @@ class Perception:
             if self.watching and self.settings.watch == "previous":
                 seen = self._sight(cast, cast.leader, {})
         self.given = given = {cast.leader: (task.order, step, task.context, seen)}
+        if not step:
+            self.at_first, self.leaders_act = given.copy(), _NO_ACT
         return given | cast.outsiders if cast.outsiders else given
 
     def of_followers(
@@ -51,14 +58,16 @@ class Perception:
             self.given = {
                 robot: (NONE, 0, self._context(task, robot), self._sight(cast, robot, done)) for robot in wave
             }
+        if not step:
+            self.at_first |= self.given
         return self.given
 
     def check_leader(self, cast: Cast, step: int) -> None:
         """Call after the leader's turn."""
         self.said = ()
         if step == 0 and cast.leader not in self.swarm.crashed:
-            leaders_act = self.swarm.last_acts[0]
-            self.said = leaders_act[SAY]
+            self.leaders_act = self.swarm.last_acts[0]
+            self.said = self.leaders_act[SAY]
         if self.noisy_senses:
             self._check_senses()
 
@@ -99,10 +108,10 @@ class Perception:
         action = (done if self.settings.watch == "current" else self.done_before).get(neighbour)
         seen = action if type(action) is int and 0 <= action < self.actions else NONE
         error, draw = self.settings.watch_error, self.sight_chance.draw
-        if not error or draw(robot, self.iteration, _WHETHER) >= error:
+        if not self.shows_decoys and (not error or draw(robot, self.iteration, _WHETHER) >= error):
             return seen
         glimpsed = int(draw(robot, self.iteration, _WHICH) * self.actions)
-        self.spoiled |= glimpsed != seen
+        self.spoiled |= glimpsed != seen and not self.shows_decoys
         return glimpsed
 
 

@@ -25,6 +25,7 @@ _LEARNER_OPTIONS = ("window", "discount", "z", "patience", "explore", "learning_
 _DEFAULT_CONCEPTS = 4
 _MAX_CELLS = 20_000_000
 _MAX_LATENESS = 100
+_TEST_TRIES = 1000
 
 _STEPS: Needs = {"steps above 1": lambda settings: settings.steps > 1}
 _PHRASES: Needs = {"slots with two numbers or more": lambda settings: len(settings.language.orders) > 1}
@@ -42,6 +43,12 @@ class AsrlSettings(Settings):
         100_000, "Iterations of learning before a run is cut off", least=1, most=10**9
     )
     exam: bool = setting(True, "Under noise, robots without on_tables must also do the tasks with no verdict")
+    test_rounds: int | None = setting(
+        None,
+        "Times that such robots do each task at the end, to be measured; unset, 2 to 30",
+        least=0,
+        most=1000,
+    )
     listen_s: float = setting(1.0, "Time from signal to action, and so of an iteration", least=1e-6, most=1e6)
 
     concepts: int = setting(
@@ -140,6 +147,10 @@ class AsrlSettings(Settings):
         self.compared = load_dialect(self.compare_with, self.language) if self.compare_with else None
         if self.compared and min(self.team, len(self.compared.robots)) < 2:
             raise BadInput("compare_with needs followers in both dialects, but one is a single robot's.")
+
+    def rounds_for(self, tries: int) -> int:
+        """Of a test in which a round has so many."""
+        return min(max(_TEST_TRIES // tries, 2), 30) if self.test_rounds is None else self.test_rounds
 
     def _language(self) -> Language:
         for key, sizes in (("slots", self.slots), ("sensors", self.sensors or None)):

@@ -25,13 +25,15 @@ class Task(Struct, frozen=True, gc=False):
 def all_tasks(language: Language, new_meanings: tuple[NewMeaning, ...] = ()) -> list[Task]:
     """Every order in every context. At first a concept asks everyone for the action of its own number."""
     # A word has a meaning for each joint value of the sensors that matter, which are the first ones.
-    meanings = language.actions[0] // language.orders[0]
+    meanings = [actions // orders for actions, orders in zip(language.actions, language.orders)]
     changed = {concept: actions for concept, *actions in new_meanings}
     numbers: dict[object, int] = {}
     tasks = []
     for order, context in product(range(phrases(language.orders)), range(language.contexts)):
         words = words_of(order, language.orders)
-        meant = [NONE if word == NONE else word * meanings + context % meanings for word in words]
+        meant = [
+            NONE if word == NONE else word * each + context % each for word, each in zip(words, meanings)
+        ]
         concept = phrase_of(meant, language.actions)
         leader, followers = (_sequence(first, language) for first in changed.get(concept, (concept, concept)))
         parts = [part for part in enumerate(words) if part[1] != NONE] if language.compositional else [order]

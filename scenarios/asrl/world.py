@@ -11,12 +11,14 @@ from simpy.events import ProcessGenerator
 from hubbub.agents import Robot
 from hubbub.agents.asrl.language import Rules, phrases
 from hubbub.agents.asrl.robots import Bystander, Speaker
+from hubbub.broker.jobs import message_in
 from hubbub.broker.record.picture import Circle, Shape
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Story, World
+from hubbub.scenarios.asrl.conduct import Conduct
 from hubbub.scenarios.asrl.critic import TIMES_RIGHT, Critic, Streak
 from hubbub.scenarios.asrl.dialect import About, Dialect, Tables
-from hubbub.scenarios.asrl.findings import Record, findings
+from hubbub.scenarios.asrl.findings import MOST_SPOILED, Record, findings
 from hubbub.scenarios.asrl.lexicon import lexicon
 from hubbub.scenarios.asrl.perception import Perception, misread
 from hubbub.scenarios.asrl.settings import AsrlSettings
@@ -57,11 +59,18 @@ class Asrl(World):
             record.changed_at = record.learning
             self.tasks.redefine(tuple(settings.new_meanings))
             yield from self.converge(settings.team)
-        return findings(settings, self.tasks, record, (yield from self.dialect()), swarm.crashed)
+        dialect = yield from self.dialect()
+        language = (yield from self.test()) if record.unread else dialect
+        return findings(settings, self.tasks, record, language, swarm.crashed)
 
-    def iteration(self, cast: Cast, task: Task, reinforced: bool = True) -> ProcessGenerator:
-        """The leader gets an order, signals and acts; the followers hear and act; the critic reinforces."""
-        swarm, perception, critic = self.swarm, self.perception, self.critic
+    def iteration(
+        self, cast: Cast, task: Task, reinforced: bool = True, counts: bool = True
+    ) -> ProcessGenerator:
+        """The leader gets an order, signals and acts; the followers hear and act; the critic reinforces.
+
+        Gives what the robots did at each step.
+        """
+        swarm, perception, critic, steps = self.swarm, self.perception, self.critic, []
         self.in_hand = cast, task
         if self.settings.drift_m:
             self.take_places()
@@ -76,9 +85,11 @@ class Asrl(World):
             verdicts = critic.judge(cast, task, step, done)
             if reinforced:
                 swarm.reward(verdicts)
+            steps.append(done)
         perception.done_before = done
-        if self.record.count(critic.task_done, perception.spoiled):
+        if counts and self.record.count(critic.task_done, perception.spoiled):
             yield from self.report()
+        return steps
 
     def converge(self, size: int) -> ProcessGenerator:
         """Iterate with the first `size` robots until they converge, or the iterations run out."""
@@ -129,6 +140,28 @@ class Asrl(World):
             if not passed:
                 return [(cast.leader, task)]
         return []
+
+    def test(self) -> ProcessGenerator:
+        """For the same robots: their conduct when frozen, or None if it cannot be seen unspoiled."""
+        settings, perception, rng = self.settings, self.perception, self.swarm.chance.rng("test")
+        team = casts(settings, settings.team)
+        tries = list(product(team, self.tasks.trained + self.tasks.unseen))
+        if not (rounds := settings.rounds_for(len(tries))):
+            return None
+        yield self.swarm.start_test()
+        conduct = Conduct(settings.language, settings.team, len(team))
+        # What a follower sees of the robot before it follows the order too, and would pass for influence.
+        for perception.shows_decoys in (False, True) if settings.watch == "current" else (False,):
+            for cast, task in rng.sample(tries * rounds, len(tries) * rounds):
+                for _ in range(MOST_SPOILED):
+                    steps = yield from self.iteration(cast, task, reinforced=False, counts=False)
+                    if not perception.spoiled:
+                        break
+                else:
+                    return None
+                said = message_in(perception.leaders_act)
+                conduct.note(cast, task, said, perception.at_first, steps, perception.shows_decoys)
+        return conduct
 
     def enrol(self) -> ProcessGenerator:
         """Two robots make a language, and each newcomer learns it from a team that holds still."""
@@ -200,8 +233,8 @@ class Asrl(World):
             "does": range(phrases(language.actions)),
             "says": range(phrases(language.signals)),
             # If converging ended an episode, and so its rewards, it would pay to fail just before.
-            # An exam would withhold rewards from a team just because it does well.
-            "defaults": {"until_s": until_s, "max_iterations": iterations, "exam": False},
+            # An exam or a test would withhold rewards.
+            "defaults": {"until_s": until_s, "max_iterations": iterations, "exam": False, "test_rounds": 0},
         }
 
     def misread(self, senses: Any, rng: Random) -> Any:

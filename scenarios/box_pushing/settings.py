@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from hubbub.agents.behaviours.pushing import RAY_DEG
 from hubbub.agents.box_pushing.policies import LEARNERS
-from hubbub.agents.box_pushing.tables import read_tables
+from hubbub.agents.box_pushing.tables import parts_of
 from hubbub.agents.box_pushing.terms import AHEAD, SECTORS, Build, Control, Rules, Source, Symmetry
 from hubbub.agents.learners import Learner
 from hubbub.base.bad_input import BadInput
@@ -18,7 +18,8 @@ from hubbub.scenarios.arena.settings import BodySettings
 from hubbub.scenarios.arena.task import TaskSettings
 from hubbub.scenarios.stock_robots import briefed, check_loaded, refuse_overrides, stock_ids
 
-_STEPS_A_ROBOT = 1000
+_STEPS_A_ROBOT = {"given": 1000, "learned": 4000}
+_USUAL_SIGNALS = 3
 _LEAST_RAY = 1.3  # in radii, to meet the box at 60°
 _BODY = BodySettings(
     radius_m=0.15,
@@ -79,7 +80,8 @@ class BoxSettings(TaskSettings):
     )
     steps: int = setting(
         None,
-        f"Steps of training, 11 s each: {_STEPS_A_ROBOT} a robot, or none for a scripted or loaded team",
+        "Steps of training, 11 s each: {given} a robot, {learned} to learn the protocol too, "
+        "or none for a scripted or loaded team".format(**_STEPS_A_ROBOT),
         least=0,
         most=10**7,
         needs={"policy=learn": lambda team: team.learns or not team.steps},
@@ -97,6 +99,13 @@ class BoxSettings(TaskSettings):
     )
     control: Control = setting(
         "turns", "Who commands: each in turn, always robot 0, or nobody, so that each chooses for itself"
+    )
+    protocol: Literal["given", "learned"] = setting(
+        "given", "A command names a behaviour, or is a signal whose hearer must learn what to do"
+    )
+    signals: int | None = setting(None, f"Of a learned protocol; unset, {_USUAL_SIGNALS}", least=1, most=100)
+    placebo: Literal["signals"] | None = setting(
+        None, "Control: a commander says one of its earlier signals in place of the one that it chose"
     )
     listen_s: float = setting(0.5, "Wait for a reading, and again for a command", least=0.001, most=5)
     knows_end: bool | None = setting(
@@ -146,8 +155,10 @@ class BoxSettings(TaskSettings):
                 raise BadInput(f"{key} is {values}, but must list a number for each robot, or one for all.")
         if self.load and self.policy == "scripted":
             raise BadInput("load gives tables in place of the script, so leave out policy.")
+        self._settle_protocol()
         if self.steps is None:
-            self.steps = 0 if self.load or self.policy == "scripted" else _STEPS_A_ROBOT * self.robots
+            trains = self.policy == "learn" and not self.load
+            self.steps = _STEPS_A_ROBOT[self.protocol] * self.robots if trains else 0
         self.box_length_m = self.box_length_m or round(max(2.3, 0.3 * self.robots + 0.4), 1)
         self.arena_m = self.arena_m or float(
             math.ceil(2.4 * self.light_m + self.box_length_m + self.box_depth_m)
@@ -159,6 +170,24 @@ class BoxSettings(TaskSettings):
         refuse_overrides(self, [*Rules.__struct_fields__, "learner", "knows_end", "build"])
         if self.saved:
             self._check_fit(self.saved)
+
+    def _settle_protocol(self) -> None:
+        if self.protocol == "given":
+            if self.signals or self.placebo:
+                raise BadInput(f"{'signals' if self.signals else 'placebo'} needs protocol=learned.")
+            return
+        self.signals = self.signals or _USUAL_SIGNALS
+        for key, value, why in (
+            ("policy", "scripted", "a script's commands have given meanings"),
+            ("learner", "model", "its model knows what each command means"),
+            ("control", "none", "nobody would send a signal"),
+        ):
+            if getattr(self, key) == value:
+                raise BadInput(f"protocol=learned cannot go with {key}={value}, as {why}.")
+
+    @cached_property
+    def rules(self) -> Rules:
+        return Rules(**briefed(self, Rules))
 
     @cached_property
     def stock_knows_end(self) -> bool:
@@ -208,6 +237,9 @@ class BoxSettings(TaskSettings):
         saved.check_scenario(self.load, "box-pushing")
         if (control := saved.about.get("control")) != self.control:
             raise BadInput(f"{self.load} was learned with control={control!s:.20}, so set that to load it.")
+        if (signals := saved.about.get("signals")) != self.signals:
+            protocol = f"learned signals={signals!s:.20}" if signals else "given"
+            raise BadInput(f"{self.load} was learned with protocol={protocol}, so set that to load it.")
         if (saved.about.get("knows_end") is True) != self.stock_knows_end:
             raise BadInput(f"{self.load} was not learned with this knows_end, so leave that out to load it.")
         if saved.version == 1:
@@ -218,10 +250,10 @@ class BoxSettings(TaskSettings):
         check_loaded(self, self._check_tables)
 
     def _check_tables(self, tables: Any) -> None:
-        _, memory = read_tables(tables)
         kind = LEARNERS.get(self.learner)
-        if self.steps and kind and not kind(Rules(**briefed(self, Rules)), Random(0)).can_resume(memory):
-            raise ValueError(
-                f"learner={self.learner} cannot go on from them. Set `learner`, `assume` and `likeness` "
-                "as they were or, to judge them as they are, leave out steps"
-            )
+        for layout, _, memory in parts_of(tables, self.rules):
+            if self.steps and kind and not kind(self.rules, layout, Random(0)).can_resume(memory):
+                raise ValueError(
+                    f"learner={self.learner} cannot go on from them. Set `learner`, `assume` and `likeness` "
+                    "as they were or, to judge them as they are, leave out steps"
+                )

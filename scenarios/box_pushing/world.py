@@ -12,7 +12,7 @@ from hubbub.agents import Robot
 from hubbub.agents.box_pushing.on_wheels import WheeledPusher
 from hubbub.agents.box_pushing.policies import LEARNERS
 from hubbub.agents.box_pushing.pusher import Pusher
-from hubbub.agents.box_pushing.tables import Favourites, read_tables
+from hubbub.agents.box_pushing.tables import parts_of
 from hubbub.agents.box_pushing.terms import BEHAVIOURS, STEP_S, Rules, Senses
 from hubbub.agents.learners import learner_class
 from hubbub.base.bad_input import BadInput
@@ -61,7 +61,9 @@ class BoxPushing(World):
         return brief
 
     def about_tables(self) -> dict[str, Any]:
-        return {"control": self.settings.control, "knows_end": self.settings.stock_knows_end}
+        settings = self.settings
+        about = {"control": settings.control, "knows_end": settings.stock_knows_end}
+        return about | ({"signals": settings.signals} if settings.signals else {})
 
     def run(self, swarm: Swarm) -> Story:
         settings = self.settings
@@ -82,11 +84,15 @@ class BoxPushing(World):
             if self.yard.delivered:
                 deliveries.append(taken)
             swarm.plot("test poses delivered", len(deliveries))
-        return self.findings(deliveries, *(yield from self.favourites(swarm)))
+        return self.findings(deliveries, *(yield from self.habits(swarm)))
 
-    def favourites(self, swarm: Swarm) -> ProcessGenerator:
+    def habits(self, swarm: Swarm) -> ProcessGenerator:
         """Those of the robots whose tables can be read, and remarks on the others."""
-        return readable((yield swarm.ask("tables")), swarm.crashed, lambda answer: read_tables(answer)[0])
+
+        def read(answer: Any) -> tables.Habits:
+            return tables.Habits(*(favourites for _, favourites, _ in parts_of(answer, self.settings.rules)))
+
+        return readable((yield swarm.ask("tables")), swarm.crashed, read)
 
     def train(self, swarm: Swarm, steps: int, share_of_run: float) -> ProcessGenerator:
         done, snapshots, attempts = 0, 0, count()
@@ -98,8 +104,8 @@ class BoxPushing(World):
             swarm.plot("metres gained a training step", gained_m / taken)
             if swarm.recording and done / steps >= snapshots / _MOST_SNAPSHOTS:
                 snapshots += 1
-                favourites, _ = yield from self.favourites(swarm)
-                for table in self.shown(favourites):
+                habits, _ = yield from self.habits(swarm)
+                for table in self.shown(habits):
                     swarm.show(table)
 
     def attempt(self, rng: Random, most_steps: int) -> ProcessGenerator:
@@ -114,11 +120,11 @@ class BoxPushing(World):
         return steps, start_m - yard.to_go_m
 
     def findings(
-        self, deliveries: list[int], favourites: dict[int, Favourites], unjudged: list[str]
+        self, deliveries: list[int], habits: dict[int, tables.Habits], unjudged: list[str]
     ) -> Findings:
         delivered = len(deliveries) / self.settings.test_poses
         hands, remarks = {}, []
-        for robot, table in favourites.items():
+        for robot, table in tables.as_obeyed(habits, self.settings.rules).items():
             taken = tables.sides_taken(self.settings, robot)
             suited = [side for side in tables.sides_suited(table) if side in taken]
             hands[robot] = suited == taken
@@ -131,7 +137,7 @@ class BoxPushing(World):
                 "steps_to_deliver": fmean(deliveries) if deliveries else None,
                 "handed": handed if hands else None,  # a user's own robots need have no tables
             },
-            tables=self.shown(favourites),
+            tables=self.shown(habits),
             remarks=remarks + unjudged,
         )
 
@@ -142,8 +148,13 @@ class BoxPushing(World):
             return f"Robot {robot} is a left-pusher on the left, and a right-pusher on the right."
         return f"Robot {robot} is a {suited[0]}-pusher."
 
-    def shown(self, favourites: dict[int, Favourites]) -> list[Table]:
-        return [tables.shown(robot, table, self.settings) for robot, table in favourites.items()]
+    def shown(self, habits: dict[int, tables.Habits]) -> list[Table]:
+        shown = [tables.shown(robot, each.commands, self.settings) for robot, each in habits.items()]
+        return (
+            [*shown, tables.lexicon(habits, self.settings.rules)]
+            if self.settings.signals and habits
+            else shown
+        )
 
     def spaces(self) -> dict[str, Any]:
         if self.settings.drive == "wheels":

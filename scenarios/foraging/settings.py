@@ -1,6 +1,7 @@
 """The settings of `foraging`."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from itertools import cycle
 from typing import Any, Literal
@@ -9,6 +10,7 @@ from hubbub.agents.foraging.rewards import RewardRule
 from hubbub.agents.foraging.tables import read_tables
 from hubbub.agents.foraging.terms import Rules, TableKind
 from hubbub.agents.learners import Learner
+from hubbub.agents.lexicon import read_words
 from hubbub.base.bad_input import BadInput
 from hubbub.base.section import Needs, setting, share
 from hubbub.noise.radio.settings import RadioSettings
@@ -18,6 +20,13 @@ from hubbub.scenarios.stock_robots import check_loaded, refuse_overrides
 
 _BERTH_M = 0.5  # the side of the square of floor that a robot needs
 _PUCKS_A_ROBOT = 6
+_SIGNALS_A_CELL = 4
+# Signals are of no use until they are learned, and a cell takes longer to search than a place.
+_BY_PROTOCOL: dict[str, dict[str, float]] = {
+    "minutes": {"given": 25, "learned": 300},
+    "first_tries": {"given": 4, "learned": 100},
+    "search_s": {"given": 40.0, "learned": 60.0},
+}
 _LEAST_RAYS = 16
 _BODY = BodySettings(
     radius_m=0.15,
@@ -32,7 +41,21 @@ _BODY = BodySettings(
 _LEARNING: Needs = {"policy=learn": lambda settings: settings.policy == "learn"}
 _TABLE: Needs = _LEARNING | {"learner=table": lambda settings: settings.learner == "table"}
 _REPORTS: Needs = {"shared or vicarious reward": lambda settings: settings.reward != "individual"}
+_SIGNALS: Needs = {"protocol=learned": lambda settings: settings.signals}
 _PUCKS: Needs = {"pucks to collect": lambda settings: settings.pucks}
+
+
+def _by_protocol(name: str, meaning: str, most: float, needs: Needs) -> Any:
+    """A setting whose default depends on the protocol."""
+    usual = _BY_PROTOCOL[name]
+
+    def unless_usual(is_met: Callable[[Any], object]) -> Callable[[Any], object]:
+        return lambda settings: getattr(settings, name) == usual[settings.protocol] or is_met(settings)
+
+    meaning += f"; unset, {usual['given']:g}, or {usual['learned']:g} for a learned protocol"
+    return setting(
+        None, meaning, least=0, most=most, needs={what: unless_usual(each) for what, each in needs.items()}
+    )
 
 
 def _seconds(default: float, meaning: str, least: float = 0) -> Any:
@@ -45,9 +68,16 @@ class ForagingSettings(TaskSettings):
     policy: Literal["learn", "greedy", "social", "yielding", "sharing"] = setting(
         "learn", "Learn, or keep to no social rule, to both, or to one"
     )
-    minutes: int = setting(
-        25, "Time to learn in, before the timed test", least=0, most=10_000, needs=_LEARNING
+    protocol: Literal["given", "learned"] = setting(
+        "given", "A tip names a place, or is a signal whose hearer must learn where to search"
     )
+    cells: int = setting(
+        3, "A zone has so many by so many cells for signals to mean", least=1, most=10, needs=_SIGNALS
+    )
+    signals: int | None = setting(
+        None, f"Of a learned protocol; unset, {_SIGNALS_A_CELL} for each cell", least=1, most=1000
+    )
+    minutes: int = _by_protocol("minutes", "Time to learn in, before the timed test", 10_000, _LEARNING)
     table: TableKind = setting(
         "situations", "Four situations of two behaviours, or the paper's 64 states of four", needs=_LEARNING
     )
@@ -74,8 +104,8 @@ class ForagingSettings(TaskSettings):
         most=10,
         needs=_LEARNING | _REPORTS,
     )
-    first_tries: int = setting(
-        4, "Tries of each behaviour before its value is trusted", least=0, most=1000, needs=_TABLE
+    first_tries: int = _by_protocol(
+        "first_tries", "Tries of each behaviour before its value is trusted", 1000, _TABLE
     )
     puck_payoff: float = setting(3.0, "For a puck", above=0, most=1e3)
     second_cost: float = setting(0.15, "For a second lost in a meeting or in sending", least=0, most=1e3)
@@ -83,9 +113,11 @@ class ForagingSettings(TaskSettings):
     tip_life_s: float = _seconds(40.0, "An older tip is ignored")
     crowd: int = setting(2, "So is one of a patch that this many robots have told of", least=2, most=4096)
     far_tips: bool = setting(False, "If true, a tip of another zone's pucks counts too")
-    search_s: float = _seconds(40.0, "A pickup this soon after a tip pays for what was done about it")
-    placebo: Literal["meetings", "tips"] | None = setting(
-        None, "Control: meetings cost a random amount, or tips name a random place"
+    search_s: float = _by_protocol(
+        "search_s", "A pickup this soon after a tip pays for what was done about it", 600, {}
+    )
+    placebo: Literal["meetings", "tips", "signals"] | None = setting(
+        None, "Control: meetings cost a random amount, tips name a random place, or signals are shuffled"
     )
     solid: bool = setting(True, "Control: if false, robots pass through each other, and steer round nothing")
 
@@ -130,7 +162,8 @@ class ForagingSettings(TaskSettings):
             )
         if self.load is not None and self.policy != "learn":
             raise BadInput(f"load is set, but policy={self.policy} has no tables. Use policy=learn.")
-        if self.placebo and self.drive == "wheels":
+        self._settle_protocol()
+        if self.placebo in ("meetings", "tips") and self.drive == "wheels":
             raise BadInput("a placebo changes what the behaviours tell a robot, so leave out drive=wheels.")
         if self.body.top_speed_mps * self.tick_s > self.body.radius_m:
             raise BadInput(
@@ -149,4 +182,26 @@ class ForagingSettings(TaskSettings):
             saved.robots = [
                 own.get(robot, spare) for robot, spare in zip(range(self.robots), cycle(own.values()))
             ]
+            if saved.about != self.about_tables:
+                used = " ".join(f"{name}={value!s:.20}" for name, value in saved.about.items())[:100]
+                raise BadInput(
+                    f"{self.load} was learned with {used or 'protocol=given'}, so set that to load it."
+                )
             check_loaded(self, partial(read_tables, table=self.table))
+            if self.signals:
+                check_loaded(self, partial(read_words, meanings=self.cells**2, signals=self.signals))
+
+    @property
+    def about_tables(self) -> dict[str, Any]:
+        return {"protocol": "learned", "cells": self.cells, "signals": self.signals} if self.signals else {}
+
+    def _settle_protocol(self) -> None:
+        for name, usual in _BY_PROTOCOL.items():
+            if getattr(self, name) is None:
+                setattr(self, name, usual[self.protocol])
+        if self.protocol == "learned":
+            if self.policy != "learn":
+                raise BadInput(f"protocol=learned cannot go with policy={self.policy}, which learns nothing.")
+            self.signals = self.signals or _SIGNALS_A_CELL * self.cells**2
+        elif self.signals or self.placebo == "signals":
+            raise BadInput(f"{'signals' if self.signals else 'placebo=signals'} needs protocol=learned.")

@@ -9,18 +9,23 @@ from simpy.events import ProcessGenerator
 
 from hubbub.agents import Robot
 from hubbub.agents.behaviours.mind import Build
+from hubbub.agents.foraging.cells import Cells
 from hubbub.agents.foraging.forager import Forager
 from hubbub.agents.foraging.learner import LearningForager
-from hubbub.agents.foraging.on_wheels import WheeledForager, WheeledLearner
-from hubbub.agents.foraging.tables import read_tables
+from hubbub.agents.foraging.on_wheels import WheeledForager, WheeledLearner, WheeledSignaller
+from hubbub.agents.foraging.signaller import Signaller
+from hubbub.agents.foraging.tables import Tables, read_tables
 from hubbub.agents.foraging.terms import Behaviour, Cue, Rules, Senses
 from hubbub.agents.learners import learner_class
+from hubbub.agents.lexicon import Words, read_words
 from hubbub.base.bad_input import BadInput
+from hubbub.broker.record.picture import Table
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
 from hubbub.scenarios.foraging.drives import ByBehaviours, ByWheels
 from hubbub.scenarios.foraging.field import Field
 from hubbub.scenarios.foraging.judge import policy_table, verdict
+from hubbub.scenarios.foraging.lexicon import lexicon, shares_by_cell, tip_accuracy
 from hubbub.scenarios.foraging.settings import ForagingSettings
 from hubbub.scenarios.foraging.zones import zones_of, zoning_of
 from hubbub.scenarios.stock_robots import briefed, readable
@@ -39,6 +44,7 @@ class Foraging(World):
     def __init__(self, settings: ForagingSettings) -> None:
         super().__init__(settings)
         self.zones = zones_of(settings)
+        self.words: dict[int, Words] = {}  # each robot's, under a learned protocol
         self.unjudged: list[str] = []  # remarks on robots whose tables cannot be read
         if settings.drive == "behaviours":
             self.sense_names, self.action_names = Senses._fields, [each.name.lower() for each in Behaviour]
@@ -47,13 +53,19 @@ class Foraging(World):
     def build(self) -> Build:
         settings, floor = self.settings, self.settings.floor
         corners = dict(zip(("left_m", "bottom_m", "right_m", "top_m"), (*floor.low, *floor.high)))
-        build = settings.gathered(Build, corners | {"always_listens": settings.broadcasts > 1})
+        may_search_a_wall = settings.signals and (settings.floor_plan or settings.obstacles)
+        build = settings.gathered(
+            Build, corners | {"always_listens": settings.broadcasts > 1 or may_search_a_wall}
+        )
         return Build(*(kind(value) for kind, value in zip(Build.__annotations__.values(), build)))
 
     def robot_class(self, robot: int) -> type[Robot]:
-        if self.settings.drive == "wheels":
-            return WheeledLearner if self.settings.policy == "learn" else WheeledForager
-        return LearningForager if self.settings.policy == "learn" else Forager
+        on_wheels = self.settings.drive == "wheels"
+        if self.settings.signals:
+            return WheeledSignaller if on_wheels else Signaller
+        if self.settings.policy == "learn":
+            return WheeledLearner if on_wheels else LearningForager
+        return WheeledForager if on_wheels else Forager
 
     def brief(self, robot: int) -> dict[str, Any]:
         settings = self.settings
@@ -61,10 +73,16 @@ class Foraging(World):
         brief["learner"] = "table" if settings.learner == "table" else learner_class(settings.learner)
         brief["hail_m"] = settings.meet_m + 2 * settings.body.radius_m + _HAIL_SPARE_M
         brief["zoning"] = None if settings.far_tips else tuple(zoning_of(settings.floor))
+        if settings.signals:
+            brief |= {"zones": tuple(zoning_of(settings.floor)), "cells": settings.cells}
+            brief |= {"signals": settings.signals, "shuffles": settings.placebo == "signals"}
         if settings.drive == "wheels":
             homes = [[(each.real, each.imag) for each in (zone.middle, zone.home)] for zone in self.zones]
             brief |= {"build": self.build._asdict(), "homes": homes}
         return brief
+
+    def about_tables(self) -> dict[str, Any]:
+        return self.settings.about_tables
 
     def run(self, swarm: Swarm) -> Story:
         settings, tables = self.settings, {}
@@ -80,7 +98,7 @@ class Foraging(World):
         return Findings(
             metrics | verdict(tables) | trained,
             timed_out=test is not None and test.delivered < settings.pucks,
-            tables=[policy_table(tables)] if tables else [],
+            tables=self.shown(tables),
             remarks=self.unjudged,
         )
 
@@ -94,6 +112,9 @@ class Foraging(World):
             tables, self.unjudged = readable(
                 answers, swarm.crashed, partial(read_tables, table=settings.table)
             )
+            if settings.signals:
+                read = partial(read_words, meanings=settings.cells**2, signals=settings.signals)
+                self.words, _ = readable(answers, swarm.crashed, read)
             judged = verdict(tables)
             if not judged["learned"]:
                 since_min = None
@@ -102,11 +123,23 @@ class Foraging(World):
             swarm.progress = minute / (settings.minutes + _TYPICAL_TEST_MIN)
             if swarm.recording and tables:
                 swarm.plot("share of robots that are social", judged["social_robots"])
-                swarm.show(policy_table(tables))
+                for table in self.shown(tables):
+                    swarm.show(table)
         # So that no tip about this floor is followed on the next, which starts on a whole second.
         yield swarm.wait(-swarm.now_ns % 10**9 / 1e9 + int(settings.tip_life_s) + 1)
         yield swarm.start_test()
-        return tables, {"learned_min": since_min, "training_pucks": drive.field.delivered}
+        metrics: dict[str, Any] = {"learned_min": since_min, "training_pucks": drive.field.delivered}
+        if settings.signals:
+            metrics["tip_accuracy"] = tip_accuracy(self.words, self.pucks_by_cell)
+        return tables, metrics
+
+    @cached_property
+    def pucks_by_cell(self) -> list[float]:
+        return shares_by_cell(self.zones, Cells(zoning_of(self.settings.floor), self.settings.cells))
+
+    def shown(self, tables: dict[int, Tables]) -> list[Table]:
+        shown = [policy_table(tables)] if tables else []
+        return [*shown, lexicon(self.words, self.pucks_by_cell)] if self.words else shown
 
     def collect(self, swarm: Swarm) -> ProcessGenerator:
         """Gives the floor of the timed test. It depends on the seed alone, so that policies can be paired."""

@@ -219,6 +219,7 @@ GROUPS = {
         | {
             "model": {"steps": 20, "learner": "model"},
             "scripted": {"policy": "scripted"},
+            "signals": {"steps": 40, "protocol": "learned"},
             "unshared": {"steps": 40, "sensing": "own", "reward": "own"},
         },
         has_continuous_motion=True,
@@ -231,7 +232,20 @@ GROUPS = {
             "large": {"minutes": 1, "robots": 32},
             "individual": {"minutes": 4, "reward": "individual"},
             "social": {"policy": "social"},
+            "signals": {"minutes": 8, "protocol": "learned"},
         },
+        has_continuous_motion=True,
+    ),
+    "population": Group(
+        "population",
+        {"meet_s": 20, "max_s": 20, "test_s": 5},
+        {"usual": {}, "door": {"door_m": 1, "groups": [6, 3, 3], "signal_cost": [0.1, 0.3]}},
+        has_continuous_motion=True,
+    ),
+    "school": Group(
+        "school",
+        {"max_iterations": 30, "test_rounds": 1},
+        {"usual": {}, "phrases": {"words": ["left", "right", "fast", "long"], "areas": 2}},
         has_continuous_motion=True,
     ),
 }

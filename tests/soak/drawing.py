@@ -23,9 +23,17 @@ SIZES = {
     "box-pushing": {"steps": 60, "test_poses": 2},
     "chatter": {"steps": 40, "robots": 12},
     "foraging": {"minutes": 4, "test_minutes": 2, "robots": 6},
+    "population": {"max_s": 30, "test_s": 5, "robots": 8},
+    "school": {"max_iterations": 40, "test_rounds": 1, "robots": 4},
 }
 # Narrower ranges than those declared, for settings that can also make a run long.
-RANGES = {"until_s": (0, 20), "listen_s": (0.05, 5), "arena_m": (3, 12)}
+RANGES = {
+    "until_s": (0, 20),
+    "listen_s": (0.05, 5),
+    "arena_m": (3, 12),
+    "meet_s": (0, 30),
+    "round_s": (0.2, 5),
+}
 _UNDRAWN = {field.name for field in fields(hubbub.Settings)} - {"robots"}
 
 
@@ -105,6 +113,8 @@ def draw_value(rng, hint, least, most, default=None):
         return [draw_value(rng, part, least, most) for part in parts]
     if isinstance(hint, type) and issubclass(hint, Section):
         return draw_section(rng, hint, rng.choice([0.3, 0.8]))
+    if hint is str:
+        return rng.choice(["spin", "straight", "left", "fast", "long", "all", "spin: good", "straight: bad"])
     if hint is bool:
         return rng.random() < 0.5
     near = min(most, 2 * (default or 0) + 4)

@@ -31,7 +31,8 @@ def replay_page(folder: Path, window: Window) -> tuple[bytes, dict[str, Any]]:
     so_far.append(("turns", f"{recording.turns:,} so far"))
     overview = [(as_label(name), text) for name, text in (result.overview() if result else so_far)]
     fates = sorted(recording.fates.items(), key=lambda pair: -pair[1])[:_MAX_ROWS]
-    settings = list(flattened(as_json(trace.header.settings)).items())[:_MAX_ROWS]
+    # Only the summary has the settings that stand for what a person did in the run.
+    settings = list(flattened(as_json((result or trace.header).settings)).items())[:_MAX_ROWS]
     page = render(
         "replay.html",
         scenario=as_label(trace.header.scenario),
@@ -42,7 +43,7 @@ def replay_page(folder: Path, window: Window) -> tuple[bytes, dict[str, Any]]:
         overview=[(name, _cut(text, _MAX_SETTING_TEXT)) for name, text in overview[:_MAX_ROWS]],
         remarks=_cut("\n".join(result.remarks), _MAX_PROSE) if result else "",
         error=_cut(result.error or "", _MAX_PROSE) if result else "",
-        command=_cut(trace.header.command, _MAX_PROSE),
+        command=_cut((result or trace.header).command, _MAX_PROSE),
         settings=[(as_label(key), _cut(format_value(value), _MAX_SETTING_TEXT)) for key, value in settings],
         fates=[(as_label(fate), count, FATE_COLOURS.get(fate, GREY)) for fate, count in fates if count],
         notes=notes,

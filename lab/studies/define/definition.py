@@ -176,7 +176,9 @@ def _variant(name: str, values: dict[str, Any], set_elsewhere: set[str]) -> Cell
 def _plan(world: Any, fixed: dict[str, Any], cell: CellDesign, folders: Folders) -> Plan:
     where = cell.variant or " ".join(f"{key}={value}"[:60] for key, value in cell.settings.items())
     with refusing_with(f"in the cell {where}, " if where else ""):
-        return make_plan(world, fixed | cell.settings, folders)
+        plan = make_plan(world, fixed | cell.settings, folders)
+        plan.refuse_a_person()
+    return plan
 
 
 def _check_distinct(design: Design) -> None:

@@ -109,6 +109,10 @@ class Links:
         store.state.moves += 1
         self._forget_all()
 
+    def set_floor_plan(self, plan: FloorPlan | None, now_ns: int) -> None:
+        self._plan = plan
+        self.retune(self._settings, now_ns)
+
     def forget(self) -> None:
         """A user's link is made anew."""
         self._own.clear()

@@ -206,6 +206,7 @@ def test_every_scenario_replays(visit, store, scenario):
         "asrl": {},
         "box-pushing": {"steps": 20, "test_poses": 1},
         "foraging": {"minutes": 2, "pucks": 1},
+        "population": {"meet_s": 20, "max_s": 20, "test_s": 5},
     }
     folder = store(scenario, **short.get(scenario, {}))
     page = visit(hubbub.report(folder))

@@ -4,7 +4,7 @@ from math import log2
 
 import pytest
 
-from hubbub import Act, Robot
+from hubbub import Act, Robot, information_bits, topographic_similarity
 from hubbub.agents.asrl.language import Language, phrase_of, words_of
 from hubbub.scenarios.asrl import measures
 from hubbub.scenarios.asrl.dialect import Dialect, Tables
@@ -25,6 +25,10 @@ def dialect(signals, actions, language=BASIC):
     return Dialect(language, [leader, Tables.from_answer({"hears": rows(actions)})])
 
 
+def talk(of):
+    return measures.exchanges(of, all_tasks(of.language))
+
+
 def replays(of):
     return of.replay(all_tasks(of.language))
 
@@ -41,7 +45,7 @@ def replays(of):
 def test_measures_of_a_basic_language(signals, actions, accuracy, bits, homonyms, synonyms):
     known = dialect(signals, actions)
     assert measures.accuracy(known, all_tasks(BASIC)) == accuracy
-    assert measures.information_bits(replays(known)) == pytest.approx(bits)
+    assert information_bits(talk(known)) == pytest.approx(bits)
     assert len(measures.homonyms(replays(known))) == homonyms
     assert measures.synonyms(known) == synonyms
 
@@ -54,12 +58,12 @@ def test_a_signal_that_means_two_things_in_two_contexts_is_no_homonym(run):
 def test_renaming_words_keeps_topographic_similarity_at_1():
     language = Language((2, 2), (2, 2), (2, 2))
     renamed = [phrase_of([[1, 0, -1][word] for word in words_of(n, (2, 2))], (2, 2)) for n in range(8)]
-    assert measures.topographic_similarity(replays(dialect(renamed, [], language)), language) == 1
+    assert topographic_similarity(talk(dialect(renamed, [], language))) == 1
 
 
 def test_swapping_a_word_with_a_phrase_turns_topographic_similarity_negative():
     # The pairs of (a _), (_ b) and (a b) differ in 2, 1, 1 slots, and their signals in 1, 1, 2.
-    assert measures.topographic_similarity(replays(dialect([2, 1, 0], [], PHRASES)), PHRASES) == -0.5
+    assert topographic_similarity(talk(dialect([2, 1, 0], [], PHRASES))) == -0.5
 
 
 def test_cross_play_is_the_share_of_signals_that_two_dialects_have_in_common():

@@ -8,18 +8,19 @@ from hubbub import Message, Turn
 from hubbub.agents.box_pushing.policies import MeanTable, RewardModel
 from hubbub.agents.box_pushing.pooling import Report, earned, place_of
 from hubbub.agents.box_pushing.pusher import Pusher
+from hubbub.agents.box_pushing.tables import commanders_layout
 from hubbub.agents.box_pushing.terms import (
     COMMAND,
     COMMANDS,
     FIND_BOX,
     FORWARD,
     LEFT,
+    MIRRORED,
     REPORT,
     RIGHT,
     STATES,
     STOP,
     Rules,
-    mirrored_command,
     mirrored_state,
     rightness,
 )
@@ -35,6 +36,7 @@ def rules(**settings):
 
 
 RULES = rules()
+LAYOUT = commanders_layout(RULES)
 
 
 def pusher(robot, **settings):
@@ -93,12 +95,12 @@ def test_a_team_splits_into_halves_by_where_each_sees_the_light():
 
 @pytest.mark.parametrize("kind", [MeanTable, RewardModel])
 def test_a_learner_starts_with_no_favourite(kind):
-    policy = kind(RULES, Random(0))
+    policy = kind(RULES, LAYOUT, Random(0))
     assert all(policy.favourites(state) == COMMANDS for state in STATES)
 
 
 def test_the_table_keeps_means_of_its_own_choices_and_takes_the_best_three_times_in_four():
-    table = MeanTable(RULES, Random(0))
+    table = MeanTable(RULES, LAYOUT, Random(0))
     for reward, chosen in [(1, True), (2, True), (-50, False)]:
         table.learn((2, 2), (LEFT, STOP), reward, chosen)
     assert max(table.means[2, 2]) == 1.5
@@ -115,7 +117,7 @@ def test_the_model_learns_whichever_commands_pay_not_those_that_move_a_box(ahead
         return ((mine == ahead) + (yours == ahead)) / 2 + lean * (steer.get(mine, 0) - steer.get(yours, 0))
 
     rng = Random(0)
-    model = RewardModel(rules(assume=["mirror", "slant"], likeness=0, optimism=2), rng)
+    model = RewardModel(rules(assume=["mirror", "slant"], likeness=0, optimism=2), LAYOUT, rng)
     for _ in range(60):
         state = rng.choice(STATES)
         command = model.explore(state)
@@ -125,7 +127,7 @@ def test_the_model_learns_whichever_commands_pay_not_those_that_move_a_box(ahead
 
 
 def test_the_model_trains_on_what_it_doubts_and_keeps_to_what_it_is_sure_of():
-    model = RewardModel(rules(assume=[], likeness=0), Random(0))
+    model = RewardModel(rules(assume=[], likeness=0), LAYOUT, Random(0))
     for command, reward in [((LEFT, LEFT), 1.0)] * 30 + [((STOP, STOP), 1.5)]:
         model.learn((2, 2), command, reward, True)
     assert max(zip(model.values((2, 2)), COMMANDS))[1] == (STOP, STOP)
@@ -135,7 +137,7 @@ def test_the_model_trains_on_what_it_doubts_and_keeps_to_what_it_is_sure_of():
 def test_the_model_learns_a_table_that_has_none_of_its_form():
     rng = Random(0)
     best = {state: rng.choice(COMMANDS) for state in STATES[:3]}
-    model = RewardModel(RULES, rng)
+    model = RewardModel(RULES, LAYOUT, rng)
     for _ in range(40):
         for state, command in product(best, COMMANDS):
             model.learn(state, command, float(command == best[state]), True)
@@ -153,14 +155,19 @@ def test_the_model_learns_a_table_that_has_none_of_its_form():
     ],
 )
 def test_each_symmetry_spreads_a_lesson_as_far_as_it_says(assume, favourites):
-    model = RewardModel(rules(assume=assume, optimism=0), Random(0))
+    model = RewardModel(rules(assume=assume, optimism=0), LAYOUT, Random(0))
     model.learn((2, 2), (LEFT, STOP), 1, True)
     assert model.favourites((1, 3)) == favourites  # a state with the light as far to the right
 
 
 def test_handedness_names_the_sides_that_a_table_suits():
     left, either = (scripted(BoxSettings(policy="scripted", knows_end=knows)) for knows in (True, False))
-    mirror = dict(zip(map(mirrored_state, STATES), ([mirrored_command(each[0])] for each in left)))
+    mirror = dict(
+        zip(
+            map(mirrored_state, STATES),
+            ([tuple(MIRRORED[behaviour] for behaviour in each[0])] for each in left),
+        )
+    )
     tables = left, [mirror[state] for state in STATES], either, [COMMANDS] * 25
     assert list(map(sides_suited, tables)) == [["left"], ["right"], ["left", "right"], []]
 

@@ -1,0 +1,1 @@
+"""`population`: groups grow dialects in rooms of their own, and then meet."""

@@ -1,0 +1,1 @@
+"""`school`: the thesis's robots, with bodies, lessons and a trainer."""
