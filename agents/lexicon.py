@@ -46,14 +46,18 @@ class Lexicon:
         best = learner.best(cue) if self.is_frozen else None
         return checked_choice(learner, cue) if best is None else index(best)
 
-    def learn(self, meaning: int, signal: int, reward: float) -> None:
-        """A pair that is paid counts against its rivals, or synonyms and homonyms would never die out."""
+    def learn(self, meaning: int, signal: int, reward: float, cost: float = 0.0) -> None:
+        """`cost` is that of saying the signal.
+
+        A pair that is paid counts against its rivals, or synonyms and homonyms would never die out.
+        """
         if self.is_frozen:
             return
-        for learner, cue, output in (self._says, meaning, signal), (self._hears, signal, meaning):
-            if reward >= 0.5 and (rival := learner.best(cue)) not in (None, output):
+        lessons = (self._says, meaning, signal, reward - cost), (self._hears, signal, meaning, reward)
+        for learner, cue, output, worth in lessons:
+            if worth >= 0.5 and (rival := learner.best(cue)) not in (None, output):
                 learner.learn(cue, rival, 0.0)
-            learner.learn(cue, output, reward)
+            learner.learn(cue, output, min(max(worth, 0.0), 1.0))
 
     def coin(self, meaning: int) -> int:
         """As `signal`, for a speaker that gets no verdict: it keeps a word that it has made up."""

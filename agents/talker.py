@@ -26,7 +26,8 @@ class Talker(Robot):
 
     def on_turn(self, turn: Turn) -> Act:
         if self.unpaid:
-            self.lexicon.learn(*self.unpaid, min(max(turn.reward, 0.0), 1.0))
+            cost = self.brief["costs"][self.unpaid[1]]
+            self.lexicon.learn(*self.unpaid, turn.reward + cost * self.has_spoken, cost)
             if self.has_spoken and not self.lexicon.is_frozen:
                 self.gain += _GAIN_STEP * (turn.reward - self.gain)
         # A speaker is paid only after the listeners' turn.

@@ -84,7 +84,7 @@ class PopulationSettings(FloorSettings):
             )
         if "rays" not in self.body.sensors:
             raise BadInput("robots roam by their rays, so body.sensors must include rays.")
-        refuse_overrides(self, ["concepts", "signals", "learner"])
+        refuse_overrides(self, ["concepts", "signals", "costs", "learner"])
         check_loaded(self, partial(read_words, meanings=self.concepts, signals=self.signals))
 
     def _settle_groups(self) -> None:

@@ -37,7 +37,8 @@ class Population(World):
         self.verdicts: list[float] = []  # of this stretch
 
     def brief(self, robot: int) -> dict[str, Any]:
-        return self.about_tables() | {"learner": learner_class(self.settings.learner)}
+        settings = self.settings
+        return self.about_tables() | {"costs": settings.costs, "learner": learner_class(settings.learner)}
 
     def about_tables(self) -> dict[str, Any]:
         return {"concepts": self.settings.concepts, "signals": self.settings.signals}
