@@ -1,12 +1,15 @@
 """Measures of a language, from nothing but what was meant, said and done."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from math import comb, log2
 from random import Random
 from statistics import fmean
 from typing import Any, NamedTuple
 
+import numpy as np
+lazy from scipy.cluster.vq import kmeans, vq
 lazy from scipy.spatial import KDTree
 lazy from scipy.spatial.distance import pdist
 lazy from scipy.stats import spearmanr
@@ -15,6 +18,7 @@ from hubbub.base.payload import checked, pack
 
 _SHUFFLES = 8
 _MOST_MEANINGS = 500
+_MOST_CLUSTERS = 32
 _ROUNDING_BITS = 1e-9
 
 
@@ -27,14 +31,20 @@ class Exchange(NamedTuple):
     situation: Hashable = None  # what else the speaker sensed
 
 
+type _Reading = Callable[[Sequence[Exchange]], list[Hashable]]  # gives a symbol for each message
+
+
 def information_bits(exchanges: Iterable[Exchange]) -> float:
     """The mutual information of meaning and message, less what so few exchanges would show by chance."""
     groups, rng = _by_situation(exchanges), Random(0)
-    bits = sum(
-        len(group) * _adjusted_bits([each.meaning for each in group], _symbols(group), rng)
-        for group in groups
-    )
-    return max(0.0, round(bits / max(1, sum(map(len, groups))), 9))
+
+    def bits(read: _Reading) -> float:
+        return sum(
+            len(group) * _adjusted_bits([each.meaning for each in group], read(group), rng)
+            for group in groups
+        )
+
+    return max(0.0, round(max(map(bits, _readings(groups))) / max(1, sum(map(len, groups))), 9))
 
 
 def _adjusted_bits(meanings: list[Hashable], symbols: list[Hashable], rng: Random) -> float:
@@ -59,9 +69,14 @@ def _entropy_bits(values: Iterable[Hashable]) -> float:
 
 def influence(exchanges: Iterable[Exchange]) -> float:
     """The chance that a listener answers two different messages differently, less that for the same twice."""
+    groups = _by_situation(exchanges)
+    return max(0.0, *(round(_influence(groups, read), 9) for read in _readings(groups)))
+
+
+def _influence(groups: Sequence[Sequence[Exchange]], read: _Reading) -> float:
     counts: Counter[tuple[Any, ...]] = Counter()
-    for situation, group in enumerate(_by_situation(exchanges)):
-        for exchange, symbol in zip(group, _symbols(group)):
+    for situation, group in enumerate(groups):
+        for exchange, symbol in zip(group, read(group)):
             counts.update(((situation, who), symbol, pack(did)) for who, did in exchange.responses.items())
 
     def pairs(same_message: bool, same_response: bool) -> int:
@@ -72,9 +87,7 @@ def influence(exchanges: Iterable[Exchange]) -> float:
 
     same, steady = pairs(True, False), pairs(True, True)
     different, unmoved = pairs(False, False) - same, pairs(False, True) - steady
-    if not different:
-        return 0.0
-    return max(0.0, round((steady / same if same else 1) - unmoved / different, 9))
+    return (steady / same if same else 1) - unmoved / different if different else 0.0
 
 
 def topographic_similarity(exchanges: Iterable[Exchange]) -> float | None:
@@ -112,17 +125,47 @@ def _by_situation(exchanges: Iterable[Exchange]) -> list[list[Exchange]]:
     return list(groups.values())
 
 
-def _symbols(group: Sequence[Exchange]) -> list[Hashable]:
-    """Noisy vectors are never the same twice, so each stands for the meaning of the nearest other one."""
-    symbols: list[Hashable] = [pack(each.message) for each in group]
-    spoken = [place for place, each in enumerate(group) if each.message is not None]
-    meanings = [group[place].meaning for place in spoken]
-    are_noisy = len({symbols[place] for place in spoken}) > max(len(spoken) / 2, len(set(meanings)))
-    if are_noisy and (vectors := _vectors([group[place].message for place in spoken])):
-        _, nearest = KDTree(vectors).query(vectors, k=2)
-        for row, (first, second) in enumerate(nearest.tolist()):
-            symbols[spoken[row]] = (meanings[second if first == row else first],)
-    return symbols
+def _readings(groups: Sequence[Sequence[Exchange]]) -> list[_Reading]:
+    """Noisy vectors are never the same twice, so they are sorted into symbols, in two ways.
+
+    Sorting can only lose what a message carries, so the way that shows the most is the nearer to the truth.
+    """
+    ways = (_by_neighbour, _by_cluster) if any(map(_noisy_vectors, groups)) else (_by_neighbour,)
+    return [partial(_symbols, sort=way) for way in ways]
+
+
+def _symbols(
+    group: Sequence[Exchange], sort: Callable[[Any, list[Hashable]], Sequence[Hashable]]
+) -> list[Hashable]:
+    if not (vectors := _noisy_vectors(group)):
+        return [pack(each.message) for each in group]
+    symbols = iter(sort(vectors, [each.meaning for each in group if each.message is not None]))
+    return [None if each.message is None else (next(symbols),) for each in group]
+
+
+def _noisy_vectors(group: Sequence[Exchange]) -> list[list[float]] | None:
+    """The messages, if they are vectors that vary even for one meaning, and seldom recur."""
+    spoken = [each for each in group if each.message is not None]
+    distinct = len({pack(each.message) for each in spoken})
+    are_noisy = distinct > max(len(spoken) / 2, len({each.meaning for each in spoken}))
+    return _vectors([each.message for each in spoken]) if are_noisy else None
+
+
+def _by_neighbour(vectors: list[list[float]], meanings: list[Hashable]) -> list[Hashable]:
+    """Each stands for the meaning of the nearest other."""
+    _, nearest = KDTree(vectors).query(vectors, k=2)
+    return [
+        meanings[second if first == row else first] for row, (first, second) in enumerate(nearest.tolist())
+    ]
+
+
+def _by_cluster(vectors: list[list[float]], meanings: list[Hashable]) -> list[Hashable]:
+    """As many clusters as there are meanings, which also finds words that have nothing to do with those."""
+    points = np.array(vectors)
+    points /= np.ptp(points) or 1  # as k-means stops at a fixed tolerance
+    middles, _ = kmeans(points, min(len(set(meanings)), _MOST_CLUSTERS), rng=0)
+    clusters: list[Hashable] = vq(points, middles)[0].tolist()
+    return clusters
 
 
 def _vectors(values: Sequence[Any]) -> list[list[float]] | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Sequence
+from itertools import compress
 from statistics import fmean
 from typing import Any
 
@@ -62,11 +63,13 @@ class Usage:
 def survival(before: Sequence[Dialect], after: Dialect | None) -> dict[str, float | None]:
     """Whose words won, of the concepts on which the groups differed. `after` is None if none did."""
     names = [*(f"kept_{group}" for group in range(len(before))), "new_words"]
-    if not before or not after:
-        return dict.fromkeys(names)
-    contested = [(words, word) for *words, word in zip(*before, after) if len(set(words) - {None}) > 1]
-    wins = [[*(each == word for each in words), word not in words] for words, word in contested]
-    return dict.fromkeys(names) | dict(zip(names, map(fmean, zip(*wins))))
+    are_contested = [len(set(words) - {None}) > 1 for words in zip(*before)]
+    wins = [
+        [*(each == word for each in words), word not in words]
+        for *words, word in compress(zip(*before, after or ()), are_contested)
+    ]
+    contested = {"contested": fmean(are_contested) if are_contested else None}
+    return contested | dict.fromkeys(names) | dict(zip(names, map(fmean, zip(*wins))))
 
 
 def lexicon(before: Sequence[Dialect], now: Dialect) -> Table:

@@ -41,9 +41,9 @@ class Wild(WinStay):
 
 
 @pytest.mark.parametrize("reinforcement", ["task", "individual"])
-def test_nonsense_is_a_wrong_action_and_hidden_tables_are_not_measured(run, reinforcement):
+def test_nonsense_is_a_wrong_action(run, reinforcement):
     result = run(robot=Babbler, reinforcement=reinforcement, watch="current", max_iterations=10)
-    assert (result.outcome, result.metrics["accuracy"]) == ("timed_out", None)
+    assert (result.outcome, result.metrics["accuracy"]) == ("timed_out", 0)
 
 
 def test_a_learner_that_chooses_no_output_is_named(run):
