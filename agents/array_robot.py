@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from msgspec import Struct
+lazy import numpy as np
 
-from hubbub.agents.robot import Robot
+from hubbub.agents.robot import Robot, checked_name
 
 Array = Any  # numpy's, which a plain robot's process never imports
 
@@ -58,6 +59,12 @@ class ArrayRobot(Robot):
     random: Callable[..., Array]
     # The numbers in a body that it hears, with 0 for a bare number. By default, as many as it says.
     body_width: ClassVar[int | None] = None
+
+    def log(self, name: str, value: Any) -> None:
+        """As a plain robot's, with a number for each row. NaN counts as none."""
+        values = np.asarray(value, float)
+        if (values := values[np.isfinite(values)]).size:
+            self._logbook.append((None, checked_name(name), float(values.mean()), values.size))
 
     def on_turns(self, turns: Turns) -> Acts:
         raise NotImplementedError(f"{type(self).__name__} needs a method on_turns(self, turns)")

@@ -1,6 +1,7 @@
 """A robot, what it is given and what it gives back."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import MutableSequence, Sequence
 from random import Random
 from typing import Any
 
@@ -42,6 +43,16 @@ class Act(Struct, gc=False):
     wake_on_message: bool = False
 
 
+# The robot (or None for an array's rows), a name, and the mean and the count of the values that it logged.
+Logged = tuple[int | None, str, float, int]
+
+
+def checked_name(name: object) -> str:
+    if not (isinstance(name, str) and name.isprintable() and 0 < len(name) <= 200):
+        raise TypeError(f"log takes a short name and then a number, but the name is {name!r:.60}")
+    return str(name)
+
+
 class Robot:
     """Subclass this and write `on_turn`.
 
@@ -52,6 +63,11 @@ class Robot:
     id: int
     rng: Random
     brief: dict[str, Any]
+    _logbook: MutableSequence[Logged] = deque(maxlen=0)  # outside a run, nothing is kept
+
+    def log(self, name: str, value: Any) -> None:
+        """Add a number to the curve of this name, which shows the mean over robots. It changes no result."""
+        self._logbook.append((getattr(self, "id", None), checked_name(name), float(value), 1))
 
     def on_turn(self, turn: Turn) -> Act:
         if type(self) is Robot:

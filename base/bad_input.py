@@ -3,7 +3,11 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from functools import partial
+from itertools import islice
 from pathlib import Path
+
+_PART_BYTES = 2**20
 
 
 class BadInput(ValueError):
@@ -34,7 +38,8 @@ def read_text(path: Path, max_bytes: int) -> str:
     """A user's UTF-8 file, with or without a byte-order mark."""
     try:
         with path.open("rb") as file:
-            data = file.read(max_bytes + 1)
+            # In parts, as `read` sets aside all that it is asked for. A pipe does not know its size.
+            data = b"".join(islice(iter(partial(file.read, _PART_BYTES), b""), max_bytes // _PART_BYTES + 1))
         if len(data) > max_bytes:
             limit = f"{max_bytes // 2**20} MiB" if max_bytes >= 2**20 else f"{max_bytes // 2**10} KiB"
             raise BadInput(f"{path} is larger than the limit of {limit}.")

@@ -133,6 +133,8 @@ class Engine:
             else:
                 swarm.last_turns = turns = deal(now_ns, wanted, absent)
                 answers = yield turns
+                if turns.logged:
+                    swarm.curves.log(now_ns, turns.logged)
                 packed, (_, acts) = round_trip(packer.pack, ("acts", answers), turns.robots, answers)
                 extras = None
                 if turns.extras or packer.met_array or asleep:
@@ -201,6 +203,7 @@ class Engine:
         whole: Any = Whole(given, turns, sharer.receptions, self.clocks) if turns.shares else turns
         swarm.last_turns = whole
         answers = yield turns
+        swarm.curves.log(now_ns, turns.logged)
         packed, (_, acts) = round_trip(self._acts_packer.pack, ("acts", answers), turns.robots, answers)
         extras = self._extras(turns, answers, acts) if turns.extras or self._acts_packer.met_array else {}
         sleeps, rows = _sleeps(extras), RowActs(turns, self.groups, width) if turns.shares else None

@@ -1,22 +1,27 @@
 """What an act may have besides `do`, `say` and `tell`. It is the optional fourth part of a turn's answer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from math import isfinite
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
 from hubbub.agents import Act
+from hubbub.agents.robot import Logged
 from hubbub.base.payload import ArrayPacker
 from hubbub.broker.jobs import MAX_ANSWER_BYTES, PlainAct, RobotFault, sendable
 
+LOG = "log"
 MAX_BODY_BITS = 128 * MAX_ANSWER_BYTES
 
 _RULES = {
     "sleep_s": "a number of seconds, from 0 up",
     "wake_on_message": "true or false",
     "bits": f"a list with nil, or a whole number up to {MAX_BODY_BITS:,}, for each body in say and tell",
+    LOG: "a list of [name, mean, count], each with a count from 1 up",
 }
+_Log = list[tuple[str, float, Annotated[int, Meta(ge=1, le=2**53)]]]
 
 
 class Extras(Struct, forbid_unknown_fields=True, gc=False):
@@ -28,6 +33,25 @@ class Extras(Struct, forbid_unknown_fields=True, gc=False):
 
 def sleep_of(act: Act) -> dict[str, Any]:
     return {"sleep_s": act.sleep_s, "wake_on_message": act.wake_on_message}
+
+
+def mean_by_name(entries: Iterable[Logged]) -> dict[str, tuple[float, int]]:
+    """With the count of values in each. What is not finite is left out."""
+    totals: dict[str, tuple[float, int]] = {}
+    for _, name, mean, count in entries:
+        if isfinite(mean):
+            total, before = totals.get(name, (0.0, 0))
+            totals[name] = total + mean * count, before + count
+    return {name: (total / count, count) for name, (total, count) in totals.items()}
+
+
+def take_log(robot: int, extras: Any) -> list[Logged]:
+    """Out of an answer's extras, as it has no part in the run."""
+    given = extras.pop(LOG, ()) if type(extras) is dict else extras
+    try:
+        return [(robot, *entry) for entry in msgspec.convert(given, _Log)]
+    except msgspec.ValidationError:
+        raise _fault(robot, LOG, given) from None
 
 
 def bits_of(say: Any, tell: Any, packer: ArrayPacker) -> dict[str, Any]:

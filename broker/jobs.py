@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hubbub.agents import Acts, Message, Robot, Turns
+from hubbub.agents.robot import Logged
 from hubbub.base.payload import MAX_DEPTH, UNSENDABLE, checked, copied, is_too_deep, pack, unpack
 from hubbub.broker.record.contract import REQUESTS
 
@@ -65,6 +66,7 @@ class Recipe(Struct):
     group: int | None = None
     ids: Any = None
     seeds: Any = None
+    logbook: list[Logged] = []  # the transport's, for the robot to log in
 
     @property
     def classes(self) -> tuple[type, ...]:
@@ -80,7 +82,8 @@ class Recipe(Struct):
             return [self]
         rows = [(self.ids[row : row + 1], self.seeds[row : row + 1]) for row in range(len(self.ids))]
         return [
-            replace(self, robot=int(ids[0]), seed=int(seeds[0]), ids=ids, seeds=seeds) for ids, seeds in rows
+            replace(self, robot=int(ids[0]), seed=int(seeds[0]), ids=ids, seeds=seeds, logbook=[])
+            for ids, seeds in rows
         ]
 
     @property
@@ -91,6 +94,7 @@ class Recipe(Struct):
         """A plain robot."""
         robot = self.kind.__new__(self.kind)
         robot.id, robot.rng, robot.brief = self.robot, Random(self.seed), self.full_brief
+        robot._logbook = self.logbook
         robot.__init__()  # type: ignore[misc]
         return robot
 
@@ -117,6 +121,7 @@ class Batch(Struct, gc=False):
     # The transport puts here, by robot and unchecked, whatever an act has beyond a `PlainAct`.
     extras: dict[int, dict[Any, Any]] = {}
     shares: Sequence[Share] = ()  # the turns of array robots
+    logged: Sequence[Logged] = ()  # the transport puts here what these robots have logged
 
     @property
     def messages(self) -> int:

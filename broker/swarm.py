@@ -18,6 +18,7 @@ from hubbub.broker.arrays.rows import Array
 from hubbub.broker.clock import Clock
 from hubbub.broker.jobs import Batch, PlainAct, Request
 from hubbub.broker.record.contract import START_TEST
+from hubbub.broker.record.curves import Curves
 from hubbub.broker.record.picture import Shape, Table
 from hubbub.broker.record.trace import Trace
 from hubbub.broker.sleepers import Apply, Sense, Sleepers
@@ -41,6 +42,7 @@ class Swarm:
         self.clock = Clock(0)  # in nanoseconds
         self.crashed = timeline.crashed  # as of the latest turn
         self.figures = radio.links.figures  # from users' own stages and links
+        self.curves = Curves(trace)
         self.recording = trace.file is not None
         self.progress: float | None = None  # the share done, which a world may set for the progress bar
         self.scenery: Callable[[], list[Shape]] = list  # drawn behind the world's own picture
@@ -139,8 +141,8 @@ class Swarm:
         self._radio.set_floor_plan(plan)
 
     def plot(self, name: str, value: float) -> None:
-        """Add a point to a curve of the replay."""
-        self._trace.picture("plot", self.now_ns, name, value)
+        """Add a point to a curve, for the result, the replay and a study's report."""
+        self.curves.plot(self.now_ns, name, value)
 
     def show(self, table: Table) -> None:
         """Show a table in the replay from now on."""

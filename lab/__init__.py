@@ -27,6 +27,7 @@ lazy from .scenarios.arena.settings import ArenaSettings, BodySettings
 lazy from .scenarios.arena.things import Box, Light, Patch
 lazy from .scenarios.exchanges import Exchange, influence, information_bits, topographic_similarity
 lazy from .settings.sections import checked_settings
+lazy from .studies.merging import merge
 lazy from .studies.replication import replicate
 lazy from .studies.results.study import load_study
 lazy from .studies.sweeping import sweep
@@ -73,6 +74,7 @@ __all__ = [
     "information_bits",
     "join",
     "load_study",
+    "merge",
     "read_learned",
     "replicate",
     "report",

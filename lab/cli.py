@@ -16,6 +16,7 @@ COMMANDS = {
     "run": "run a scenario once",
     "sweep": "run every combination of some settings, many times",
     "replicate": "repeat a paper's experiments, and compare",
+    "merge": "join the shards of a sweep or a replication",
     "report": "write report.html for a run, a sweep or a replication",
     "trace": "print a run's trace as JSON Lines",
     "list": "show the scenarios, or one's settings",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
+from itertools import islice
 from typing import Any
 
 lazy from tabulate import tabulate
@@ -42,3 +43,9 @@ def as_html(parts: Iterable[Part]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def some_of(names: Iterable[object], count: int, most: int = 8) -> str:
+    """The first of so many, and how many more there are."""
+    listed = ", ".join(map(str, islice(names, most)))
+    return f"{listed} and {count - most:,} more" if count > most else listed

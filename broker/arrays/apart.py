@@ -51,16 +51,17 @@ def packed_acts(acts: Acts) -> list[Any]:
     return [each if type(each) is list else mapped(each, packed) for each in astuple(acts)]
 
 
-def unpacked_acts(answer: Any, name: str, robots: Ids) -> Acts:
+def unpacked_acts(answer: Any, name: str, robots: Ids) -> tuple[Acts, Any]:
+    """And the answer's extras, which come last."""
     try:
-        do, *others = answer
+        do, *others, extras = answer
         do = list(do) if type(do) is tuple and len(do) == 1 else mapped(do, unpacked)
         acts = Acts(do, *(mapped(each, unpacked) for each in others))
     except TypeError, ValueError:
         raise RobotFault(
             int(robots[0]), f"answered with {answer!r:.60}, which is no array robot's acts"
         ) from None
-    return checked_acts(acts, name, robots)
+    return checked_acts(acts, name, robots), extras
 
 
 def _own(fields: Any) -> Array:

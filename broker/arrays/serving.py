@@ -48,6 +48,7 @@ class Served:
         self.ids, self.draws, self.name = np.array(recipe.ids), Draws(recipe.seeds), kind.__name__
         self.robot: ArrayRobot = kind.__new__(kind)
         self.robot.ids, self.robot.random, self.robot.brief = self.ids.copy(), self.draws, recipe.full_brief
+        self.robot._logbook = recipe.logbook
         self.robot.__init__()
 
     def on_turn(self, turns: Turns) -> Acts:
@@ -80,8 +81,8 @@ class _Row:
     rng = Random(0)  # for requests to keep or seed; no robot draws from it
 
     def __init__(self, robot: ArrayRobot, row: int, robot_id: int) -> None:
-        self._robot, self._row, self.id = robot, row, robot_id
+        self._all_rows, self._row, self.id = robot, row, robot_id
 
     def __getattr__(self, name: str) -> Any:
-        method = getattr(self._robot, name)
+        method = getattr(self._all_rows, name)
         return lambda *arguments: method(self._row, *arguments)

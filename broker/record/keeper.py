@@ -5,7 +5,17 @@ from typing import Any
 
 from hubbub.base.exact_json import tagged, untagged
 from hubbub.broker.jobs import Batch, Replacement, Request, RobotFault, Transport
-from hubbub.broker.record.contract import LOAD, SAVE, START_TEST
+from hubbub.broker.record.contract import (
+    GIVE_PIECE,
+    LOAD,
+    MAX_TABLES_BYTES,
+    PIECE_BYTES,
+    SAVE,
+    START_TEST,
+    TAKE_PIECE,
+    parcel_of,
+    tables_in,
+)
 from hubbub.broker.swarm import Swarm
 
 
@@ -16,6 +26,7 @@ class Keeper:
 
     def __init__(self, swarm: Swarm) -> None:
         self.swarm = swarm
+        self.is_wanted = True  # false if nobody will look at the tables, as in a sweep
         self.tables: list[Any] = [None] * len(swarm.robots)
         self.refusals: dict[int, str] = {}  # why a robot's tables cannot be stored
         self.gathered_s: float | None = None  # the simulated time of the oldest copy
@@ -32,28 +43,47 @@ class Keeper:
         """Take over robots that have just started, and give each the tables of its id."""
         self.transport = transport
         offered = {robot: tables for robot, tables in zip(self.swarm.robots, loaded) if tables is not None}
-        deaf = [robot for robot, tables in offered.items() if not self._ask_one(robot, LOAD, tagged(tables))]
+        deaf = [robot for robot, tables in offered.items() if not self._give(robot, tables)]
         if deaf and len(deaf) == len(offered):
             raise RobotFault(deaf[0], "has no method on_load, so it cannot take the tables that `load` names")
         if deaf:
             self.remarks.append(f"{robots_have(deaf)} no method on_load, and started with no tables.")
 
+    def _give(self, robot: int, tables: Any) -> bool:
+        """Tells whether the robot took them."""
+        parcel = parcel_of(tables)
+        for start in range(0, len(parcel), PIECE_BYTES):
+            end = start + PIECE_BYTES
+            if not (taken := self._ask_one(robot, TAKE_PIECE, parcel[start:end], end >= len(parcel))):
+                # None is from a robot that is written in another language, and knows no parcels.
+                return taken is None and bool(self._ask_one(robot, LOAD, tagged(tables)))
+        return True
+
     def gather(self, robots: Sequence[int] | None = None) -> None:
         """Copy these robots' tables, or everyone's. In a test, those from its start stand."""
-        if self._is_testing:
+        if self._is_testing or not self.is_wanted:
             return
         asked = self.living if robots is None else robots
         for robot, answer in zip(asked, self.transport.ask(Request(SAVE, asked, ()))):
-            if answer is None:  # it is written in another language, and has only the wire's types
-                answer = self._ask_one(robot, "tables"), None
             self.refusals.pop(robot, None)
             match answer:
-                case (None, str(why)):
+                case None:  # it is written in another language, and has only the wire's types
+                    self.tables[robot] = untagged(self._ask_one(robot, "tables"))
+                case (None, str(why)) if why:
                     self.refusals[robot] = why
-                case (tables, None):
-                    self.tables[robot] = untagged(tables)
+                case (bytes(first), int(size)) if size <= MAX_TABLES_BYTES:
+                    self.tables[robot] = self._fetch(robot, first, size)
         if robots is None:
             self.gathered_s = self.swarm.now_s
+
+    def _fetch(self, robot: int, first: bytes, size: int) -> Any:
+        parcel = bytearray(first)
+        try:
+            for start in range(PIECE_BYTES, size, PIECE_BYTES):
+                parcel += self._ask_one(robot, GIVE_PIECE, start)
+            return tables_in(parcel)
+        except (TypeError, ValueError) as error:
+            raise RobotFault(robot, f"gave tables that cannot be read ({error!s:.200})") from None
 
     def turn(self, turns: Batch) -> Sequence[Any]:
         if self.before_turns:

@@ -1,19 +1,26 @@
 """learned.json: what a run's robots learned, for people to read and other runs to load."""
 
+import re
+from collections.abc import Callable
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from xxhash import xxh3_128_hexdigest
 
 from hubbub.base.bad_input import BadInput, read_text
-from hubbub.base.exact_json import Unstorable, tagged, untagged
-from hubbub.base.files import check_version
+from hubbub.base.exact_json import Unstorable, as_base64, from_base64, tagged, untagged
+from hubbub.base.files import check_version, write_whole
 
 LEARNED_FILE = "learned.json"
+DATA_FOLDER = "learned-data"
 _FORMAT = "hubbub-learned"
 _VERSION = 2
-_MAX_BYTES = 256 * 2**20
+_MAX_BYTES = 2**31
+_LEAST_FILE_BYTES = 2**16
+_HASH = re.compile("[0-9a-f]{32}")
 
 
 class Learned(msgspec.Struct, kw_only=True):
@@ -24,13 +31,29 @@ class Learned(msgspec.Struct, kw_only=True):
     robots: list[Any] = []  # each one's `on_tables`, or None
     learned: Any = None  # the world's `Findings.learned`
 
-    def encode(self) -> bytes:
-        """Raises `Unstorable` for whatever `read_learned` would not give back."""
-        data = msgspec.json.encode(tagged(msgspec.structs.asdict(self), depth=-2))
+    def write(self, folder: Path, write: Callable[[Path, bytes], None] = write_whole) -> None:
+        """Raises `Unstorable` for whatever `read_learned` would not give back.
+
+        Large arrays go first, each into a file that its hash names, so learned.json is whole at any moment.
+        """
+        used = set()
+
+        def spell(data: bytes) -> Any:
+            if len(data) < _LEAST_FILE_BYTES:
+                return as_base64(data)
+            used.add(path := folder / DATA_FOLDER / xxh3_128_hexdigest(data))
+            if not path.exists():
+                path.parent.mkdir(exist_ok=True)
+                write(path, data)
+            return {"$file": path.name}
+
+        data = msgspec.json.encode(tagged(msgspec.structs.asdict(self), depth=-2, spell=spell))
         data = msgspec.json.format(data, indent=1) + b"\n"
         if len(data) > _MAX_BYTES:
-            raise Unstorable(f"it takes {len(data):,} bytes, but the limit is {_MAX_BYTES // 2**20} MiB")
-        return data
+            raise Unstorable(f"it takes {len(data):,} bytes, but the limit is {_MAX_BYTES >> 30} GiB")
+        write(folder / LEARNED_FILE, data)
+        for outdated in set((folder / DATA_FOLDER).glob("*")) - used:
+            outdated.unlink()
 
     def check_scenario(self, path: object, scenario: str) -> None:
         if self.scenario != scenario:
@@ -54,11 +77,28 @@ def read_learned(path: str | PathLike[str]) -> Learned:
         fields = msgspec.json.decode(text)
         if header.version == 1:
             return _with_robots(msgspec.convert(fields, Learned))
-        return msgspec.convert(untagged(fields), Learned)
+        return msgspec.convert(untagged(fields, partial(_read_bytes, file)), Learned)
     except BadInput:
         raise
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise BadInput(f"{file} is not a whole {LEARNED_FILE}: {error}.") from None
+
+
+def _read_bytes(file: Path, spelled: Any) -> bytes:
+    match spelled:
+        case {"$file": str(name)} if _HASH.fullmatch(name):
+            path = file.parent / DATA_FOLDER / name
+        case _:
+            return from_base64(spelled)
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise BadInput(
+            f"{path} cannot be read: {error.strerror}. Keep {DATA_FOLDER} beside {file.name}."
+        ) from None
+    if xxh3_128_hexdigest(data) != name:
+        raise BadInput(f"{path} is damaged: its name is not its hash. Restore it.")
+    return data
 
 
 def _with_robots(old: Learned) -> Learned:

@@ -10,10 +10,11 @@ from typing import Any
 import zmq
 
 from hubbub.agents import Act, ArrayRobot, Message, Robot, Turn
+from hubbub.agents.robot import Logged
 from hubbub.base.bad_input import BadInput
 from hubbub.base.payload import UNSENDABLE, ArrayPacker, unpack
 from hubbub.broker.code.streams import Streams
-from hubbub.broker.extras import bits_of, sleep_of
+from hubbub.broker.extras import LOG, bits_of, mean_by_name, sleep_of
 from hubbub.broker.jobs import Recipe, Request, RobotFault, not_an_act, round_trip, sendable
 from hubbub.broker.transport.class_names import find_class
 from hubbub.broker.transport.wire import EXTRAS, PROTOCOL_VERSION, Endpoints, new_socket, sender, topic
@@ -38,6 +39,7 @@ class Host:
         self.packer, self.streams = ArrayPacker(), ExitStack()
         self.pack = self.packer.pack
         self.broker_takes_extras = False
+        self.logbook: list[Logged] = []
 
     def answer(self, frame: bytes) -> bytes:
         """The broker sends a job again if its answer is late, so a job is done only the first time."""
@@ -59,7 +61,8 @@ class Host:
                     self.last_answer, _ = round_trip(
                         self.pack, (self.id, number, True, result), (self.id,), (result,)
                     )
-                    if self.packer.met_array or act.sleep_s is not None or act.wake_on_message is not False:
+                    may_sleep = act.sleep_s is not None or act.wake_on_message is not False
+                    if may_sleep or self.packer.met_array or self.logbook:
                         self.add_extras(number, act)
                 else:
                     self.last_answer = self.success(number, self.other(job[1:]))
@@ -75,9 +78,18 @@ class Host:
             extras = sendable(self.id, sleep_of(act))
         if self.packer.met_array and self.broker_takes_extras:
             extras |= bits_of(act.say, act.tell, self.packer)
+        if self.broker_takes_extras:
+            extras |= self.logged()
+        self.logbook.clear()
         if extras:
             self.last_answer = self.pack((self.id, number, True, (act.do, act.say, act.tell, extras)))
         self.packer.met_array = False
+
+    def logged(self) -> dict[str, Any]:
+        """As an extra, with one mean for each name, so that any number of calls fits an answer."""
+        means = mean_by_name(self.logbook)
+        self.logbook.clear()
+        return {LOG: [(name, *each) for name, each in means.items()]} if means else {}
 
     def other(self, job: tuple[Any, ...]) -> Any:
         match job:
@@ -89,7 +101,7 @@ class Host:
             case ("ask", str(name), tuple(arguments)) if self.served:
                 return self.served.answer(Request(name, [self.id], arguments), self.id)
             case ("row", *fields) if self.served:
-                return packed_acts(self.served.on_turn(unpacked_turns(*fields)))
+                return [*packed_acts(self.served.on_turn(unpacked_turns(*fields))), self.logged()]
             case ("start", version, *_) if version != PROTOCOL_VERSION:
                 theirs = reprlib.repr(version)
                 raise RobotFault(self.id, f"speaks protocol version {PROTOCOL_VERSION}, not {theirs}")
@@ -109,6 +121,7 @@ class Host:
         raise RobotFault(self.id, f"cannot do the job {reprlib.repr(job)}{when}")
 
     def build(self, recipe: Recipe) -> None:
+        self.logbook = recipe.logbook
         if not issubclass(recipe.kind, ArrayRobot):
             self.robot = recipe.build()
             return

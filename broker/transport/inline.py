@@ -11,7 +11,10 @@ from itertools import repeat
 from types import FrameType
 from typing import Any
 
+from msgspec import structs
+
 from hubbub.agents import Act, Turn
+from hubbub.agents.robot import Logged
 from hubbub.broker.arrays.serving import Served
 from hubbub.broker.extras import sleep_of
 from hubbub.broker.jobs import Batch, Recipe, Replacement, Request, RobotFault, not_an_act
@@ -32,6 +35,7 @@ class Inline:
         self.robots: dict[int, Any] = {}  # array robots of one group have one object
         self.groups: dict[int, Any] = {}
         self.answers: list[Any] | None = None  # of the job in hand, so far
+        self.logbook: list[Logged] = []
 
     def turn(self, turns: Batch) -> list[Any]:
         robots, times_s = self.robots, turns.own_times_s or repeat(turns.time_s)
@@ -52,7 +56,15 @@ class Inline:
         for share in turns.shares:
             acts = self.call(int(share.robots[0]), self.groups[share.group].on_turn, share.turns)
             share.answers.append((share.robots, acts))
+        if self.logbook:
+            self._hand_over_log(turns)
         return answers
+
+    def _hand_over_log(self, turns: Batch) -> None:
+        """What a robot logs between turns waits for its next, as it does in a process."""
+        present = {None, *turns.robots}
+        turns.logged = [entry for entry in self.logbook if entry[0] in present]
+        self.logbook[:] = [entry for entry in self.logbook if entry[0] not in present]
 
     def ask(self, request: Request) -> list[Any]:
         return [self.call(robot, _put, request, robot, self.robots[robot]) for robot in request.robots]
@@ -60,6 +72,7 @@ class Inline:
     def replace(self, replacement: Replacement) -> None:
         self.robots.pop(replacement.robot, None)
         if recipe := replacement.recipe:
+            recipe = structs.replace(recipe, logbook=self.logbook)
             made = self.robots[recipe.robot] = self.call(recipe.robot, self.build, recipe)
             if recipe.group is not None:
                 self.groups[recipe.group] = made

@@ -17,8 +17,10 @@ from typing import Any
 import zmq
 
 from hubbub.agents import Message
+from hubbub.agents.robot import Logged
 from hubbub.base.payload import copied
 from hubbub.broker.arrays.apart import each_alone, packed_turns, unpacked_acts
+from hubbub.broker.extras import take_log
 from hubbub.broker.jobs import MAX_ANSWER_BYTES, Batch, Recipe, Replacement, Request, RobotFault
 from hubbub.broker.remote.keys import Keys
 from hubbub.broker.remote.listening import LOOPBACK, Listen, split_address
@@ -48,8 +50,10 @@ class Processes:
         head = repeat(self.exchange.next_number()), repeat("turn"), turns.own_times_s or repeat(turns.time_s)
         heard = map(self.as_taken, turns.robots, turns.heard) if self.basic else turns.heard
         jobs = zip(*head, turns.senses, heard, turns.rewards)
+        logged: list[Logged] = []
+        turns.logged = logged
         if turns.shares:
-            acts = self.trade_with_rows(turns, jobs)
+            acts = self.trade_with_rows(turns, jobs, logged)
         else:
             acts = self.exchange.trade(turns.robots, jobs, self.deadline_s)
         for place, act in enumerate(acts):
@@ -58,10 +62,13 @@ class Processes:
                 if type(act) is not tuple or len(act) != 4 or type(act[3]) is not dict:
                     shapes = "[do, say, tell] or [do, say, tell, extras]"
                     raise RobotFault(robot, f"answered a turn with {reprlib.repr(act)}, not {shapes}")
-                acts[place], turns.extras[robot] = act[:3], act[3]
+                acts[place], extras = act[:3], act[3]
+                logged += take_log(robot, extras)
+                if extras:
+                    turns.extras[robot] = extras
         return acts
 
-    def trade_with_rows(self, turns: Batch, plain_jobs: Iterable[Any]) -> list[Any]:
+    def trade_with_rows(self, turns: Batch, plain_jobs: Iterable[Any], logged: list[Logged]) -> list[Any]:
         """Array robots think at the same time as the plain ones, whose answers it gives."""
         number, robots, jobs = self.exchange.number, list(turns.robots), list(plain_jobs)
         for share in turns.shares:
@@ -71,7 +78,9 @@ class Processes:
         rows_answers = iter(answers[len(turns.robots) :])
         for share in turns.shares:
             for robot, answer in zip(share.robots[:, None], rows_answers):
-                share.answers.append((robot, unpacked_acts(answer, share.name, robot)))
+                acts, extras = unpacked_acts(answer, share.name, robot)
+                share.answers.append((robot, acts))
+                logged += take_log(int(robot[0]), extras)
         return answers[: len(turns.robots)]
 
     def as_taken(self, robot: int, heard: Sequence[Message]) -> Sequence[Any]:

@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> int:
-    options = {key: getattr(arguments, key) for key in ("runs", "seed", "out", "jobs", "scheduler")}
+    options = {key: getattr(arguments, key) for key in ("runs", "seed", "out", "shard", "jobs", "scheduler")}
     replication = replicate(arguments.paper, *arguments.names, slow=arguments.all, **options)
     print(f"{replication}\n\nEvery run is in {replication.folder}")
     return int(any(study.outcomes["failed"] for study in replication.studies.values()))

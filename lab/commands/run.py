@@ -8,11 +8,13 @@ from typing import Any
 
 from hubbub.base.bad_input import BadInput
 from hubbub.broker.remote.listening import JOIN_DEADLINE_S, KEY_FILE, Listen, parse_ids
-from hubbub.runs.folder import summary_json
+from hubbub.runs.folder import summary_json, unused_folder
 from hubbub.runs.result import RunFailed
 from hubbub.runs.running import run_plan
 from hubbub.settings.plan import Plan, make_plan
 from hubbub.settings.toml_text import parse_setting, split_assignments
+lazy from hubbub.reports.pages import open_in_browser
+lazy from hubbub.reports.writing import report
 
 
 def add_scenario_arguments(parser: ArgumentParser) -> None:
@@ -43,6 +45,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--transport", choices=["process", "tcp", "inline"], help="by default, process")
     parser.add_argument("--out", type=Path, metavar="DIR", help="store the settings, summary and trace here")
     parser.add_argument("--json", action="store_true", help="print the summary as one JSON object")
+    parser.add_argument(
+        "--open", action="store_true", help="then open its replay; without --out, it is stored under results/"
+    )
     remote = parser.add_argument_group("robots on other machines (docs/remote.md)")
     remote.add_argument("--listen", metavar="HOST[:PORT]", help="wait here for `hubbub join`; implies tcp")
     remote.add_argument("--remote", metavar="IDS", help="the robots to wait for, as 1,4-7; by default, all")
@@ -69,11 +74,16 @@ def _listen_from(arguments: Namespace) -> Listen | None:
 def main(arguments: Namespace) -> int:
     with redirect_stdout(sys.stderr):  # what users' code prints is not a result
         plan, listen = plan_from(arguments), _listen_from(arguments)
-        result = run_plan(plan, arguments.seed, arguments.transport, arguments.out, listen)
+        out = arguments.out or (unused_folder(plan.scenario) if arguments.open else None)
+        result = run_plan(plan, arguments.seed, arguments.transport, out, listen)
     if arguments.json:
         print(summary_json(result).decode())
     elif result.outcome != "failed":
         print(result)
     if result.outcome == "failed":
         print(f"hubbub: {RunFailed(result)}", file=sys.stderr)
+    if arguments.open and out:
+        page = report(out)
+        print(f"The replay is {page}", file=sys.stderr)
+        open_in_browser(page.absolute().as_uri())
     return int(result.outcome == "failed")

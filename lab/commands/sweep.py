@@ -25,6 +25,7 @@ def add_study_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, metavar="S", help="every cell has seeds S, S+1, ... (default 0)")
     parser.add_argument("--out", type=Path, metavar="DIR", help="by default, a folder under results/")
     parser.add_argument("--all", action="store_true", help="also run the cells that are marked slow")
+    parser.add_argument("--shard", metavar="I/N", help="run only part I of N, from 0; see `hubbub merge`")
     parser.add_argument("--jobs", type=int, metavar="J", help="runs at once; by default, one a core")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
@@ -53,7 +54,7 @@ def main(arguments: Namespace) -> int:
         raise BadInput(f"{min(misplaced)} is not a setting. Write --runs N --seed S for N seeds from S.")
     fixed = {key: values[0] for key, values in given.items() if len(values) == 1}
     grid = {key: values for key, values in given.items() if len(values) > 1}
-    options = {key: getattr(arguments, key) for key in ("runs", "seed", "baseline")}
+    options = {key: getattr(arguments, key) for key in ("runs", "seed", "baseline", "shard")}
     pool = choose_pool(arguments.jobs, None, arguments.scheduler)
     with redirect_stdout(sys.stderr):  # what users' code prints is not a result
         prepared = partial(prepare, arguments.scenario, fixed, grid, arguments.all, **options)

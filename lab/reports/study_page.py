@@ -1,109 +1,129 @@
 """The report on a sweep or a replication."""
 
-import base64
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
-from hubbub.base.files import write_whole
+from hubbub.base.exact_json import as_base64
 from hubbub.broker.record.picture import Table
 from hubbub.reports.charts.convergence import convergence_charts
-from hubbub.reports.charts.papers import agreement_charts, paper_chart
+from hubbub.reports.charts.learning import curve_charts
+from hubbub.reports.charts.papers import agreement_charts, paper_charts
 from hubbub.reports.charts.plotting import Chart, house_style, saved
 from hubbub.reports.charts.sweeps import sweep_charts
 from hubbub.reports.pages import render
+from hubbub.reports.way_back import caveat, ways_back
 from hubbub.studies.define.design import VARIANT
+from hubbub.studies.replication import citation, paper_with, shortfalls
 from hubbub.studies.results import table
+from hubbub.studies.results.agreement import verdict
+from hubbub.studies.results.report_files import save_figures
 from hubbub.studies.results.rows import OUTCOMES
 from hubbub.studies.results.study import Study, load_study
 
-FIGURES_FOLDER = "figures"
-_MAX_CHARTED_METRICS = 12
+_MAX_CHARTED = 12  # metrics, and as many curves
 _MAX_TABLE_ROWS = 500
+
+
+class _Gallery:
+    """The figures of one folder."""
+
+    def __init__(self, prefix: str = "") -> None:
+        self.files: dict[str, bytes] = {}
+        self._prefix = prefix  # for a download, which leaves that folder
+
+    def add(self, charts: Iterable[Chart]) -> list[dict[str, Any]]:
+        figures = []
+        for chart in charts:
+            # A metric's name may hold anything, and some file systems ignore case.
+            wanted = re.sub(r"[^a-z0-9_]+", "-", chart.name.lower()).strip("-")[:100] or "figure"
+            stem, numbers = wanted, count(2)
+            while f"{stem}.svg" in self.files:
+                stem = f"{wanted}-{next(numbers)}"
+            files = saved(chart.figure)
+            self.files |= {f"{stem}.{suffix}": data for suffix, data in files.items()}
+            embedded = {suffix: as_base64(data) for suffix, data in files.items()}
+            figures.append({"caption": chart.caption, "stem": self._prefix + stem} | embedded)
+        return figures
 
 
 def study_page(folder: Path, study_folders: list[Path]) -> bytes:
     """Also saves each figure, beside the results that it is of."""
     studies = {path.name: load_study(path) for path in study_folders}
-    is_replication = study_folders != [folder]
+    is_replication, overview = study_folders != [folder], []
     with house_style():
-        overview = _store(agreement_charts(studies), folder, folder, set()) if is_replication else []
-        sections = [_section(name, study, folder, is_replication) for name, study in studies.items()]
+        sections = [_section(name, study, is_replication) for name, study in studies.items()]
+        if is_replication:
+            overview = (gallery := _Gallery()).add(agreement_charts(studies))
+            save_figures(folder, gallery.files)
+    paper = paper_with(list(studies)) if is_replication else None
     return render(
         "study.html",
-        title=folder.resolve().name if is_replication else sections[0]["title"],
+        title=(paper or folder.resolve().name) if is_replication else sections[0]["title"],
         is_replication=is_replication,
+        citation=paper and citation(paper),
+        shortfalls=list(shortfalls(studies)) if is_replication else [],
+        verdicts=sum((section["verdicts"] for section in sections), Counter[str]()),
         overview=overview,
         sections=sections,
         cells=sum(len(study.cells) for study in studies.values()),
         outcomes={name: sum(study.outcomes[name] for study in studies.values()) for name in OUTCOMES},
         most_rows=_MAX_TABLE_ROWS,
+        agrees=table.AGREES,
     )
 
 
-def _section(name: str, study: Study, root: Path, brief: bool) -> dict[str, Any]:
+def _section(name: str, study: Study, brief: bool) -> dict[str, Any]:
     """The tables that the terminal gets, each metric's below its figures."""
     heading, *parts = table.parts(study, brief)
     tables = [part for part in parts if isinstance(part, Table) and part.rows]
     compared = list(dict.fromkeys(metric for cell in study.cells for metric in cell.paper))
-    metrics = list(dict.fromkeys(compared + [each.title for each in tables if each.title in study.metrics]))
-    notes = []
-    if (done := sum(study.outcomes.values())) < (planned := sum(cell.planned for cell in study.cells)):
-        notes.append(f"Partial: {done:,} of {planned:,} runs are done. The study's command runs the rest.")
-    if len(metrics) > _MAX_CHARTED_METRICS:
-        notes.append(f"Only the first {_MAX_CHARTED_METRICS} of {len(metrics)} metrics have figures.")
-    topics, stems = [], set[str]()
+    metrics = list(dict.fromkeys(compared + [each.title for each in tables if each.title in study.kinds]))
+    topics, gallery = [], _Gallery(f"{name}-" if brief else "")
     for number, metric in enumerate(metrics):
-        charts = _charts(study, metric, metric in compared) if number < _MAX_CHARTED_METRICS else ()
+        charts = _charts(study, metric, metric in compared) if number < _MAX_CHARTED else ()
         own = [each for each in tables if metric in (each.title, each.title.rpartition(", ")[0])]
-        topics.append({"name": metric, "figures": _store(charts, study.folder, root, stems), "tables": own})
+        topics.append({"name": metric, "figures": gallery.add(charts), "tables": own})
         tables = [each for each in tables if each not in own]
+    if curves := study.curve_names[:_MAX_CHARTED]:
+        figures = gallery.add(chart for curve in curves for chart in curve_charts(study, curve))
+        topics.append({"name": "curves", "figures": figures, "tables": []})
+    save_figures(study.folder, gallery.files)
     return {
         "name": name,
         "title": study.title,
         "setup": str(heading).removeprefix(f"{study.title}\n"),
-        "notes": notes,
+        "notes": list(_notes(study, len(metrics))),
+        "verdicts": Counter(verdict(cell, metric) for cell in study.cells for metric in cell.paper),
         "topics": topics,
         "tables": tables,
         "remarks": [part for part in parts if isinstance(part, str)],
+        "ways": ways_back(study, _MAX_TABLE_ROWS),
+        "caveat": caveat(study),
     }
+
+
+def _notes(study: Study, metrics: int) -> Iterator[str]:
+    if (done := sum(study.outcomes.values())) < (planned := sum(cell.planned for cell in study.cells)):
+        way_out = (
+            "Other shards have the rest." if study.design.shard else "The study's command runs the rest."
+        )
+        yield f"Partial: {done:,} of {planned:,} runs are done. {way_out}"
+    for count_of, what in (metrics, "metrics"), (len(study.curve_names), "curves"):
+        if count_of > _MAX_CHARTED:
+            yield f"Only the first {_MAX_CHARTED} of {count_of} {what} have figures."
 
 
 def _charts(study: Study, metric: str, is_compared: bool) -> Iterator[Chart]:
     if is_compared:
-        yield paper_chart(study, metric)
-    if metric not in study.metrics:
+        yield from paper_charts(study, metric)
+    if metric not in study.kinds:
         return
     # With only named variants, the chart beside the paper's values has shown it all.
     if not (is_compared and set(study.axes) <= {VARIANT}):
         yield from sweep_charts(study, metric)
-    if study.metrics[metric] == "time":
+    if study.kinds[metric] == "time":
         yield from convergence_charts(study, metric)
-
-
-def _store(charts: Iterable[Chart], folder: Path, root: Path, stems: set[str]) -> list[dict[str, Any]]:
-    """Saves charts under names that are not yet in `stems`."""
-    figures: list[dict[str, Any]] = []
-    for chart in charts:
-        # A metric's name may hold anything, and some file systems ignore case.
-        wanted = re.sub(r"[^a-z0-9_]+", "-", chart.name.lower()).strip("-")[:100] or "figure"
-        stem, numbers = wanted, count(2)
-        while stem in stems:
-            stem = f"{wanted}-{next(numbers)}"
-        stems.add(stem)
-        path, files = folder / FIGURES_FOLDER / stem, saved(chart.figure)
-        path.parent.mkdir(exist_ok=True)
-        for suffix, data in files.items():
-            write_whole(path.with_suffix(f".{suffix}"), data)
-        figures.append(
-            {
-                "caption": chart.caption,
-                "link": quote(bytes(path.relative_to(root))),
-                "svg": base64.b64encode(files["svg"]).decode(),
-                "is_wide": chart.figure.get_figwidth() > 7,
-            }
-        )
-    return figures

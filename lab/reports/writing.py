@@ -11,11 +11,11 @@ from hubbub.reports.charts.backend import load_matplotlib
 from hubbub.reports.replay.page import replay_page
 from hubbub.reports.stored_run import Window, what_is_there
 from hubbub.studies.define.design import STUDY_FILE
+from hubbub.studies.results.report_files import REPORT_FILE
 from hubbub.studies.results.study import is_study, study_folders
 lazy from hubbub.reports.replay.animation import animate
 lazy from hubbub.reports.study_page import study_page
 
-REPORT_FILE = "report.html"
 GIF_FILE = "replay.gif"
 
 

@@ -6,9 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from hubbub.base.exact_json import Unstorable
-from hubbub.base.files import write_whole
 from hubbub.broker.record.keeper import Keeper
-from hubbub.broker.record.learned import LEARNED_FILE, Learned
+from hubbub.broker.record.learned import Learned
 from hubbub.runs.stopping import Interrupted, Overdue, Stop
 
 _SHORTEST_GAP_S, _LONGEST_GAP_S = 1.0, 60.0
@@ -31,7 +30,7 @@ class Checkpoints:
         self.keeper.gather()
         with suppress(OSError, Unstorable):  # the end of the run reports these, if they last
             if (learned := self.learned()).robots:
-                write_whole(self.folder / LEARNED_FILE, learned.encode())
+                learned.write(self.folder)
         gap_s = min(max(_GAP_SHARE * (now - self.began), _SHORTEST_GAP_S), _LONGEST_GAP_S)
         self.due = now + max(gap_s, (time.monotonic() - now) / _COST_SHARE)
 

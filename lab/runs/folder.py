@@ -3,6 +3,9 @@
 import errno
 import io
 import os
+import re
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,16 +14,28 @@ import msgspec
 from hubbub.base.bad_input import BadInput
 from hubbub.base.exact_json import Unstorable, tagged
 from hubbub.base.files import naming, write_whole
-from hubbub.broker.record.learned import LEARNED_FILE, Learned
+from hubbub.broker.record.learned import Learned
 from hubbub.broker.record.trace import TRACE_FILE
 from hubbub.runs.result import Result
 from hubbub.settings.file import MAX_FILE_BYTES, settings_text
 from hubbub.settings.plan import Plan
 lazy from hubbub.broker.trace_reader import TraceReader
 
+RESULTS = Path("results")
 SETTINGS_FILE = "settings.toml"
 SUMMARY_FILE = "summary.json"
 _SPARE_BYTES = 16 * 1024  # a file system gives and takes whole blocks
+
+
+def unused_folder(scenario: str) -> Path:
+    """results/NAME-1, or the next such."""
+    name = plain_name(scenario.rpartition(":")[2])
+    return next(path for number in count(1) if not (path := RESULTS / f"{name}-{number}").exists())
+
+
+def plain_name(name: str) -> str:
+    """As part of a folder's."""
+    return re.sub(r"[^\w.-]+", "-", name.removesuffix(".py"))[:60]
 
 
 def claim(folder: Path, plan: Plan, seed: int) -> BinaryIO:
@@ -57,29 +72,29 @@ def stored_settings(folder: Path, plan: Plan, seed: int) -> bytes:
 
 def store(folder: Path, result: Result, learned: Learned) -> None:
     """Write learned.json and the summary. If anything cannot be kept, the result becomes a failure."""
+    write = partial(_write_at_any_cost, folder / TRACE_FILE, result)
     if learned.robots or learned.learned is not None:
         try:
-            _write_at_any_cost(folder / LEARNED_FILE, learned.encode(), result)
+            learned.write(folder, write)
         except Unstorable as why:
             result.fail(f"what was learned cannot be stored: {why}.")
         except OSError as error:
             result.fail(f"{error.filename}: {error.strerror}.")
     outcome = result.outcome
-    _write_at_any_cost(folder / SUMMARY_FILE, summary_json(result) + b"\n", result)
+    write(folder / SUMMARY_FILE, summary_json(result) + b"\n")
     if result.outcome != outcome:
-        _write_at_any_cost(folder / SUMMARY_FILE, summary_json(result) + b"\n", result)
+        write(folder / SUMMARY_FILE, summary_json(result) + b"\n")
 
 
 def summary_json(result: Result) -> bytes:
     return msgspec.json.format(msgspec.json.encode(tagged(result.summary(), depth=-4)), indent=0)
 
 
-def _write_at_any_cost(path: Path, data: bytes, result: Result) -> None:
+def _write_at_any_cost(trace: Path, result: Result, path: Path, data: bytes) -> None:
     """On a full disk, the end of the trace makes way: it is the largest file, and still reads when cut."""
     try:
         write_whole(path, data)
     except OSError as error:
-        trace = path.with_name(TRACE_FILE)
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
         if (kept_bytes := trace.stat().st_size - len(data) - _SPARE_BYTES) < TraceReader(trace).offset:

@@ -79,7 +79,7 @@ class Run:
             engine.timeline.catch_up(engine.swarm.now_ns)
             engine.inboxes.abandon(engine.swarm.now_ns)
             self.findings = as_plain_data(engine.findings)
-            ours = [*self.keeper.remarks, *engine.groups.remarks()]
+            ours = [*self.keeper.remarks, *engine.groups.remarks(), *engine.swarm.curves.remarks()]
             ours += [*unplayed_events(settings, engine.swarm.now_s), *idle]
             self.findings.remarks = [*self.findings.remarks, *ours, *self.plan.remarks]
         except BadInput, SecondCtrlC:
@@ -143,6 +143,7 @@ class Run:
             command=self.command,
             error=explain(failure, engine.swarm.now_s) if failure else None,
             learned=learned.robots or None if learned.learned is None else learned.learned,
+            curves=engine.swarm.curves.points(),
         )
         if failure:
             # A batch system's signal reaches the robots too, whose death may be noticed first.
@@ -156,7 +157,7 @@ class Run:
         for robot, why in list(self.keeper.refusals.items())[:1]:
             result.fail(f"what robot {robot} learned cannot be stored: {why}.")
         try:
-            tagged(learned.learned)
+            tagged(learned.learned, spell=len)
         except Unstorable as why:  # the robots' tables are kept all the same
             learned.learned = None
             result.fail(f"the findings' `learned` cannot be stored: {why}.")

@@ -9,6 +9,7 @@ import msgspec
 
 from hubbub.base.bad_input import Failure
 from hubbub.broker.jobs import RobotFault
+from hubbub.broker.record.curves import Points
 from hubbub.broker.record.picture import Table
 from hubbub.noise.radio.limits import Overload
 from hubbub.printing import Part, as_html, as_text
@@ -33,6 +34,7 @@ class Result:
     command: str = field(repr=False)
     error: str | None = field(repr=False)
     learned: Any = field(repr=False)
+    curves: dict[str, Points] = field(default_factory=dict, repr=False)
 
     def fail(self, why: str) -> None:
         """Add a reason for which the run counts as failed."""
@@ -41,7 +43,7 @@ class Result:
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints and summary.json holds."""
-        fields = {key: value for key, value in vars(self).items() if key != "learned"}
+        fields = {key: value for key, value in vars(self).items() if key not in ("learned", "curves")}
         fields["tables"] = list(map(msgspec.structs.asdict, self.tables))
         return {"version": SUMMARY_VERSION} | fields
 

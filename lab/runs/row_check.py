@@ -16,7 +16,6 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from hubbub.agents import Acts, Heard, Turns
-from hubbub.base.exact_json import untagged
 from hubbub.base.payload import pack
 from hubbub.base.rows import plain_rows
 from hubbub.broker.arrays.acts import Answer, do_as_values, sleeps_of, spoken
@@ -24,7 +23,7 @@ from hubbub.broker.arrays.apart import each_alone, mapped
 from hubbub.broker.arrays.rows import Array
 from hubbub.broker.arrays.serving import Served
 from hubbub.broker.jobs import Batch, Recipe, Replacement, Request, RobotFault, Share, sendable
-from hubbub.broker.record.contract import SAVE
+from hubbub.broker.record.contract import GIVE_PIECE, SAVE, tables_in
 from hubbub.broker.transport.inline import Inline, inline_robots
 
 PARTS = ("do", "say", "tell", "sleep_s", "wake_on_message")
@@ -132,8 +131,12 @@ class RowCheck:
                         answer = sendable(robot, self._inline.call(robot, twin.answer, request, robot))
                         others += [] if half[row] else [answer]
                 values = [together, answers[place], *others]
-                if request.name == SAVE:
-                    values = [untagged(tables) for tables, _ in values]
+                if request.name == GIVE_PIECE:
+                    continue
+                if request.name == SAVE:  # of tables that take several pieces, only the sizes are compared
+                    values = [
+                        tables_in(first) if first and len(first) == size else size for first, size in values
+                    ]
                 method = "on_tables" if request.name == SAVE else f"on_{request.name}"
                 self._note_scale(group.name, method, values[:1])
                 self._compare(group.name, robot, method, values, _IN_ANSWERS)

@@ -78,6 +78,7 @@ def execute(
     out: Path | None = None,
     show_progress: bool = False,
     launch: Launcher | None = None,
+    keeps_tables: bool = True,
 ) -> Result:
     """Run a plan. If it breaks, the result's outcome is `failed`. `launch` replaces the transport's own."""
     began = time.perf_counter()
@@ -101,6 +102,7 @@ def execute(
         run = Run(
             plan, seed, transport, command, engine, stop, out and out.absolute()
         )  # an inline robot may change folder
+        run.keeper.is_wanted = keeps_tables
         has_bar = show_progress and not plan.settings.needs_a_person
         bar = progress_bar(engine, plan.scenario) if has_bar else nullcontext()
         with bar, chdir(".") if out else nullcontext():  # comes back, if the world changes folder

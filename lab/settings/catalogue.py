@@ -27,6 +27,7 @@ _RESERVED = {
     "grid",
     "variants",
     "baseline",
+    "shard",
 }
 
 

@@ -96,15 +96,20 @@ class Plan:
         """The shell command that repeats a run."""
         flat = flattened(self.values)
         given = tuple(f"{key}." for key in self.given)
-        keys = [key for key in flat if f"{key}.".startswith(given)]
-        # KEY=VALUE cannot spell every key, but a table can.
-        whole = {key.partition(".")[0] for key in keys if "=" in key or key != key.strip()}
-        words = [f"{key}={format_value(flat[key])}" for key in keys if key.partition(".")[0] not in whole]
-        words += [f"{key}={format_value(self.values[key])}" for key in sorted(whole)]
-        words += ["--seed", str(seed)]
-        if transport != "process":
-            words += ["--transport", transport]
-        return shlex.join(["hubbub", "run", self.scenario, *words])
+        values = {key: value for key, value in flat.items() if f"{key}.".startswith(given)}
+        return run_command(self.scenario, values, seed, transport)
+
+
+def run_command(scenario: str, values: Mapping[str, Any], seed: int, transport: str) -> str:
+    """With these settings, by their dotted keys."""
+    # KEY=VALUE cannot spell every key, but a table can.
+    whole = {key.partition(".")[0] for key in values if "=" in key or key != key.strip()}
+    typed = {key: value for key, value in values.items() if key.partition(".")[0] not in whole}
+    typed |= nested({key: value for key, value in values.items() if key not in typed})
+    words = [*(f"{key}={format_value(value)}" for key, value in typed.items()), "--seed", str(seed)]
+    if transport != "process":
+        words += ["--transport", transport]
+    return shlex.join(["hubbub", "run", scenario, *words])
 
 
 def make_plan(scenario: Scenario, values: Mapping[str, Any], folders: Folders | None = None) -> Plan:

@@ -1,14 +1,15 @@
 """A paper's experiments: the study files that scenarios ship under `studies/<paper>/`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
 from hubbub.base.bad_input import BadInput, nearest
-from hubbub.printing import Part, as_html, as_text
+from hubbub.printing import Part, as_html, as_text, some_of
 from hubbub.runs.folder import SETTINGS_FILE
+from hubbub.settings.file import read_toml
 from hubbub.studies.define.definition import prepare, shipped_studies
 from hubbub.studies.define.prepared import Prepared
 from hubbub.studies.execute.pools import choose_pool
@@ -31,7 +32,10 @@ class Replication:
         return as_html(self._parts())
 
     def _parts(self) -> list[Part]:
-        found: list[Part] = []
+        paper, lacks = paper_with(list(self.studies)), list(shortfalls(self.studies))
+        found: list[Part] = [citation(paper)] if paper else []
+        if lacks:
+            found.append("\n".join(["This replication is partial.", *lacks]))
         for name, study in self.studies.items():
             heading, *rest = table.parts(study, brief=True)
             found += [f"== {name}: {heading}", *rest]
@@ -46,6 +50,37 @@ def papers() -> dict[str, dict[str, Path]]:
     return dict(sorted(found.items()))
 
 
+def paper_with(names: Sequence[str]) -> str | None:
+    """The paper that has studies of all these names, if one does."""
+    return next((paper for paper, files in papers().items() if files.keys() >= set(names)), None)
+
+
+def citation(paper: str) -> str:
+    """From a citation.txt beside its study files."""
+    paths = (path.with_name("citation.txt") for path in papers()[paper].values())
+    return next((path.read_text(encoding="utf-8").strip() for path in paths if path.exists()), paper)
+
+
+def shortfalls(studies: Mapping[str, Study]) -> Iterator[str]:
+    """The ways in which a replication is less than the whole."""
+    files = papers().get(paper_with(list(studies)) or "", {})
+    if lacking := [name for name in files if name not in studies]:
+        yield f"It lacks {len(lacking)} of the {len(files)} studies: {some_of(lacking, len(lacking), 14)}."
+    cells = [cell for study in studies.values() for cell in study.cells]
+    if slow := sum(not cell.planned for cell in cells):
+        yield f"{slow:,} of {len(cells):,} cells were left out as slow; --all runs them."
+    if (done := sum(cell.runs for cell in cells)) < (planned := sum(cell.planned for cell in cells)):
+        yield f"{done:,} of {planned:,} runs are done."
+    brief = [
+        name
+        for name, study in studies.items()
+        if name in files
+        and any(0 < cell.planned < read_toml(files[name])["runs"] for cell in study.cells[:1])
+    ]
+    if brief:
+        yield f"These have fewer runs a cell than their files ask for: {some_of(brief, len(brief), 14)}."
+
+
 def replicate(
     paper: str,
     *names: str,
@@ -53,6 +88,7 @@ def replicate(
     seed: int | None = None,
     out: str | PathLike[str] | None = None,
     slow: bool = False,
+    shard: str | tuple[int, int] | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
     scheduler: str | None = None,
@@ -65,7 +101,7 @@ def replicate(
     folder = Path(out) if out else None
 
     def prepared() -> dict[str, Prepared]:
-        studies = {name: prepare(files[name], {}, {}, slow, runs=runs, seed=seed) for name in chosen}
+        studies = {name: prepare(files[name], {}, {}, slow, shard, runs=runs, seed=seed) for name in chosen}
         if folder and (is_study(folder) or (folder / SETTINGS_FILE).exists()):
             raise BadInput(f"{folder} holds other results. Choose another folder.")
         return studies

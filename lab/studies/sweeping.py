@@ -1,6 +1,5 @@
 """Runs studies into their folders."""
 
-import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
@@ -15,6 +14,7 @@ from tqdm import tqdm
 
 from hubbub.base.bad_input import BadInput
 from hubbub.printing import counted
+from hubbub.runs.folder import plain_name
 from hubbub.runs.running import launcher
 from hubbub.settings.plan import Scenario
 from hubbub.studies.define.definition import prepare
@@ -24,6 +24,7 @@ from hubbub.studies.execute.folder import Claim, claimed, default_folder, identi
 from hubbub.studies.execute.pools import Pool, choose_pool
 from hubbub.studies.execute.runs_writer import RunsWriter
 from hubbub.studies.execute.worker import Ending
+from hubbub.studies.results.report_files import remove_report
 from hubbub.studies.results.rows import Row
 from hubbub.studies.results.study import Study
 
@@ -40,6 +41,7 @@ def sweep(
     baseline: str | None = None,
     out: str | PathLike[str] | None = None,
     slow: bool = False,
+    shard: str | tuple[int, int] | None = None,
     jobs: int | None = None,
     transport: str = "inline",
     executor: Executor | None = None,
@@ -52,7 +54,7 @@ def sweep(
     `BadInput` before any run starts. A run that fails is a row with the outcome "failed".
     """
     pool = choose_pool(jobs, executor, scheduler)
-    options = {"variants": variants, "runs": runs, "seed": seed, "baseline": baseline}
+    options = {"variants": variants, "runs": runs, "seed": seed, "baseline": baseline, "shard": shard}
     prepared = partial(prepare, scenario, settings, grid or {}, slow, **options)
     return run_study(prepared, Path(out) if out else None, transport, pool)
 
@@ -81,7 +83,9 @@ def run_studies(
         tries_left = _TRIES
         while True:
             tries_left -= 1
-            folder = out or default_folder(name or _name(studies[""]), studies, workers.hashes)
+            shard = next(iter(studies.values())).design.shard
+            part = "-shard-{}-of-{}".format(*shard) if shard else ""
+            folder = out or default_folder((name or _name(studies[""])) + part, studies, workers.hashes)
             try:
                 by_folder = {folder / inside: study for inside, study in studies.items()}
                 with claimed(by_folder, workers.hashes) as claims:
@@ -99,8 +103,7 @@ class _InputChanged(Exception):
 
 
 def _name(study: Prepared) -> str:
-    name = re.sub(r"[^\w.-]+", "-", study.name.removesuffix(".py"))[:60]
-    return f"{name}-{identity(study.design)}"
+    return f"{plain_name(study.name)}-{identity(study.design)}"
 
 
 def _fill(out: Path, claims: Sequence[Claim], transport: str, pool: Pool) -> list[Study]:
@@ -111,9 +114,11 @@ def _fill(out: Path, claims: Sequence[Claim], transport: str, pool: Pool) -> lis
         nonlocal failed
         if changed := ending.changed or (ending.inputs and claim.changed(ending.inputs)):
             raise _InputChanged(changed)
-        given = {name: value for name, value in ending.metrics.items() if value is not None}
+        claim.note_figures(seed, cell, ending.metrics, ending.figures, ending.fates)
+        figures = ending.fates | ending.figures | ending.metrics
+        given = {name: value for name, value in figures.items() if value is not None}
         row = Row(cell, seed, ending.outcome, given, ending.error, ending.digest, ending.remarks)
-        writer.add(row, ending.metrics)
+        writer.add(row, figures, ending.curves)
         if ending.outcome == "failed":
             failed += 1
             bar.set_postfix_str(f"{failed:,} failed", refresh=False)
@@ -124,7 +129,13 @@ def _fill(out: Path, claims: Sequence[Claim], transport: str, pool: Pool) -> lis
             number = writer.cell_number(claim.asked.settings | cell.coordinates)
             seeds, task = writer.seeds_left(number, cell.runs), replace(task, transport=transport)
             work.append(Work(task, seeds, partial(record, claim, writer, number)))
-            total, left = total + cell.runs, left + writer.runs_left(number, cell.runs)
+            total, left = (
+                total + writer.runs_owed(number, cell.runs),
+                left + writer.runs_left(number, cell.runs),
+            )
+    if left:
+        for folder in {out, *(claim.folder for claim in claims)}:
+            remove_report(folder)
     done = f", {total - left:,} of them done already" if left < total else ""
     print(f"{out}: {counted(total, 'run')}{done}", file=sys.stderr)
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules

@@ -14,6 +14,7 @@ from hubbub.scenarios.arena.physics.ground import IS_HOME
 from hubbub.scenarios.arena.settings import ArenaSettings
 
 _POINTS_A_CURVE = 100
+_LEAST_STEPS_A_POINT = 25  # a point costs a large swarm as much as a tick
 
 
 class OpenArena(World):
@@ -31,17 +32,17 @@ class OpenArena(World):
         arena, coverage = Arena(settings, swarm), Coverage(settings.floor, settings.body.radius_m)
         coverage.visit(arena.poses)
         for step in range(steps):
-            if swarm.recording and step % -(-steps // _POINTS_A_CURVE) == 0:
-                for name, value in self._measures(arena, coverage, swarm).items():
-                    swarm.plot(name, value)
+            if step % max(_LEAST_STEPS_A_POINT, steps // _POINTS_A_CURVE) == 0:
+                self._measure(arena, coverage, swarm)
             yield from arena.tick()
             coverage.visit(arena.poses)
             swarm.progress = step / steps
         arena.show()
         totals = {"distance_m": float(arena.driven_m.mean()), "bumps": int(arena.bumps.sum())}
-        return Findings(totals | self._measures(arena, coverage, swarm))
+        return Findings(totals | self._measure(arena, coverage, swarm))
 
-    def _measures(self, arena: Arena, coverage: Coverage, swarm: Swarm) -> dict[str, Any]:
+    def _measure(self, arena: Arena, coverage: Coverage, swarm: Swarm) -> dict[str, Any]:
+        """And plot each."""
         measures: dict[str, Any] = {"coverage": coverage.share, "alignment": None, "largest_group": 0}
         settings, living = self.settings, np.delete(np.arange(len(arena.poses)), list(swarm.crashed))
         if len(living):
@@ -54,4 +55,6 @@ class OpenArena(World):
         if len(arena.pucks) and any(patch.home for patch in settings.patches):
             is_home = np.append(arena.patches[:, IS_HOME], 0)[arena.patches_under(arena.pucks)]
             measures["pucks_home"] = int(is_home.sum())
+        for name, value in measures.items():
+            swarm.plot(name, value)
         return measures

@@ -26,6 +26,7 @@ from hubbub.scenarios.asrl.tasks import Task, TaskSource
 from hubbub.scenarios.asrl.team import RING_M, Cast, Formation, casts
 from hubbub.scenarios.stock_robots import briefed, readable
 
+_SUCCESS = "success rate"
 _EPISODE_ITERATIONS = 100  # for agents that learn outside hubbub
 
 
@@ -59,6 +60,8 @@ class Asrl(World):
             record.changed_at = record.learning
             self.tasks.redefine(tuple(settings.new_meanings))
             yield from self.converge(settings.team)
+        if record.tasks > record.before_stretch[0]:
+            swarm.plot(_SUCCESS, record.close_stretch())
         dialect = yield from self.dialect()
         language = (yield from self.test()) if record.unread else dialect
         return findings(settings, self.tasks, record, language, swarm.crashed)
@@ -195,12 +198,11 @@ class Asrl(World):
         swarm, settings = self.swarm, self.settings
         learning = self.record.learning / settings.max_iterations
         swarm.progress = min(1.0, swarm.now_s / settings.until_s) if self.record.converged else learning
-        success_rate = self.record.close_stretch()
+        swarm.plot(_SUCCESS, self.record.close_stretch())
         # Asking may change a user's robot or learner, so those are asked whether or not a trace is kept.
         if swarm.recording or settings.robot is not None or not isinstance(settings.learner, str):
             dialect = yield from self.dialect()
         if swarm.recording:
-            swarm.plot("success rate", success_rate)
             swarm.show(lexicon(dialect, self.tasks.trained))
 
     def robot_class(self, robot: int) -> type[Robot]:

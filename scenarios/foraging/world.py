@@ -121,8 +121,11 @@ class Foraging(World):
             elif since_min is None:
                 since_min = minute
             swarm.progress = minute / (settings.minutes + _TYPICAL_TEST_MIN)
-            if swarm.recording and tables:
+            if tables:
                 swarm.plot("share of robots that are social", judged["social_robots"])
+            if len(self.words) > 1:
+                swarm.plot("tip accuracy", tip_accuracy(self.words, self.pucks_by_cell) or 0.0)
+            if swarm.recording:
                 for table in self.shown(tables):
                     swarm.show(table)
         # So that no tip about this floor is followed on the next, which starts on a whole second.
@@ -144,9 +147,11 @@ class Foraging(World):
     def collect(self, swarm: Swarm) -> ProcessGenerator:
         """Gives the floor of the timed test. It depends on the seed alone, so that policies can be paired."""
         drive, pucks, before = self.set_out(swarm, "test"), self.settings.pucks, swarm.progress or 0.0
-        field = drive.field
+        field, plotted = drive.field, -1
         while field.delivered < pucks and field.time_s < 60 * self.settings.test_minutes:
             yield from drive.go_on()
+            if field.delivered > plotted:
+                swarm.plot("pucks collected in the test", plotted := field.delivered)
             swarm.progress = before + (1 - before) * min(field.delivered / pucks, 1)
         return field
 

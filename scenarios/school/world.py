@@ -65,6 +65,8 @@ class School(World):
             if not is_passed:
                 break
             passed += 1
+        if self.record.tasks > self.record.before_stretch[0]:
+            swarm.plot("success rate", self.record.close_stretch())
         attempts = yield from self.test()
         metrics = {"iterations": self.record.tasks, "lessons_passed": passed}
         is_cut_off = passed < len(settings.lessons)

@@ -1,15 +1,17 @@
 """What a chart shows of a metric in each cell."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from math import nan
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.markers import CARETRIGHTBASE, CARETUPBASE
 
+from hubbub.reports.charts.cells import gaps
 from hubbub.reports.charts.plotting import with_unit
+from hubbub.studies.results.cells import Cell
 from hubbub.studies.results.statistics import Estimate
-from hubbub.studies.results.stored import Cell
 from hubbub.studies.results.study import Study
 
 
@@ -22,7 +24,8 @@ class Measure:
     """What is plotted of a metric: its mean or rate, or its median if any run was cut off."""
 
     def __init__(self, study: Study, metric: str) -> None:
-        self.metric, self.is_rate = metric, study.metrics[metric] == "rate"
+        self.study = study
+        self.metric, self.is_rate = metric, study.kinds[metric] == "rate"
         self.is_median = study.is_cut_off(metric)
         self.estimates: dict[Cell, Estimate] = {}
         self.beyond: set[Cell] = set()  # their medians lie beyond the value that is plotted
@@ -51,34 +54,51 @@ class Measure:
         return [estimate.value for estimate in self.estimates.values()]
 
     @property
+    def are_shares(self) -> bool:
+        return all(0 <= (value or 0) <= 1 for value in self.values)
+
+    @property
     def span(self) -> list[float | None]:
         """What its axis must hold. Shares whose intervals reach zero would be distorted by a log scale."""
         reaches_zero = any(each.low is not None and each.low <= 0 for each in self.estimates.values())
-        are_shares = all(0 <= (value or 0) <= 1 for value in self.values)
-        return [0, *self.values] if reaches_zero and are_shares else self.values
+        return [0, *self.values] if reaches_zero and self.are_shares else self.values
 
     def draw(self, axes: Axes, places: dict[Cell, float], upright: bool, **style: Any) -> Line2D:
-        """Draws these cells' values with their intervals, and gives the line through them."""
+        """Draws these cells' values with their intervals, and gives the line through them.
+
+        The line is broken at a cell that has no value.
+        """
 
         def plot(along: Sequence[float], values: Sequence[Any], **more: Any) -> Line2D:
             return axes.plot(*((along, values) if upright else (values, along)), **style | more)[0]
 
-        line = plot(list(places.values()), [self.estimates[cell].value for cell in places])
-        for cell, place in places.items():
-            value, low, high, _ = self.estimates[cell]
-            ends = [value if low is None else low, value if high is None else high]
-            plot([place, place], ends, linestyle="-", linewidth=1, marker="_" if upright else "|")
+        values = [self.estimates[cell].value if cell in self.estimates else nan for cell in places]
+        line = plot(list(places.values()), values, markevery=[not self.is_single(cell) for cell in places])
+        for cell in filter(self.estimates.__contains__, places):
+            (value, low, high, _), place = self.estimates[cell], places[cell]
+            if self.is_single(cell):
+                plot([place], [value], marker="x", markersize=5)
+            else:
+                ends = [value if low is None else low, value if high is None else high]
+                plot([place, place], ends, linestyle="-", linewidth=0.9, marker="_" if upright else "|")
             if cell in self.open_ended:
-                plot([place], [high], marker=CARETUPBASE if upright else CARETRIGHTBASE, markersize=7)
-            if cell in self.beyond:
+                plot([place], [high], marker=CARETUPBASE if upright else CARETRIGHTBASE, markersize=6)
+            if cell in self.beyond and not self.is_single(cell):
                 plot([place], [value], markerfacecolor="white")
         return line
 
-    @property
-    def legend(self) -> str:
-        words = "Bars are 95% intervals."
-        if self.open_ended:
-            words += " An arrowhead means that the runs give no upper limit."
-        if self.beyond:
-            words += " A hollow point is a lower bound."
-        return words
+    def is_single(self, cell: Cell) -> bool:
+        return cell in self.estimates and self.estimates[cell].n == 1
+
+    def notes(self, cells: Sequence[Cell]) -> Iterator[str]:
+        """On the marks of these cells, and on what is missing."""
+        singles = list(map(self.is_single, filter(self.estimates.__contains__, cells)))
+        if not all(singles):
+            yield "Bars are 95% intervals."
+        if any(singles):
+            yield "A × is one run, which gives no interval."
+        if self.open_ended.intersection(cells):
+            yield "An arrowhead: the runs give no upper limit."
+        if any(cell in self.beyond and not self.is_single(cell) for cell in cells):
+            yield "A hollow point is a lower bound."
+        yield from gaps(self.study, self.estimates)

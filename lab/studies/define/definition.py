@@ -20,7 +20,16 @@ from hubbub.settings.file import read_toml
 from hubbub.settings.plan import Plan, Scenario, check_seed, make_plan
 from hubbub.settings.sections import flattened
 from hubbub.settings.toml_text import parse_setting, split_assignments
-from hubbub.studies.define.design import VARIANT, CellDesign, Design, Paper, check_size, place, shown
+from hubbub.studies.define.design import (
+    VARIANT,
+    CellDesign,
+    Design,
+    Paper,
+    check_size,
+    parse_shard,
+    place,
+    shown,
+)
 from hubbub.studies.define.prepared import Prepared, values_of
 
 
@@ -38,10 +47,15 @@ class Definition(msgspec.Struct):
 
 
 def prepare(
-    source: Scenario, settings: Mapping[str, Any], grid: Mapping[str, Any], slow: bool, **options: Any
+    source: Scenario,
+    settings: Mapping[str, Any],
+    grid: Mapping[str, Any],
+    slow: bool,
+    shard: object = None,
+    **options: Any,
 ) -> Prepared:
     """Check every cell of a scenario or a study file, with these settings, grid and other keys on top."""
-    file = _study_file(source)
+    file, part = _study_file(source), None if shard is None else parse_shard(shard)
     scenario = str(source) if isinstance(source, PathLike) else source
     values = read_toml(file) if file else {"scenario": scenario}
     with refusing_with(f"{file}: " if file else ""):
@@ -56,6 +70,7 @@ def prepare(
         folders = Folders(of_file=(real(file.parent),) if file else (), typed=[*overrides, *grid])
         with Modules().in_use(), watching() as inputs:
             design, plans = _designed(definition, fixed | overrides, set(overrides), folders, slow)
+        design.shard = part
         name = file.stem if file else design.scenario.rpartition(":")[2]
         return Prepared(name, design, plans, inputs.read())
 

@@ -1,10 +1,15 @@
 """study.json: which runs a study's folder is for."""
 
+import re
+from collections.abc import Iterable
+from itertools import accumulate
+from math import inf
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from hubbub.base.bad_input import BadInput, read_text
 from hubbub.base.files import check_version, write_whole
@@ -16,6 +21,8 @@ VARIANT = "variant"
 MAX_CELLS = 10_000
 MAX_RUNS = 2_000_000
 STUDY_VERSION = 2
+# A world's metric; a figure that every run has; a count of receptions, which is 0 unless a run gives it.
+METRIC, FIGURE, FATE = range(3)
 _MAX_BYTES = 64 * 2**20
 
 
@@ -43,6 +50,15 @@ class CellDesign(Struct, omit_defaults=True):
         return ({} if self.variant is None else {VARIANT: self.variant}) | self.settings
 
 
+class Column(NamedTuple):
+    """Where a column of figures belongs in runs.csv, whichever run happened to end first."""
+
+    kind: int  # METRIC, FIGURE or FATE
+    seed: int  # of the first run that gave it
+    cell: int
+    place: int  # among that run's
+
+
 class Design(Struct, kw_only=True):
     version: int = STUDY_VERSION
     title: str
@@ -52,18 +68,30 @@ class Design(Struct, kw_only=True):
     keys: list[str]  # varied, by the grid or by variants
     axes: list[str]  # what tells cells apart: "variant" if they have names, then the grid's keys
     once_fixed: dict[str, Any] = {}  # keys that the study came to vary later, with their values until then
-    baseline: dict[str, Any]  # what a cell's baseline has in place of its own; if empty, it is the first cell
+    baseline: dict[str, Any]  # what a cell's baseline has in place of its own, if one was named
     censored: list[str]
     show: list[str]  # the metrics to print; none means all
     code: dict[str, str]  # a hash of each piece of code that the runs depend on
     inputs: dict[str, str] = {}  # and of each file, variable and option that they have read
     working_folder: str = "."  # that files are named from, as the way there from the study's folder
+    shard: tuple[Annotated[int, Meta(ge=0)], Annotated[int, Meta(ge=1)]] | None = None  # which, of how many
+    figures: dict[str, Column] = {}
     cells: Annotated[list[CellDesign], Meta(min_length=1, max_length=MAX_CELLS)]
 
     @property
     def columns(self) -> list[str]:
         """The columns of runs.csv that say which cell a row is of."""
         return [VARIANT, *self.keys] if VARIANT in self.axes else list(self.keys)
+
+    def in_order(self, figures: Iterable[str]) -> list[str]:
+        """Those that no run gave, such as a column of a user's, follow the metrics."""
+        return sorted(figures, key=lambda name: self.figures.get(name, (METRIC, inf)))
+
+    def own_numbers(self) -> list[range]:
+        """For each cell, the runs that are this folder's. Shards are dealt all the runs in turn."""
+        index, count = self.shard or (0, 1)
+        firsts = accumulate((cell.runs for cell in self.cells), initial=0)
+        return [range((index - first) % count, cell.runs, count) for first, cell in zip(firsts, self.cells)]
 
     def label(self, cell: CellDesign) -> str:
         words = [f"{key}={shown(cell.settings.get(key))}" for key in self.axes if key != VARIANT]
@@ -99,7 +127,22 @@ def read_design(folder: Path) -> Design:
 
 
 def write_design(folder: Path, design: Design) -> None:
+    # In one order, whichever run came first.
+    design = replace(
+        design, inputs=dict(sorted(design.inputs.items())), figures=dict(sorted(design.figures.items()))
+    )
     write_whole(folder / STUDY_FILE, msgspec.json.format(msgspec.json.encode(design), indent=1) + b"\n")
+
+
+def parse_shard(shard: object) -> tuple[int, int]:
+    """From "I/N" or (I, N)."""
+    text = "/".join(map(str, shard)) if isinstance(shard, tuple | list) else str(shard)
+    if not (parts := re.fullmatch(r"\s*([0-9]{1,9})\s*/\s*([0-9]{1,9})\s*", text)):
+        raise BadInput(f"shard is {text[:60]!r}, but must be I/N, such as 0/4 for the first of four.")
+    index, count = map(int, parts.groups())
+    if index >= count:
+        raise BadInput(f"shard is {index}/{count}, but I counts from 0 and must be less than N.")
+    return index, count
 
 
 def check_size(cells: int, runs: int) -> None:

@@ -33,6 +33,7 @@ def extended(stored: Design, asked: Design, inputs_now: dict[str, str]) -> Desig
         baseline=asked.baseline or stored.baseline,
         code=stored.code | asked.code,
         inputs=stored.inputs | asked.inputs,
+        figures=stored.figures,
         cells=list(cells.values()),
     )
     with refusing_with("cannot take more, as then "):
@@ -49,10 +50,20 @@ def _check_same_study(stored: Design, asked: Design, keys: list[str]) -> None:
         raise BadInput(f"has seeds from {stored.seed}, not from {asked.seed}; more runs add seeds.")
     if (VARIANT in stored.axes) != (VARIANT in asked.axes):
         raise BadInput(f"holds a study {'with' if VARIANT in stored.axes else 'without'} named variants.")
+    if stored.shard != asked.shard:
+        raise BadInput(
+            f"holds {part_name(stored)}, not {part_name(asked)}. Give each shard a folder of its own."
+        )
+    if stored.shard and stored.cells != asked.cells:
+        raise BadInput("holds a shard with other cells or runs. To extend a study, merge its shards first.")
     for key in dict.fromkeys([*keys, *stored.settings, *asked.settings]):
         was, now = _state(stored, key), _state(asked, key)
         if was != now and (key not in keys or "not set" in (was, now)):
             raise BadInput(f"holds a study in which {key} is {was[:60]}, but now it is {now[:60]}.")
+
+
+def part_name(design: Design) -> str:
+    return "shard {}/{}".format(*design.shard) if design.shard else "a whole study"
 
 
 def _state(design: Design, key: str) -> str:

@@ -62,7 +62,9 @@ class Runner:
         launch = partial(quick.launch, folder) if transport == "inline" else None
         try:
             quick.look(folder, at_state=False)
-            result = execute(Plan.unpacked(packed, quick.copy), seed, transport, launch=launch)
+            result = execute(
+                Plan.unpacked(packed, quick.copy), seed, transport, launch=launch, keeps_tables=False
+            )
             if not launch:
                 quick.look(folder)
         except CalledOff:
@@ -81,7 +83,8 @@ class Runner:
             return inline_robots(recipes, deadline_s, partial(build, _Copier(recipes)))
 
         plan = Plan.unpacked(packed, _opened(self._captured))
-        return execute(plan, seed, transport, launch=launch if transport == "inline" else None)
+        own = launch if transport == "inline" else None
+        return execute(plan, seed, transport, launch=own, keeps_tables=False)
 
 
 def _opened(captured: Capture) -> Copy:

@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from itertools import count
@@ -14,11 +14,11 @@ from filelock import FileLock, SoftFileLock, Timeout
 from hubbub.base.bad_input import BadInput
 from hubbub.broker.code.folders import real
 from hubbub.broker.code.inputs import ABSENT
-from hubbub.studies.define.design import STUDY_FILE, Design, read_design, write_design
+from hubbub.runs.folder import RESULTS
+from hubbub.studies.define.design import STUDY_FILE, Column, Design, read_design, write_design
 from hubbub.studies.define.extension import extended
 from hubbub.studies.define.prepared import Prepared, whole_name
 
-RESULTS = Path("results")
 _LOCK_FILE = ".lock"
 _NO_FLOCK = errno.ENOLCK, errno.EOPNOTSUPP, errno.EINVAL  # filelock itself does without it on ENOSYS
 
@@ -52,6 +52,17 @@ class Claim:
             known |= inputs
             write_design(self.folder, self.whole)
         return None
+
+    def note_figures(self, seed: int, cell: int, *kinds: Iterable[str]) -> None:
+        """Store where the columns of a run's metrics, common figures and fates belong."""
+        known, earlier = self.whole.figures, {}
+        for kind, names in reversed(list(enumerate(kinds))):  # a metric keeps its name
+            for spot, name in enumerate(names):
+                if name not in known or (kind, seed, cell, spot) < known[name]:
+                    earlier[name] = Column(kind, seed, cell, spot)
+        if earlier:
+            known |= earlier
+            write_design(self.folder, self.whole)
 
     def _go_on_from(self, stored: Design, elsewhere: Elsewhere) -> None:
         """Files are named from here, as after the project has moved, or from where the study was begun."""

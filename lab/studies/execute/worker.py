@@ -26,6 +26,8 @@ from hubbub.runs.result import Result
 from hubbub.runs.running import execute
 from hubbub.settings.plan import Plan
 from hubbub.studies.execute.afresh import CannotLoad, Runner
+from hubbub.studies.execute.run_figures import fates_of, figures_of
+from hubbub.studies.results.curves_file import packed_points
 
 _MAX_ERROR_CHARACTERS = 500
 _WATCH_S = 0.2
@@ -49,6 +51,9 @@ class Ending(Struct, array_like=True):
     error: str = ""
     digest: str = ""
     remarks: tuple[str, ...] = ()
+    figures: dict[str, Any] = {}
+    fates: dict[str, int] = {}
+    curves: dict[str, bytes] = {}
     inputs: dict[str, str] = {}  # what it read
     changed: str = ""  # one of those that changed as it ran
 
@@ -92,7 +97,8 @@ def hashes_here(names: list[str]) -> dict[str, str]:
 
 def _run(task: Task, seed: int) -> Ending:
     if not task.key:
-        return _ending(partial(execute, Plan.unpacked(task.plan, Copy(Modules(), ())), seed, task.transport))
+        plan = Plan.unpacked(task.plan, Copy(Modules(), ()))
+        return _ending(partial(execute, plan, seed, task.transport, keeps_tables=False))
     with _one_at_a_time, watching() as inputs:
         runner = _runners.pop(task.key) if task.key in _runners else Runner(pickle.loads(task.code))
         _runners[task.key] = runner  # last, as the latest used
@@ -127,7 +133,11 @@ def _ending(run: Callable[[], Result]) -> Ending:
             why = f"the metric {name} does not fit in 64 bits. Make it a float."
             return Ending(error=_one_line(why), digest=result.digest)
     remarks = tuple(map(_one_line, map(str, result.remarks)))
-    return Ending(result.outcome, result.metrics, _one_line(result.error or ""), result.digest, remarks)
+    ending = Ending(result.outcome, result.metrics, _one_line(result.error or ""), result.digest, remarks)
+    if result.outcome != "failed":
+        ending.figures, ending.fates = figures_of(result), fates_of(result)
+        ending.curves = {name: packed_points(points) for name, points in result.curves.items()}
+    return ending
 
 
 def _one_line(error: str) -> str:

@@ -1,11 +1,11 @@
 """The words around a study's tables."""
 
-import shlex
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from hubbub.studies.define.design import VARIANT, shown
+from hubbub.studies.define.design import shown
+from hubbub.studies.define.extension import part_name
 from hubbub.studies.results.rows import RUNS_FILE
 from hubbub.studies.results.stored import Results
 
@@ -28,12 +28,8 @@ def heading(study: Results) -> str:
 
 
 def legend(study: Results) -> str:
-    baseline = [
-        value if key == VARIANT else f"{key}={shown(value)}" for key, value in study.design.baseline.items()
-    ]
-    name = " ".join(baseline) or study.cells[0].label
-    alike = ", with the other settings alike" if 0 < len(baseline) < len(study.axes) else ""
-    paired = f" Differences are seed by seed, from {name}{alike}." if len(study.cells) > 1 else ""
+    alike = ", between cells that are otherwise alike" if len(study.axes) > 1 else ""
+    paired = f" Differences are seed by seed{alike}." if study.baselines else ""
     return f"Brackets hold 95% intervals.{paired}"
 
 
@@ -48,8 +44,10 @@ def _gaps(study: Results, left_out: Mapping[str, int]) -> Iterator[str]:
         yield f"Cells left out, as none of their runs gave the metric: {', '.join(lacking)}."
     if slow := sum(not cell.planned for cell in study.cells):
         yield f"Not run, as they are slow: {slow:,} of {len(study.cells):,} cells. --all runs them."
-    if unknown := [metric for metric in study.design.show if study.metrics and metric not in study.metrics]:
+    if unknown := [metric for metric in study.design.show if study.metrics and metric not in study.kinds]:
         yield f"No run gave {', '.join(unknown)}. The metrics are {', '.join(study.metrics)}."
+    if study.design.shard:
+        yield f"This is {part_name(study.design)}, with some of the runs. `hubbub merge` joins shards."
     if study.other_runs:
         yield f"{RUNS_FILE} also holds {study.other_runs:,} runs of other cells or seeds."
 
@@ -69,9 +67,7 @@ def _twins(study: Results) -> Iterator[str]:
 def _first_failure(study: Results) -> Iterator[str]:
     for cell in study.cells:
         if row := cell.first_failure:
-            words = [f"{key}={shown(value)}" for key, value in (study.settings | cell.settings).items()]
-            command = ["hubbub", "run", study.scenario, *words, "--seed", str(row.seed)]
             failed = f"{study.outcomes['failed']:,} of {sum(study.outcomes.values()):,} runs failed"
             yield f"{failed}, and are in no estimate. The first: {row.error}"
-            yield f"To repeat it: {shlex.join(command)}"
+            yield f"To repeat it: {cell.command(row.seed)}"
             return

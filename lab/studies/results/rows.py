@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hubbub.base.bad_input import BadInput
 from hubbub.base.sheet import Sheet, csv_line
 from hubbub.settings.toml_text import LOOSE_NUMBER, format_value, parse_value
-from hubbub.studies.define.design import STUDY_FILE, VARIANT, CellDesign, Design, place
+from hubbub.studies.define.design import FATE, STUDY_FILE, VARIANT, CellDesign, Design, place
 
 RUNS_FILE = "runs.csv"
 OUTCOMES = ("finished", "timed_out", "failed")
@@ -77,10 +77,16 @@ class Layout:
         self.header = csv_line(
             [*design.columns, "seed", "outcome", *names, "error", *remarks, *added, "digest"]
         )
+        self._absent = [
+            0 if name in design.figures and design.figures[name].kind == FATE else None
+            for name in self.metrics
+        ]
         self._cells = [_cell_values(cell, design) for cell in design.cells]
 
     def line(self, row: Row) -> bytes:
-        metrics = map(row.metrics.get, self.metrics)
+        metrics = map(
+            row.metrics.get, self.metrics, repeat(None) if row.outcome == "failed" else self._absent
+        )
         remarks = [remarks_text(row.remarks)] if self.has_remarks else []
         added = row.added or [""] * len(self.added)
         return csv_line(
@@ -170,7 +176,12 @@ class Reader:
         design, columns = self.design, [self._header[index] for index in indices]
         if self.is_recased:
             columns = [column.lower() for column in columns]
-        known = [*design.censored, *design.show, *(metric for cell in design.cells for metric in cell.paper)]
+        known = [
+            *design.figures,
+            *design.censored,
+            *design.show,
+            *(metric for cell in design.cells for metric in cell.paper),
+        ]
         names = _respelled([column.removeprefix(_METRIC_PREFIX) for column in columns], [*known, *spellings])
         if len(set(names)) < len(names):
             raise self._refusal("two columns have one name", "Rename or delete one.")

@@ -1,8 +1,9 @@
-"""Estimates with 95% intervals. scipy takes a second to load, so each function imports what it needs."""
+"""Estimates with 95% intervals."""
 
 import math
 import warnings
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +12,12 @@ lazy from scipy.stats import CensoredData, binomtest, ecdf
 
 Numbers = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+Limits = tuple[float, float]
 
 _UPPER_QUANTILE = 0.975
+NO_LIMITS = -math.inf, math.inf
+_LEAST_PILE = 5
+_ROUNDING = 1e-9
 
 
 class Estimate(NamedTuple):
@@ -34,14 +39,37 @@ class Survival(NamedTuple):
     n: int
 
 
-def mean(values: Numbers) -> Estimate:
-    """With Student's t interval."""
+def limits_of(cells: Sequence[Numbers]) -> Limits:
+    """What a figure with these values can be, as far as they show: a count, a share or a correlation.
+
+    An end at which most of a cell's values pile up is a limit too, as 2 bits is for four signals.
+    """
+    if not (cells := [values for values in cells if len(values)]):
+        return NO_LIMITS
+    least, most = float(min(map(np.min, cells))), float(max(map(np.max, cells)))
+    is_small = -1 <= least <= most <= 1
+    low = 0.0 if least >= 0 else -1.0 if is_small else -math.inf
+    high = 0.0 if least < 0 and most <= 0 else 1.0 if is_small else math.inf
+
+    def is_piled_on(end: float) -> bool:
+        return any(np.count_nonzero(values == end) >= max(_LEAST_PILE, len(values) / 2) for values in cells)
+
+    return least if is_piled_on(least) else low, most if is_piled_on(most) else high
+
+
+def t_margin(spread: Any, n: Any) -> Any:
+    """Half the width of Student's t interval for a mean, from the values' standard deviation."""
+    return stdtrit(n - 1, _UPPER_QUANTILE) * spread / np.sqrt(n)
+
+
+def mean(values: Numbers, limits: Limits = NO_LIMITS) -> Estimate:
+    """With Student's t interval, cut off at what is possible."""
     n = len(values)
     if n < 2:
         return Estimate(float(values[0]) if n else None, None, None, n)
-    centre = float(values.mean())
-    margin = float(stdtrit(n - 1, _UPPER_QUANTILE) * values.std(ddof=1) / math.sqrt(n))
-    return Estimate(centre, centre - margin, centre + margin, n)
+    centre, margin = float(values.mean()), float(t_margin(values.std(ddof=1), n))
+    low, high = max(centre - margin, limits[0]), min(centre + margin, limits[1])
+    return Estimate(centre, min(low, centre), max(high, centre), n)
 
 
 def rate(truths: Numbers) -> Estimate:
@@ -75,17 +103,26 @@ def survival(times: Numbers, cut_off: Flags) -> Survival:
     with warnings.catch_warnings(action="ignore"):  # the band is undefined where the curve is 0 or 1
         band = curve.confidence_interval(method="log-log")
     share = curve.probabilities
-    # At 0 the band keeps its last top, and so does not claim that every run must end by then.
-    high = np.fmin.accumulate(np.where(share == 0, np.nan, band.high.probabilities))
+    # At 0 it is Clopper and Pearson's bound, for the runs that ended, that none outlasts this time.
+    none_left = 1 - (1 - _UPPER_QUANTILE) ** (1 / max(1, int((~cut_off).sum())))
+    high = np.fmin.accumulate(np.where(share == 0, none_left, band.high.probabilities))
     low = np.where(np.isnan(band.low.probabilities), share, band.low.probabilities)
     return Survival(curve.quantiles, share, low, np.nan_to_num(high, nan=1.0), len(times))
 
 
 def median(curve: Survival) -> Estimate:
-    """The first times at which the curve, and each edge of its band, is down to a half."""
+    """The first times at which the curve, and each edge of its band, is down to a half.
 
-    def crossing(shares: Numbers) -> float | None:
-        reached = curve.times[shares <= 0.5 + 1e-9]
+    If the curve stays at exactly a half until a later run ends, the median lies midway, as it usually does.
+    """
+
+    def first_at_or_below(shares: Numbers, level: float) -> float | None:
+        reached = curve.times[shares <= level]
         return float(reached[0]) if len(reached) else None
 
-    return Estimate(crossing(curve.share), crossing(curve.low), crossing(curve.high), curve.n)
+    value, low, high = (
+        first_at_or_below(each, 0.5 + _ROUNDING) for each in (curve.share, curve.low, curve.high)
+    )
+    if value is not None and (below := first_at_or_below(curve.share, 0.5 - _ROUNDING)) is not None:
+        value = (value + below) / 2
+    return Estimate(value, low, high, curve.n)

@@ -1,107 +1,19 @@
 """Reads a study's folder, whole or partial. It runs and imports no code that the study names."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-import numpy as np
-
-from hubbub.studies.define.design import CellDesign, Design, place
-from hubbub.studies.results import statistics
+from hubbub.base.bad_input import BadInput, nearest
+from hubbub.studies.define.design import FATE, METRIC, VARIANT, Design, place, shown
+from hubbub.studies.results.cells import Cell, Kind
+from hubbub.studies.results.curves import Curve
+from hubbub.studies.results.curves_file import read_records, unpacked_points
 from hubbub.studies.results.remark_tally import RemarkTally
 from hubbub.studies.results.rows import OUTCOMES, Reader, Row, metric_column, remarks_column, remarks_text
-from hubbub.studies.results.statistics import Estimate, Numbers, Survival
-
-# A time is a metric of `World.censored`: for a run that was cut off, it is only a lower bound.
-Kind = Literal["rate", "time", "number"]
-
-_NOT_RUN = -1
-_FINISHED, _TIMED_OUT, _FAILED = range(len(OUTCOMES))
-
-
-@dataclass(frozen=True)
-class Summary:
-    """One metric in one cell. Failed runs, and runs without a finite value, are in none of these.
-
-    Of a time, `mean`, `min`, `max` and `difference` cover finished runs alone; `median` covers all.
-    """
-
-    mean: Estimate  # of a rate, the share that were true
-    min: float | None
-    max: float | None
-    median: Estimate | None  # Kaplan–Meier, of a time
-    difference: Estimate | None  # this cell minus its baseline, seed by seed
-
-
-class Cell:
-    """The runs of one combination of settings."""
-
-    def __init__(self, design: Design, own: CellDesign, kinds: dict[str, Kind]) -> None:
-        self.label, self.variant, self.settings = design.label(own), own.variant, own.settings
-        self.coordinates = own.coordinates  # the settings, with "variant" if the cell has a name
-        self.paper, self.slow, self.planned = own.paper, own.slow, own.runs
-        self.baseline: Cell | None = None
-        self.first_failure: Row | None = None
-        self.checksum = 0  # of its rows, in any order
-        self._kinds = kinds
-        # By seed, so that cells pair up and a run takes a few bytes.
-        self._outcomes = np.full(own.runs, _NOT_RUN, np.int8)
-        self._values: defaultdict[str, Numbers] = defaultdict(partial(np.full, own.runs, np.nan))
-
-    @property
-    def outcomes(self) -> dict[str, int]:
-        """How many runs finished, timed out and failed."""
-        return {name: int(np.count_nonzero(self._outcomes == code)) for code, name in enumerate(OUTCOMES)}
-
-    @property
-    def runs(self) -> int:
-        """How many of the planned runs are done."""
-        return sum(self.outcomes.values())
-
-    def values(self, metric: str) -> Numbers:
-        """What the metric's mean is taken over, in order of seed."""
-        values = self._by_seed(metric)
-        return values[np.isfinite(values)]
-
-    def lacks(self, metric: str) -> bool:
-        """Whether it has runs, none of which failed or gave the metric."""
-        return bool(self.runs and not self.first_failure and np.isnan(self._values[metric]).all())
-
-    def survival(self, metric: str) -> Survival:
-        times = self._values[metric]
-        known = np.isfinite(times)
-        return statistics.survival(times[known], self._outcomes[known] == _TIMED_OUT)
-
-    def summary(self, metric: str) -> Summary:
-        kind, values, difference = self._kinds.get(metric), self.values(metric), None
-        if self.baseline:
-            pairs = min(self.planned, self.baseline.planned)
-            gaps = self._by_seed(metric)[:pairs] - self.baseline._by_seed(metric)[:pairs]
-            estimator = statistics.rate_difference if kind == "rate" else statistics.mean
-            difference = estimator(gaps[np.isfinite(gaps)])
-        return Summary(
-            mean=statistics.rate(values) if kind == "rate" else statistics.mean(values),
-            min=float(values.min()) if len(values) else None,
-            max=float(values.max()) if len(values) else None,
-            median=statistics.median(self.survival(metric)) if kind == "time" else None,
-            difference=difference,
-        )
-
-    def _by_seed(self, metric: str) -> Numbers:
-        values = self._values[metric]
-        counted = self._outcomes == _FINISHED if self._kinds.get(metric) == "time" else True
-        return np.where(counted & np.isfinite(values), values, np.nan)
-
-    def _add(self, number: int, row: Row) -> None:
-        self._outcomes[number] = OUTCOMES.index(row.outcome)
-        self.checksum ^= hash(repr((row.seed, row.outcome, row.metrics, row.error, row.digest)))
-        if row.outcome == "failed":
-            self.first_failure = self.first_failure or row
-            return
-        for metric, value in row.metrics.items():
-            self._values[metric][number] = value
+from hubbub.studies.results.statistics import NO_LIMITS, Limits, Numbers, limits_of
 
 
 class Results:
@@ -113,8 +25,9 @@ class Results:
         design = self.design
         self.title, self.scenario, self.seed = design.title, design.scenario, design.seed
         self.settings, self.keys, self.axes = design.settings, design.keys, design.axes
-        self.metrics: dict[str, Kind] = {}
-        self.cells = [Cell(design, own, self.metrics) for own in design.cells]
+        self.kinds: dict[str, Kind] = {}  # of the metrics, and of the figures that every run has
+        limits: dict[str, Limits] = defaultdict(lambda: NO_LIMITS)
+        self.cells = [Cell(design, number, self.kinds, limits) for number in range(len(design.cells))]
         self.other_runs = 0  # in the folder, but not asked for
         self.remark_tally = RemarkTally()
         self._stored = stored
@@ -122,24 +35,72 @@ class Results:
         self._cell_of_row = [by_place.get(place(own.coordinates, stored.columns)) for own in stored.cells]
         self._types: dict[str, set[type]] = {}
         self._read()
-        by_axes = {place(cell.coordinates, design.axes): cell for cell in self.cells}
-        reference = design.baseline or self.cells[0].coordinates
-        for cell in self.cells:
-            baseline = by_axes.get(place(cell.coordinates | reference, design.axes))
-            cell.baseline = None if baseline is cell else baseline
+        common = [name for name, column in stored.figures.items() if column.kind != METRIC]
+        self.metrics = {name: kind for name, kind in self.kinds.items() if name not in common}
+        for name in self.kinds:
+            limits[name] = limits_of([cell.values(name) for cell in self.cells])
+        self.baselines = self._pair_cells()
+
+    def _pair_cells(self) -> list[str]:
+        """Unless a baseline was named, each setting that is varied has its first value as one."""
+        design, first = self.design, self.cells[0].coordinates
+        varied = [
+            axis for axis in design.axes if len({place(cell.coordinates, [axis]) for cell in self.cells}) > 1
+        ]
+        references = [design.baseline] if design.baseline else [{axis: first.get(axis)} for axis in varied]
+        by_axes, names = {place(cell.coordinates, design.axes): cell for cell in self.cells}, []
+        for reference in references:
+            words = [
+                str(value) if key == VARIANT else f"{key}={shown(value)}" for key, value in reference.items()
+            ]
+            names.append(" ".join(words))
+            for cell in self.cells:
+                other = by_axes.get(place(cell.coordinates | reference, design.axes))
+                cell.baseline = None if other is cell else other
+                if cell.baseline:
+                    cell.baselines[names[-1]] = cell.baseline
+        return names
+
+    @cached_property
+    def curve_names(self) -> list[str]:
+        """Of the curves that worlds plotted and robots logged."""
+        return list({name: None for record in read_records(self.folder) for name in record.curves})
+
+    def curve(self, name: str) -> Curve:
+        if name not in self.curve_names:
+            known = (
+                f" It has {', '.join(map(repr, self.curve_names))}." if self.curve_names else " It has none."
+            )
+            raise BadInput(
+                f"the study has no curve {name!r:.60}.{nearest(str(name), self.curve_names) or known}"
+            )
+        return Curve(name, partial(self._runs_with, name), self.design.columns)
+
+    def _runs_with(self, name: str) -> Iterator[tuple[Cell, int, Numbers]]:
+        """Only those that runs.csv has, and each once: a run whose line was lost has been done again."""
+        left = {cell: cell.with_figures() for cell in self.cells}
+        for record in read_records(self.folder):
+            cell = self._cell_of_row[record.cell] if record.cell < len(self._cell_of_row) else None
+            number = record.seed - self.seed
+            if cell and name in record.curves and 0 <= number < cell.planned and left[cell][number]:
+                left[cell][number] = False
+                yield cell, record.seed, unpacked_points(record.curves[name])
 
     @property
     def outcomes(self) -> dict[str, int]:
         counts = [cell.outcomes for cell in self.cells]
         return {outcome: sum(count[outcome] for count in counts) for outcome in OUTCOMES}
 
+    def is_fate(self, name: str) -> bool:
+        return name in self._stored.figures and self._stored.figures[name].kind == FATE
+
     def is_cut_off(self, metric: str) -> bool:
         """Whether some of a metric's values are only lower bounds, so that its mean misleads."""
-        return self.metrics.get(metric) == "time" and self.outcomes["timed_out"] > 0
+        return self.kinds.get(metric) == "time" and self.outcomes["timed_out"] > 0
 
     def average_name(self, metric: str) -> str:
         """What to call a metric's mean or rate, saying so if it is not of all the runs that did not fail."""
-        name = "rate" if self.metrics.get(metric) == "rate" else "mean"
+        name = "rate" if self.kinds.get(metric) == "rate" else "mean"
         if self.is_cut_off(metric):
             return f"{name} of\nfinished runs"
         counts = ((len(cell.values(metric)), cell.runs - cell.outcomes["failed"]) for cell in self.cells)
@@ -150,9 +111,9 @@ class Results:
     def rows(self) -> list[dict[str, Any]]:
         """A dict for each run, with the columns of runs.csv. `pandas.DataFrame` and polars take the list."""
         columns, rows = self.design.columns, []
-        names = {metric: metric_column(metric, self.design) for metric in self.metrics}
+        names = {metric: metric_column(metric, self.design) for metric in self.kinds}
         # polars takes a column's type from its first values, and would cut 0.5 down to 0 after whole ones.
-        fractional = [metric for metric in self.metrics if float in self._types[metric]]
+        fractional = [metric for metric in self.kinds if float in self._types[metric]]
         reader = Reader(self.folder, self._stored)
         for row in reader:
             if cell := self._cell_of(row):
@@ -185,4 +146,4 @@ class Results:
                 self.other_runs += 1
         for metric, types in self._types.items():
             is_time = metric in self.design.censored
-            self.metrics[metric] = "rate" if types == {bool} else "time" if is_time else "number"
+            self.kinds[metric] = "rate" if types == {bool} else "time" if is_time else "number"

@@ -5,11 +5,15 @@ from collections.abc import Iterable, Sequence
 from hubbub.broker.record.picture import Table
 from hubbub.printing import Part, counted
 from hubbub.studies.define.design import Paper
-from hubbub.studies.results import prose
+from hubbub.studies.results import agreement, prose
+from hubbub.studies.results.cells import Cell, Summary
 from hubbub.studies.results.formatting import bracketed, figure, interval
-from hubbub.studies.results.stored import Cell, Results, Summary
+from hubbub.studies.results.stored import Results
 
+AGREES = "agrees"
 _CLAIM = "paper's claim"
+_RADIO = "radio."
+_MOST_FATES = 4
 
 
 def parts(study: Results, brief: bool = False) -> list[Part]:
@@ -30,14 +34,18 @@ def parts(study: Results, brief: bool = False) -> list[Part]:
     if not brief or outcomes["failed"] or (outcomes["timed_out"] and not with_figures):
         found.append(outcome_table(study))
     found += [paper_table(study, metric) for metric in with_figures]
-    tabled = [each for each in metrics if each in study.metrics and each not in constant]
+    tabled = [each for each in metrics if each in study.kinds and each not in constant]
     left_out = {each: len(study.cells) - len(_cells_with(study, each)) for each in tabled}
     found += [metric_table(study, each) for each in tabled if left_out[each] < len(study.cells)]
+    if not (brief or design.show) and (radio := radio_table(study)):
+        found.append(radio)
     notes = []
     if constant:
         notes.append(f"In every run: {', '.join(f'{name} = {text}' for name, text in constant.items())}.")
     if metrics:
         notes.append(prose.legend(study))
+    if any(isinstance(part, Table) and AGREES in part.columns for part in found):
+        notes.append(agreement.LEGEND)
     notes += prose.remarks(study, left_out)
     return [*found, "\n".join(notes)] if notes else found
 
@@ -53,27 +61,58 @@ def outcome_table(study: Results) -> Table:
 
 
 def metric_table(study: Results, metric: str) -> Table:
-    is_rate, partial, rows = study.metrics[metric] == "rate", study.is_cut_off(metric), []
+    is_rate, partial, rows = study.kinds[metric] == "rate", study.is_cut_off(metric), []
     mean = study.average_name(metric)
-    gap = "minus baseline,\nwhere both finished" if partial else "minus baseline"
+    where = ",\nwhere both finished" if partial else ""
     for cell in _cells_with(study, metric):
         summary = cell.summary(metric)
         median = bracketed(*_median(cell, metric, summary)) + _fewer_runs(cell, summary)
         row = {
             mean: interval(summary.mean, is_rate),
             "median of all runs\n(Kaplan–Meier)": median if partial else "",
-            gap: _gap(cell, metric, summary, is_rate),
+        } | {
+            f"minus {_short(name)}{where}": _gap(
+                cell, cell.baselines.get(name), metric, summary.mean.n, is_rate
+            )
+            for name in study.baselines
         }
         rows.append(
             {"cell": cell.label, "runs": _runs_used(summary.mean.n, cell)}
             | (row if cell.runs else dict.fromkeys(row, ""))
-            | {_CLAIM: cell.paper.get(metric, Paper()).claim or ""}
+            | {_CLAIM: cell.paper.get(metric, Paper()).claim or "", AGREES: agreement.verdict(cell, metric)}
         )
     return _table(metric, rows)
 
 
+def radio_table(study: Results) -> Table | None:
+    """The commonest fates, and what the talk cost. None if nothing was sent."""
+    totals = {
+        name: sum(float(cell.values(name).sum()) for cell in study.cells)
+        for name in study.kinds
+        if name.startswith(_RADIO) and name not in study.metrics
+    }
+    fates = sorted((name for name in totals if study.is_fate(name)), key=totals.__getitem__, reverse=True)
+    names = [
+        _RADIO + "sent",
+        *fates[:_MOST_FATES],
+        *(_RADIO + name for name in ("bits", "latency_s", "energy_j")),
+    ]
+    if not (names := [name for name in names if totals.get(name)]):
+        return None
+
+    def mean(cell: Cell, name: str) -> str:
+        return figure(float(values.mean()) if len(values := cell.values(name)) else None)
+
+    rows = [
+        {"cell": cell.label} | {name.removeprefix(_RADIO): mean(cell, name) for name in names}
+        for cell in study.cells
+        if cell.runs
+    ]
+    return _table("radio, means of a run", rows)
+
+
 def paper_table(study: Results, metric: str) -> Table:
-    is_rate, is_time = study.metrics.get(metric) == "rate", metric in study.design.censored
+    is_rate, is_time = study.kinds.get(metric) == "rate", metric in study.design.censored
     partial, name, rows = study.is_cut_off(metric), f"our {study.average_name(metric)}", []
     for cell in study.cells:
         paper, summary = cell.paper.get(metric, Paper()), cell.summary(metric)
@@ -98,7 +137,7 @@ def paper_table(study: Results, metric: str) -> Table:
             {"cell": cell.label, "runs": _runs_used(min(cell.runs, summary.mean.n + cut_off), cell)}
             | (ours if cell.runs else dict.fromkeys(ours, ""))
             | (dict.fromkeys(theirs, "") if paper.claim else theirs)
-            | {_CLAIM: paper.claim or ""}
+            | {_CLAIM: paper.claim or "", AGREES: agreement.verdict(cell, metric)}
         )
     return _table(f"{metric}, beside the paper", rows)
 
@@ -115,7 +154,7 @@ def _constant(study: Results, metrics: Iterable[str]) -> dict[str, str]:
     for metric in metrics:
         cells = [values for cell in study.cells if len(values := cell.values(metric))]
         ends = {float(end) for values in cells for end in (values.min(), values.max())}
-        if len(ends) == 1 and sum(map(len, cells)) == runs > 1 and study.metrics[metric] == "number":
+        if len(ends) == 1 and sum(map(len, cells)) == runs > 1 and study.kinds[metric] == "number":
             found[metric] = figure(ends.pop())
     return found
 
@@ -148,9 +187,14 @@ def _fewer_runs(cell: Cell, summary: Summary) -> str:
     return f" ({counted(runs, 'run')})" if runs < cell.runs else ""
 
 
-def _gap(cell: Cell, metric: str, summary: Summary, is_rate: bool) -> str:
-    if not (summary.difference and cell.baseline) or cell.baseline.lacks(metric):
+def _gap(cell: Cell, baseline: Cell | None, metric: str, runs: int, is_rate: bool) -> str:
+    if not baseline or baseline.lacks(metric):
         return ""
-    pairs = summary.difference.n
-    fewer = f" ({counted(pairs, 'pair')})" if pairs != summary.mean.n else ""
-    return interval(summary.difference, is_rate, signed=True) + fewer
+    difference = cell.minus(baseline, metric)
+    fewer = f" ({counted(difference.n, 'pair')})" if difference.n != runs else ""
+    return interval(difference, is_rate, signed=True) + fewer
+
+
+def _short(name: str) -> str:
+    """For a heading. A long value is cut in the middle, which leaves its key."""
+    return name if len(name) <= 60 else f"{name[:45]}...{name[-12:]}"
