@@ -133,8 +133,6 @@ class Engine:
             else:
                 swarm.last_turns = turns = deal(now_ns, wanted, absent)
                 answers = yield turns
-                if turns.logged:
-                    swarm.curves.log(now_ns, turns.logged)
                 packed, (_, acts) = round_trip(packer.pack, ("acts", answers), turns.robots, answers)
                 extras = None
                 if turns.extras or packer.met_array or asleep:
@@ -143,6 +141,8 @@ class Engine:
                         packed = self._pack(("acts", acts, sleeps))
                     sleepers.after_turns(now_ns, wanted, turns.robots, sleeps)
                 trace.record(packed)
+                if turns.logged:
+                    swarm.curves.log(now_ns, turns.logged)
                 swarm.last_acts = acts
                 self.inboxes.send(now_ns, turns.robots, acts, extras)
                 done = dict.fromkeys(sorted(wanted)) if absent else {}
@@ -203,7 +203,6 @@ class Engine:
         whole: Any = Whole(given, turns, sharer.receptions, self.clocks) if turns.shares else turns
         swarm.last_turns = whole
         answers = yield turns
-        swarm.curves.log(now_ns, turns.logged)
         packed, (_, acts) = round_trip(self._acts_packer.pack, ("acts", answers), turns.robots, answers)
         extras = self._extras(turns, answers, acts) if turns.extras or self._acts_packer.met_array else {}
         sleeps, rows = _sleeps(extras), RowActs(turns, self.groups, width) if turns.shares else None
@@ -216,6 +215,7 @@ class Engine:
             self.trace.record_fields("acts", acts, sleeps, rows.fields(everyone))
         else:
             self.trace.record(self._pack(("acts", acts, sleeps)) if sleeps else packed)
+        swarm.curves.log(now_ns, turns.logged)
         swarm.last_acts = Lazy(len(given.robots), whole.acts, acts, rows) if rows else acts
         self.inboxes.send(now_ns, turns.robots, acts, extras, rows.said if rows else ())
         if width is not None and wanted.robots is None:

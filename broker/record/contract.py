@@ -25,7 +25,7 @@ def parcel_of(tables: Any) -> bytes:
     except (MemoryError, OverflowError) as error:
         raise Unstorable(f"it is too large ({type(error).__name__})") from None
     if len(parcel) > MAX_TABLES_BYTES:
-        raise Unstorable(f"it takes {len(parcel):,} bytes, but the limit is {MAX_TABLES_BYTES >> 30} GiB")
+        raise Unstorable(f"it takes {len(parcel):,} bytes, but the limit is {MAX_TABLES_BYTES >> 20:,} MiB")
     return parcel
 
 

@@ -50,7 +50,7 @@ class Learned(msgspec.Struct, kw_only=True):
         data = msgspec.json.encode(tagged(msgspec.structs.asdict(self), depth=-2, spell=spell))
         data = msgspec.json.format(data, indent=1) + b"\n"
         if len(data) > _MAX_BYTES:
-            raise Unstorable(f"it takes {len(data):,} bytes, but the limit is {_MAX_BYTES >> 30} GiB")
+            raise Unstorable(f"it takes {len(data):,} bytes, but the limit is {_MAX_BYTES >> 20:,} MiB")
         write(folder / LEARNED_FILE, data)
         for outdated in set((folder / DATA_FOLDER).glob("*")) - used:
             outdated.unlink()

@@ -14,7 +14,7 @@ import hubbub
 from hubbub import Act, BadInput, Findings, Robot, RunFailed, Settings, Table, World, setting
 from hubbub.base.exact_json import tagged, untagged
 from hubbub.base.payload import copied
-from hubbub.broker.record import learned
+from hubbub.broker.record import contract, learned
 from hubbub.reports.stored_run import read_summary
 
 ODD = {
@@ -309,7 +309,60 @@ class Glutton(Counter):
         return bytes(2**20) if self.id else super().on_tables()
 
 
-def test_tables_too_large_to_send_are_refused_by_name_and_the_others_kept():
-    with pytest.raises(RunFailed, match=r"what robot 1 learned cannot be stored: .* limit is 1,000,000"):
+def test_tables_too_large_to_send_are_refused_by_name_and_the_others_kept(monkeypatch):
+    monkeypatch.setattr(contract, "MAX_TABLES_BYTES", 2**20)
+    with pytest.raises(RunFailed, match=r"what robot 1 learned cannot be stored: .* limit is 1 MiB"):
         run("chatter", robot=Glutton, out="run")
     assert hubbub.read_learned("run").robots == [{("turns", 0): 3}, None]
+
+
+class Network(Robot):
+    """Has weights that all robots share, and some of its own."""
+
+    def __init__(self):
+        self.weights = {"shared": np.arange(self.brief["size"], dtype="f4"), "own": np.full(30_000, self.id)}
+
+    def on_turn(self, turn):
+        self.weights["own"] += 1
+        return Act(int(self.weights["own"][-1] + self.weights["shared"][-1]))
+
+    def on_tables(self):
+        return self.weights
+
+    def on_load(self, tables):
+        self.weights = tables
+
+
+@pytest.mark.parametrize(
+    ("transport", "size"), [("process", 26_000_000), ("tcp", 600_000), ("inline", 600_000)]
+)
+def test_a_robot_saves_and_loads_weights_of_over_100_mb(transport, size):
+    settings = {"robot": Network, "robots": 1 if size > 10**7 else 3, "transport": transport}
+    run("chatter", brief={"size": size}, out="first", **settings)
+    second = run("chatter", brief={"size": 1}, load="first", **settings)
+    assert np.array_equal(second.learned[-1]["shared"], np.arange(size, dtype="f4"))
+    assert second.learned[-1]["own"][0] == settings["robots"] - 1 + 6
+    assert len(list(Path("first/learned-data").iterdir())) == 1 + settings["robots"]
+    assert Path("first/learned.json").stat().st_size < 2000
+
+
+def test_weights_that_are_missing_or_damaged_are_named():
+    run("chatter", robot=Network, brief={"size": 20_000}, robots=1, out="run")
+    first, _ = Path("run/learned-data").iterdir()
+    first.write_bytes(first.read_bytes()[:-4])
+    with pytest.raises(BadInput, match="is damaged: its name is not its hash"):
+        hubbub.read_learned("run")
+    first.unlink()
+    with pytest.raises(BadInput, match=r"Keep learned-data beside learned\.json"):
+        hubbub.read_learned("run")
+    Path("run/learned.json").write_text(
+        Path("run/learned.json").read_text().replace(first.name, "../summary.json")
+    )
+    with pytest.raises(BadInput, match="is not a whole learned"):
+        hubbub.read_learned("run")
+
+
+def test_a_world_that_judges_tables_is_not_sent_the_weights():
+    result = run("asrl", robot=Network, brief={"size": 600_000}, test_rounds=1, out="run")
+    assert "tables of another shape" in " ".join(result.remarks)
+    assert len(hubbub.read_learned("run").robots[2]["shared"]) == 600_000

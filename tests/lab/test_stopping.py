@@ -127,9 +127,9 @@ def test_checkpoints_change_no_result(monkeypatch):
     for name, value in {"_SHORTEST_GAP_S": 0, "_GAP_SHARE": 0, "_COST_SHARE": 1e9}.items():
         monkeypatch.setattr(checkpoints, name, value)
     writes = []
-    monkeypatch.setattr(checkpoints, "write_whole", lambda *words: writes.append(words))
+    monkeypatch.setattr(checkpoints.Learned, "write", lambda *words: writes.append(words))
     assert run(steps=20, out=OUT).digest == run(steps=20).digest
-    assert len(writes) == 20
+    assert len(writes) == 20 + 1
 
 
 def test_on_a_full_disk_the_trace_makes_room_for_the_summary_and_the_tables(monkeypatch):

@@ -165,7 +165,7 @@ def scale(axis: Axis, values: Sequence[float | None], is_rate: bool = False) -> 
         is_short = max(known) < _FEW_DECADES * min(known)  # or it might have a single label
         axis.set_major_locator(LogLocator(subs=(1, 3) if is_short else (1,), numticks=6))
         axis.set_minor_formatter(NullFormatter())
-    elif name == "x":
+    elif name == "x" and axis.get_scale() == "linear":
         axis.axes.locator_params("x", nbins=4, steps=[1, 2, 2.5, 5, 10])  # or long numbers would touch
     is_large = any(value and abs(value) >= 50_000 for value in values)
     axis.set_major_formatter(FuncFormatter(lambda value, _: as_tick(value, is_large).replace("-", "−")))

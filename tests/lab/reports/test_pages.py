@@ -252,7 +252,7 @@ def test_a_study_shows_its_figures_and_keeps_names_as_text(visit, tmp_path, mark
     assert page.locator("img").evaluate_all("images => images.map((image) => image.naturalWidth > 0)") == [
         True
     ]
-    assert page.locator("script").count() == 0 and markup in page.locator("table").first.inner_text()
+    assert page.locator("script").count() == 1 and markup in page.locator("table").first.inner_text()
 
 
 def test_the_page_draws_the_floor_plan(visit, store, tmp_path):

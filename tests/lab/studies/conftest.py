@@ -28,8 +28,10 @@ class Race(World):
     censored = ("time",)
 
     def run(self, swarm):
-        yield swarm.wait(1)
         settings, seed = self.settings, SEEDS[swarm.chance.key]
+        swarm.plot("laps", 0)
+        yield swarm.wait(seed + 1)
+        swarm.plot("laps", (seed + 1) * settings.pace)
         if seed % 4 == 3:
             if settings.mishap == "raise":
                 raise ValueError("tripped,\\nand fell")

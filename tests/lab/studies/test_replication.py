@@ -38,7 +38,7 @@ def test_our_figures_stand_beside_the_papers_and_slow_cells_wait_for_all(a_paper
     assert main(["replicate", "smith", "--runs", "4", "--jobs", "1"]) == 0
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
     # Runs take 2, 4, 6 and a cut-off 8; the margin is 4.303 × 2 / √3.
-    assert "trot 4 4.0 [-1.0, 9.0] 2 6 1 4 8 1 1,234 0 0.50" in lines
+    assert "trot 4 4.0 [0.0, 9.0] 2 6 1 5 8 1 1,234 0 0.50 unsure" in lines
     assert "crawl not run 5,000" in lines
     assert "coin 4 50% [15%, 85%] over 85%" in lines
     assert study_folders(Path("results/smith")) == [Path("results/smith/T.2"), Path("results/smith/T.10")]

@@ -183,7 +183,7 @@ def test_a_file_that_a_spreadsheet_saved_reads_the_same(quick_sweep, resave):
         (lambda text: text.replace("0.5,1,", "0.6,1,"), "line 5: study.json has no cell pace=0.6"),
         (lambda text: text + text.splitlines(keepends=True)[1], "line 8: seed 0 is there twice"),
         (lambda text: text.replace("0.5,2,", "0.5,3,"), "line 7: seed 3 is not one"),
-        (lambda text: text.replace(",false,", ",", 1), "line 2: it has 7 values"),
+        (lambda text: text.replace(",false,", ",", 1), "line 2: it has 18 values"),
     ],
 )
 def test_a_damaged_file_is_refused_at_its_line_and_left_as_it_is(quick_sweep, damage, message):

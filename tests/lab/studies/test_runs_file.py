@@ -39,7 +39,7 @@ def new_ledger(runs=3, key="pace", values=(1, 0.5)):
 
 def add(ledger, cell, seed, *remarks, **metrics):
     metrics = metrics or {"time": 1.125 + seed / 8 + cell, "odd": seed % 2 == 1}
-    ledger.add(Row(cell, seed, "finished", metrics, "", DIGEST, remarks), metrics)
+    ledger.add(Row(cell, seed, "finished", metrics, "", DIGEST, remarks), metrics, {})
 
 
 def filled(seeds=3):

@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 
 from hubbub.studies.results.formatting import figure
-from hubbub.studies.results.statistics import mean, median, rate, rate_difference, survival
+from hubbub.studies.results.statistics import limits_of, mean, median, rate, rate_difference, survival
 
 
 def test_a_mean_has_students_interval():
@@ -59,3 +59,34 @@ def test_with_nothing_cut_off_the_median_is_the_middle_run():
     value, low, high, _ = median(survival(np.arange(1.0, 102), np.zeros(101, bool)))
     assert value == 51
     assert (low, high) == approx((41, 61), abs=1)  # ranks 51 ± 1.96 √101 / 2
+
+
+@pytest.mark.parametrize("runs", [1, 2, 3, 4, 10, 30, 100])
+def test_with_nothing_cut_off_the_median_is_the_usual_one(runs):
+    for seed in range(20):
+        times = np.random.default_rng(seed).integers(1, 12, runs).astype(float)
+        assert median(survival(times, times < 0)).value == np.median(times)
+
+
+def test_equal_times_bound_their_median_once_there_are_six():
+    assert median(survival(np.full(100, 7.0), np.zeros(100, bool))) == (7, 7, 7, 100)
+    highs = [median(survival(np.full(runs, 7.0), np.zeros(runs, bool))).high for runs in (5, 6)]
+    assert highs == [None, 7]  # all of five lie below the median one time in 32, which is over 2.5%
+
+
+@pytest.mark.parametrize(
+    ("values", "limits"),
+    [
+        ([1, 1, 0.9], (0, 1)),
+        ([0, 0, 0, 3], (0, np.inf)),
+        ([-0.2, 0.9], (-1, 1)),
+        ([-5, -30], (-np.inf, 0)),
+        ([-5, 30], (-np.inf, np.inf)),
+        ([2] * 9 + [1.5], (0, 2)),
+    ],
+)
+def test_an_interval_ends_at_what_a_share_a_count_or_a_ceiling_allows(values, limits):
+    values = np.array(values, float)
+    free = mean(values)
+    assert limits_of([values]) == limits
+    assert mean(values, limits)[1:3] == (max(free.low, limits[0]), min(free.high, limits[1]))

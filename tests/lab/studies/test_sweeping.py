@@ -127,7 +127,9 @@ def test_rows_load_into_pandas_and_polars_unchanged(quick_sweep):
     rows = quick_sweep("race.py", {"radio.burst": ["none", 2], "pace": [1, 0.5]}, runs=30).rows
     assert {row["radio.burst"] for row in rows} == {None, 2}
     for frame in pandas.DataFrame(rows), polars.DataFrame(rows):
-        assert " ".join(frame.columns) == "radio.burst pace seed outcome time odd late error remarks digest"
+        columns = " ".join(frame.columns)
+        assert columns.startswith("radio.burst pace seed outcome time odd late sim_s radio.sent ")
+        assert columns.endswith(" radio.out_of_range error remarks digest")
         assert frame["time"].sum() == 2 * 1.5 * 465
         assert frame["odd"].sum() == 60
 
