@@ -16,6 +16,7 @@ from hubbub.broker.arrays.outcome import RowActs, Whole, all_do_rows
 from hubbub.broker.arrays.rows import Lazy, plain_do
 from hubbub.broker.arrays.sharing import Sharer
 from hubbub.broker.dealer import Dealer, Dealt
+from hubbub.broker.events import barriers_of
 from hubbub.broker.extras import Extras, bits_of, checked_extras
 from hubbub.broker.inboxes import Inboxes
 from hubbub.broker.jobs import (
@@ -52,15 +53,15 @@ class Engine:
     def __init__(self, world: World, seed: int, trace: Trace) -> None:
         settings = world.settings
         self.world, self.trace, self.chance = world, trace, Chance(seed)
-        barriers = [barrier for event in settings.timeline if (barrier := event.barrier)]
         plan = settings.floor_plan if isinstance(settings.floor_plan, FloorPlan) else None  # or a user's own
-        surroundings = barriers, plan, settings.link_tables
+        surroundings = barriers_of(settings.timeline), plan, settings.link_tables
         self.radio = Radio(settings.radio, settings.robots, self.chance.about("radio"), *surroundings)
         self.clocks = own_clocks(settings.clocks, settings.robots, seed)
         self.inboxes = Inboxes(self.radio, trace, self.clocks)
         self.timeline = Timeline(settings, self.inboxes)
         self.sleepers = Sleepers(self.inboxes, self.timeline)
         self.swarm = Swarm(self.chance.about("world"), self.radio, self.timeline, self.sleepers, trace)
+        self.swarm.picture = self._scene
         self.dealer = Dealer(world, self.swarm, self.inboxes, self.chance)
         self.groups = Groups(self.inboxes)
         self.recipes = Recipes(world, self.chance, self.groups)
@@ -127,7 +128,7 @@ class Engine:
                 if not wanted:
                     continue
             if swarm.recording:
-                trace.scene(now_ns, self._scene())
+                swarm.redraw()
             if kinds or type(wanted) is Offer:
                 done = yield from self._with_arrays(now_ns, wanted, absent)
             else:
@@ -154,8 +155,7 @@ class Engine:
             if sleepers.unreported:
                 sleepers.add_unreported(done)
             clock.succeed(event, done)
-        if swarm.recording:
-            trace.scene(swarm.now_ns, self._scene())
+        swarm.redraw()
         if not clock.now and clock.peek() < inf:
             raise RuntimeError(f"the world asked to wait, but no time passed. {_YIELD}")
         if strangers := [robot for robot in swarm.owed if robot not in swarm.robots]:
@@ -184,6 +184,7 @@ class Engine:
         if request.name == START_TEST:
             self.trace.frames(self.radio.start_afresh(now_ns))
             self.dealer.start_afresh()
+            swarm.mark("training ends")
             for robot in swarm.robots:
                 self.sleepers.forget(robot)
         living = [robot for robot in request.robots if robot not in swarm.crashed]

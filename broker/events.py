@@ -63,6 +63,10 @@ class Event(Section):
         return Barrier(self.at_ns, self.until_ns, self.jam, dict(links), sides)
 
 
+def barriers_of(timeline: list[Event]) -> list[Barrier]:
+    return [barrier for event in timeline if (barrier := event.barrier)]
+
+
 def moments_ns(timeline: list[Event]) -> list[int]:
     """The times at which anything starts or ends."""
     return sorted({time_ns for event in timeline for time_ns in (event.at_ns, event.until_ns)} - {NEVER_NS})

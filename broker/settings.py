@@ -1,6 +1,7 @@
 """The settings that every scenario has."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -44,21 +45,23 @@ class Settings(Section):
     )
 
     def __post_init__(self) -> None:
-        if len(self.timeline) > MAX_EVENTS:
-            raise BadInput(f"timeline has {len(self.timeline):,} events, but the limit is {MAX_EVENTS:,}.")
         if isinstance(self.robot, list) and not 0 < len(self.robot) <= self.robots:
             raise BadInput(f"robot lists {len(self.robot)} classes, but must list 1 to {self.robots}.")
-        drops = [drop for radio in radios_of(self.radio, self.timeline) for drop in radio.drops]
-        named = {
-            "radio.drops": [robot for drop in drops for robot in (drop[0], *drop[2:])],
-            "timeline": [robot for event in self.timeline for robot in event.robots],
-            "robot": list(self.robot) if isinstance(self.robot, dict) else [],
-        }
-        for key, robots in named.items():
-            for robot in robots:
-                if not (_ID.fullmatch(str(robot)) and int(robot) < self.robots):
-                    raise BadInput(f"{key} names robot {robot}, but the ids run from 0 to {self.robots - 1}.")
+        self.check_timeline(self.timeline)
+        self._check_ids("robot", self.robot if isinstance(self.robot, dict) else [])
         self.saved, self.floor_plan, self.link_tables  # noqa: B018 (so that a bad file is refused now)
+
+    def check_timeline(self, timeline: list[Event]) -> None:
+        if len(timeline) > MAX_EVENTS:
+            raise BadInput(f"timeline has {len(timeline):,} events, but the limit is {MAX_EVENTS:,}.")
+        drops = [drop for radio in radios_of(self.radio, timeline) for drop in radio.drops]
+        self._check_ids("radio.drops", [robot for drop in drops for robot in (drop[0], *drop[2:])])
+        self._check_ids("timeline", [robot for event in timeline for robot in event.robots])
+
+    def _check_ids(self, key: str, robots: Iterable[object]) -> None:
+        for robot in map(str, robots):
+            if not (_ID.fullmatch(robot) and int(robot) < self.robots):
+                raise BadInput(f"{key} names robot {robot}, but the ids run from 0 to {self.robots - 1}.")
 
     @cached_property
     def saved(self) -> Learned | None:

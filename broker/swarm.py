@@ -41,11 +41,13 @@ class Swarm:
         self.chance = chance  # draw from `chance.rng("purpose")` or `chance.about("purpose").draw(...)`
         self.clock = Clock(0)  # in nanoseconds
         self.crashed = timeline.crashed  # as of the latest turn
+        self.replaced = timeline.replaced
         self.figures = radio.links.figures  # from users' own stages and links
         self.curves = Curves(trace)
         self.recording = trace.file is not None
         self.progress: float | None = None  # the share done, which a world may set for the progress bar
         self.scenery: Callable[[], list[Shape]] = list  # drawn behind the world's own picture
+        self.picture: Callable[[], list[Shape]] = list  # both together
         # Takes settings that stand for what a person has done, and stores them so that the run repeats.
         self.amend: Callable[..., object] = dict
         self.due: deque[tuple[simpy.Event, Mapping[int, Any] | Offer | Request]] = deque()
@@ -143,6 +145,15 @@ class Swarm:
     def plot(self, name: str, value: float) -> None:
         """Add a point to a curve, for the result, the replay and a study's report."""
         self.curves.plot(self.now_ns, name, value)
+
+    def redraw(self) -> None:
+        """Record the world's picture for the replay. That is done at each turn anyway."""
+        if self.recording:
+            self._trace.scene(self.now_ns, self.picture())
+
+    def mark(self, label: str) -> None:
+        """Flag this moment in the replay. Of those with one label, it shows the last."""
+        self._trace.picture("mark", self.now_ns, label)
 
     def show(self, table: Table) -> None:
         """Show a table in the replay from now on."""

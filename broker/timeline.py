@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 
 from hubbub.base.time import NEVER_NS
-from hubbub.broker.events import moments_ns, muted_at, radio_at, replacements
+from hubbub.broker.events import barriers_of, moments_ns, muted_at, radio_at, replacements
 from hubbub.broker.inboxes import Inboxes
 from hubbub.broker.settings import Settings
 
@@ -15,6 +15,7 @@ class Timeline:
         self.crashed: set[int] = set()
         # Robots that the engine has yet to end, and whether a fresh one takes each one's place.
         self.to_replace: deque[tuple[int, bool]] = deque()
+        self.replaced: list[int] = []  # every robot that has crashed or restarted, in order
         self._settings, self._inboxes, self._radio = settings, inboxes, inboxes.radio
         self._moments_ns = deque(moments_ns(settings.timeline))
         self._replacements = replacements(settings.timeline)
@@ -27,6 +28,13 @@ class Timeline:
             self._play(moment_ns)
         if outcome := self._radio.advance(now_ns):
             self._inboxes.deliver(outcome)
+
+    def take_up_changes(self, now_ns: int) -> None:
+        """For events that were added to the settings' timeline, or ended. All that changed must lie ahead."""
+        events = self._settings.timeline
+        self._moments_ns = deque(moment_ns for moment_ns in moments_ns(events) if moment_ns > now_ns)
+        self._replacements = replacements(events)
+        self._radio.set_barriers(barriers_of(events))
 
     def next_ns(self) -> int:
         """When `catch_up` next has something to do."""
@@ -45,6 +53,7 @@ class Timeline:
         if replaced:
             self._inboxes.arrays.take(np.unique([robot for robot, _ in replaced]))
         self.to_replace += replaced
+        self.replaced += [robot for robot, _ in replaced]
         radio = radio_at(now_ns, self._settings.radio, events)
         muted = muted_at(now_ns, radio, events, self._settings.robots)
         self._radio.silence(muted, self.crashed, {robot for robot, _ in replaced}, now_ns)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -41,6 +42,8 @@ class Header(Struct):
     action_names: Any = []
     rays: dict[str, tuple[float, list[float]]] | None = None  # by sense: the reach, and the angles
     clocks: OwnClocks | None = None
+    key: dict[str, Any] = {}  # what shapes stand for
+    files: list[str] = []  # that the command names
 
     def __post_init__(self) -> None:
         self.sense_names, self.action_names = _listed(self.sense_names), _listed(self.action_names)
@@ -199,6 +202,19 @@ class Table(_Record):
     rows: list[list[Any]]
 
 
+class Mark(_Record):
+    now_ns: Nanoseconds
+    label: Any
+
+
+class Steer(_Record):
+    """A person has added this event to the timeline, or given it an end."""
+
+    now_ns: Nanoseconds
+    index: Annotated[int, Meta(ge=0)]
+    event: dict[str, Any]
+
+
 class Crash(_Record):
     now_ns: Nanoseconds
     robot: int
@@ -213,7 +229,7 @@ class End(_Record):
     outcome: str
 
 
-Record = Turns | Frames | Places | Scene | Plot | Table | Crash | Restart | End
+Record = Turns | Frames | Places | Scene | Plot | Table | Mark | Steer | Crash | Restart | End
 _decode = msgspec.msgpack.Decoder(Record | Acts | ArrayTurns | FrameColumns).decode
 
 
@@ -256,7 +272,7 @@ class TraceReader:
         self.path = path
         self.offset = 0  # bytes up to the end of the latest record
         self.outcome: str | None = None  # None until the `end` record
-        self._packed = self._split()
+        self._packed = self.split()
         try:
             packed = next(self._packed, b"")
             fields = msgspec.msgpack.decode(packed)
@@ -289,10 +305,14 @@ class TraceReader:
         return digest_of(self._hash)
 
     def __iter__(self) -> Iterator[Record]:
+        return self.records(self._packed)
+
+    def records(self, each_packed: Iterable[bytes]) -> Iterator[Record]:
+        """Of these bytes, which `split` gave."""
         digest, known = self._hash.update, frozenset(range(self.robots)).issuperset
         unanswered: Turns | None = None
         try:
-            for packed in self._packed:
+            for packed in each_packed:
                 try:
                     record = _decode(packed)
                 except msgspec.ValidationError:
@@ -301,6 +321,11 @@ class TraceReader:
                     record = record.as_turns(self.robots)
                 elif type(record) is FrameColumns:
                     record = record.as_frames()
+                if type(record) is Steer:  # it comes between turns and their acts
+                    self.offset += len(packed)
+                    self.timeline[record.index : record.index + 1] = [msgspec.convert(record.event, Event)]
+                    yield record
+                    continue
                 if unanswered:
                     acts = record.of(unanswered.robots, self.robots) if type(record) is Acts else None
                     if type(record) is Acts and acts is not None:
@@ -343,18 +368,19 @@ class TraceReader:
             return 0 <= record.robot < self.robots
         return type(record) is not Acts
 
-    def _split(self) -> Iterator[bytes]:
-        """Each whole record's bytes. msgpack finds where they end, which msgspec cannot."""
+    def split(self, first: int = 0, last: float = inf) -> Iterator[bytes]:
+        """The bytes of each whole record between these offsets. msgspec cannot find where they end."""
         ends = msgpack.Unpacker(max_buffer_size=0)  # no limit: it holds one text at most, not a record
-        start = base = 0  # of the next record and of `data`, in the file
+        start = base = first  # of the next record and of `data`, in the file
         try:
             with self.path.open("rb") as file:
-                while data := file.read(_READ_BYTES):
+                file.seek(first)
+                while data := file.read(int(min(_READ_BYTES, last - base))):
                     ends.feed(data)
                     with suppress(msgpack.OutOfData):
                         while True:
                             ends.skip()
-                            end = ends.tell()
+                            end = first + ends.tell()
                             if start >= base:
                                 yield data[start - base : end - base]
                             else:  # read again now that it is whole, so one that never ends takes no memory

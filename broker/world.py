@@ -1,6 +1,6 @@
 """What a scenario is made of: a world, and its findings."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import Any, ClassVar
@@ -42,6 +42,8 @@ class World:
     robot_radius_m = 0.1
     sense_names: Sequence[str] = ()
     action_names: Sequence[str] = ()
+    # And what its shapes stand for, as {"orange circle": "puck"}. "rim" is that of a marked robot.
+    shape_names: Mapping[str, str] = {}
 
     def __init__(self, settings: Any) -> None:
         self.settings = settings

@@ -41,7 +41,7 @@ class Trace:
         self._shapes: list[Shape] = []
         self.record: Callable[[bytes], None] = self._hash_and_write if file else self._hash.update
         if file:
-            for key in header.keys() & {"robot_radius_m", "sense_names", "action_names"}:
+            for key in header.keys() & {"robot_radius_m", "sense_names", "action_names", "key"}:
                 header[key] = _showable(header[key])
             file.write(pack({"format": TRACE_FORMAT, "version": TRACE_VERSION, **header}))
             file.flush()
@@ -49,6 +49,13 @@ class Trace:
     @property
     def digest(self) -> str:
         return digest_of(self._hash)
+
+    def flush(self) -> int:
+        """Gives the size of the file."""
+        if not self.file:
+            return 0
+        self.file.flush()
+        return self.file.tell()
 
     def _hash_and_write(self, record: bytes) -> None:
         self._hash.update(record)

@@ -10,7 +10,7 @@ from hubbub.base.bad_input import BadInput
 from hubbub.broker.remote.listening import JOIN_DEADLINE_S, KEY_FILE, Listen, parse_ids
 from hubbub.runs.folder import summary_json, unused_folder
 from hubbub.runs.result import RunFailed
-from hubbub.runs.running import run_plan
+from hubbub.runs.running import Show, run_plan
 from hubbub.settings.plan import Plan, make_plan
 from hubbub.settings.toml_text import parse_setting, split_assignments
 lazy from hubbub.reports.pages import open_in_browser
@@ -46,7 +46,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="store the settings, summary and trace here")
     parser.add_argument("--json", action="store_true", help="print the summary as one JSON object")
     parser.add_argument(
-        "--open", action="store_true", help="then open its replay; without --out, it is stored under results/"
+        "--open",
+        action="store_true",
+        help="open its replay, or its live page; without --out, store it under results/",
+    )
+    parser.add_argument(
+        "--live", action="store_true", help="serve a page to watch and steer it from; stores as --open does"
+    )
+    parser.add_argument(
+        "--pace", type=float, metavar="X", help="simulated seconds to a real one (with --live, 1)"
     )
     remote = parser.add_argument_group("robots on other machines (docs/remote.md)")
     remote.add_argument("--listen", metavar="HOST[:PORT]", help="wait here for `hubbub join`; implies tcp")
@@ -73,16 +81,19 @@ def _listen_from(arguments: Namespace) -> Listen | None:
 
 def main(arguments: Namespace) -> int:
     with redirect_stdout(sys.stderr):  # what users' code prints is not a result
+        show = Show(arguments.live, arguments.pace)
+        if arguments.open:
+            show.on_address = open_in_browser
         plan, listen = plan_from(arguments), _listen_from(arguments)
         out = arguments.out or (unused_folder(plan.scenario) if arguments.open else None)
-        result = run_plan(plan, arguments.seed, arguments.transport, out, listen)
+        result = run_plan(plan, arguments.seed, arguments.transport, out, listen, show)
     if arguments.json:
         print(summary_json(result).decode())
     elif result.outcome != "failed":
         print(result)
     if result.outcome == "failed":
         print(f"hubbub: {RunFailed(result)}", file=sys.stderr)
-    if arguments.open and out:
+    if arguments.open and out and not arguments.live:
         page = report(out)
         print(f"The replay is {page}", file=sys.stderr)
         open_in_browser(page.absolute().as_uri())

@@ -13,7 +13,20 @@ from hubbub.noise.radio.frame import Frame
 from hubbub.reports.stored_run import Window
 from hubbub.reports.values import as_json
 
-KINDS = ("header", "turn", "frame", "places", "scene", "plot", "table", "crash", "restart", "end")
+KINDS = (
+    "header",
+    "turn",
+    "frame",
+    "places",
+    "scene",
+    "plot",
+    "table",
+    "mark",
+    "steer",
+    "crash",
+    "restart",
+    "end",
+)
 Line = dict[str, Any]
 
 # A frame is recorded once it arrives, but its distances are those of when it started.

@@ -15,6 +15,7 @@ from hubbub.broker.jobs import Recipe, RobotFault, Transport
 from hubbub.broker.record.keeper import Keeper
 from hubbub.broker.record.learned import Learned
 from hubbub.broker.world import Findings
+from hubbub.live.pacer import Pacer
 from hubbub.runs.checkpoints import Checkpoints
 from hubbub.runs.folder import SETTINGS_FILE, store, stored_settings
 from hubbub.runs.plain_findings import as_plain_data, leave_out_unstorable
@@ -47,9 +48,25 @@ class Run:
         engine.swarm.amend = self._amend
         self.checkpoints = Checkpoints(out, self.keeper, stop, self.learned) if out else None
         self.keeper.before_turns = self.checkpoints.before_turns if self.checkpoints else None
+        self.pacer: Pacer | None = None
         self.findings = Findings()
         self.failure: BaseException | None = None
         self.started = self.ended = 0.0
+
+    def keep_pace(self, pacer: Pacer, wait: Callable[[float], None]) -> None:
+        """`wait` passes real seconds."""
+
+        def wait_or_stop(seconds: float) -> None:
+            if self.stop.signal:
+                raise Interrupted
+            wait(seconds)
+
+        def hold() -> None:
+            if self.checkpoints:
+                self.checkpoints.before_turns()
+            pacer.hold(self.engine.swarm.now_s, wait_or_stop)
+
+        self.pacer, self.keeper.before_turns = pacer, hold
 
     def _amend(self, **values: Any) -> None:
         self._amendments |= values
@@ -99,6 +116,8 @@ class Run:
     def _play(self) -> None:
         try:
             self.engine.run(self.keeper)
+            if self.pacer and self.keeper.before_turns:  # the world's last wait takes its time too
+                self.keeper.before_turns()
         except (Exception, Interrupted) as failure:
             # Without a signal, nothing would cut short the wait for a robot that is stuck.
             if self.checkpoints and (self.stop.signal or not isinstance(failure, RobotFault)):
@@ -136,7 +155,8 @@ class Run:
             digest=engine.trace.digest,
             turns=engine.turns,
             sim_s=engine.swarm.now_s,
-            wall={"start_s": self.started - began, "run_s": self.ended - self.started},
+            wall={"start_s": self.started - began, "run_s": self.ended - self.started}
+            | ({"pace": self.pacer.pace, "behind_s": self.pacer.behind_s} if self.pacer else {}),
             radio=engine.radio.summary(engine.swarm.now_ns),
             tables=findings.tables,
             remarks=findings.remarks,

@@ -61,6 +61,11 @@ class Result:
             *((name, _figure(value)) for name, value in self.metrics.items()),
             ("turns", f"{self.turns:,} in {_figure(self.sim_s)} simulated s"),
             ("wall time", f"{wall['start_s']:.2f} s to start, {wall['run_s']:.2f} s to run"),
+            *(
+                [("pace", f"{wall['pace']:g}×, at most {wall['behind_s']:.3f} s behind")]
+                if "pace" in wall
+                else []
+            ),
             ("sent", f"{radio['sent']:,} messages in {radio['frames']:,} frames{costs}"),
             ("fates", fates or "none"),
             ("loss", f"{loss['measured']:.1%} measured, {loss['configured']:.1%} configured"),

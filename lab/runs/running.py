@@ -2,7 +2,9 @@
 
 import secrets
 import time
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, chdir, nullcontext, suppress
+from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -18,7 +20,8 @@ from hubbub.broker.record.stored_plan import stored_plan
 from hubbub.broker.record.trace import Trace
 from hubbub.broker.remote.listening import Listen
 from hubbub.broker.transport.inline import inline_robots
-from hubbub.runs.folder import claim
+from hubbub.live.pacer import Pacer, checked_pace
+from hubbub.runs.folder import claim, unused_folder
 from hubbub.runs.one_run import Launcher, Run
 from hubbub.runs.progress import progress_bar
 from hubbub.runs.result import Result, RunFailed
@@ -26,6 +29,22 @@ from hubbub.runs.stopping import Stop
 from hubbub.settings.plan import Plan, Scenario, check_seed, make_plan
 lazy from hubbub.broker.transport.processes import robot_processes
 lazy from hubbub.broker.transport.supervisor import make_room
+lazy from hubbub.live.watching import watching
+
+
+@dataclass
+class Show:
+    """How a run is shown to a person."""
+
+    live: bool = False
+    pace: float | None = None
+    on_address: Callable[[str], None] = lambda _address: None  # of the live page
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.live, bool):
+            raise BadInput(f"live is {self.live!r:.40}, but must be True or False.")
+        if self.live or self.pace is not None:
+            self.pace = checked_pace(1 if self.pace is None else self.pace)
 
 
 def run(
@@ -40,21 +59,30 @@ def run(
     """Run a scenario, a settings file or a `World` class, with these settings.
 
     `transport` is "process" by default, "inline", or "tcp", which `listen` implies.
+    `pace=X` holds X simulated seconds to a real one, and `live=True` serves a page to watch and steer it
+    from, unless the scenario has settings of those names.
     Raises `BadInput` before anything starts, or `RunFailed` if a robot or the world breaks.
     """
-    result = run_plan(make_plan(scenario, settings), seed, transport, Path(out) if out else None, listen)
+    plan = make_plan(scenario, settings, options=("live", "pace"))
+    result = run_plan(plan, seed, transport, Path(out) if out else None, listen, Show(**plan.options))
     if result.outcome == "failed":
         raise RunFailed(result)
     return result
 
 
 def run_plan(
-    plan: Plan, seed: int | None, transport: str | None, out: Path | None, listen: Listen | str | None
+    plan: Plan,
+    seed: int | None,
+    transport: str | None,
+    out: Path | None,
+    listen: Listen | str | None,
+    show: Show,
 ) -> Result:
     """One run for a person to watch, with the options of `run`."""
     transport = transport or ("process" if listen is None else "tcp")
     launch = launcher(transport, plan.settings.robots, listen)
-    return execute(plan, seed, transport, out, show_progress=True, launch=launch)
+    out = out or (unused_folder(plan.scenario) if show.live else None)
+    return execute(plan, seed, transport, out, show, launch)
 
 
 def launcher(transport: str, robots: int, listen: Listen | str | None = None) -> Launcher:
@@ -76,7 +104,7 @@ def execute(
     seed: int | None,
     transport: str,
     out: Path | None = None,
-    show_progress: bool = False,
+    show: Show | None = None,
     launch: Launcher | None = None,
     keeps_tables: bool = True,
 ) -> Result:
@@ -91,9 +119,17 @@ def execute(
             stack.enter_context(stop.holding_signals())
             file = claim(out, plan, seed)
             stack.callback(_close_quietly, file)
-        header = {"scenario": plan.scenario, "seed": seed, "settings": plan.values, "command": command}
+        header: dict[str, Any] = {
+            "scenario": plan.scenario,
+            "seed": seed,
+            "settings": plan.values,
+            "command": command,
+        }
         header |= {key: getattr(world, key) for key in ("robot_radius_m", "sense_names", "action_names")}
         header |= world.settings.body_for_replay()
+        if file:
+            names = world.shape_names if isinstance(world.shape_names, Mapping) else {}
+            header |= {"key": {**header.get("key", {}), **names}, "files": plan.files()}
         if clocks := own_clocks(world.settings.clocks, world.settings.robots, seed):
             header["clocks"] = asdict(clocks)
         if file and isinstance(plan.settings.floor_plan, FloorPlan):  # or it is a scenario's own setting
@@ -103,7 +139,13 @@ def execute(
             plan, seed, transport, command, engine, stop, out and out.absolute()
         )  # an inline robot may change folder
         run.keeper.is_wanted = keeps_tables
-        has_bar = show_progress and not plan.settings.needs_a_person
+        if show and show.pace:
+            pacer = Pacer(show.pace)
+            wait: Callable[[float], None] = time.sleep
+            if show.live and out:
+                wait = stack.enter_context(watching(engine, pacer, out, show.on_address, stop))
+            run.keep_pace(pacer, wait)
+        has_bar = show and not plan.settings.needs_a_person
         bar = progress_bar(engine, plan.scenario) if has_bar else nullcontext()
         with bar, chdir(".") if out else nullcontext():  # comes back, if the world changes folder
             run.go(launch)

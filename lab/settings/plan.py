@@ -1,9 +1,9 @@
 """A scenario with checked settings: all that a run needs but a seed."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -18,7 +18,7 @@ from hubbub.broker.settings import Settings
 from hubbub.broker.world import World
 from hubbub.settings.catalogue import find_world, settings_class
 from hubbub.settings.file import drop_what_is_gone, read_settings
-from hubbub.settings.sections import build, flattened, nested, plain
+from hubbub.settings.sections import build, files_named, flattened, nested, plain
 from hubbub.settings.toml_text import format_value
 
 Scenario = str | PathLike[str] | type[World]
@@ -34,6 +34,7 @@ class Plan:
     folder: Path  # that it names files from
     seed: int | None = None  # if a settings file has one
     remarks: Sequence[str] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)  # given with the settings, but none of them
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of a plan, here or in another process, has its own copy of the user's code."""
@@ -42,7 +43,7 @@ class Plan:
 
     def packed(self) -> tuple[tuple[Any, ...], bytes]:
         """The user's classes, to be captured once each, and the rest for `unpacked`."""
-        rest = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "modules"}
+        rest = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "modules"}
         return pack(rest, self.modules)
 
     @classmethod
@@ -72,11 +73,13 @@ class Plan:
         """Every setting, as plain data."""
         with self.modules.in_use():
             values: dict[str, Any] = plain(self.settings, self.folder)
-        values["timeline"] = [
-            {key: value for key, value in event.items() if value is not None and value is not False}
-            for event in values["timeline"]
-        ]
+        values["timeline"] = list(map(in_brief, values["timeline"]))
         return values
+
+    def files(self) -> list[str]:
+        """Those that its command names."""
+        with self.modules.in_use():
+            return list(dict.fromkeys(files_named([self.world, self.settings], self.folder)))
 
     def new_world(self) -> World:
         try:
@@ -100,6 +103,10 @@ class Plan:
         return run_command(self.scenario, values, seed, transport)
 
 
+def in_brief(event: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in event.items() if value is not None and value is not False}
+
+
 def run_command(scenario: str, values: Mapping[str, Any], seed: int, transport: str) -> str:
     """With these settings, by their dotted keys."""
     # KEY=VALUE cannot spell every key, but a table can.
@@ -112,18 +119,31 @@ def run_command(scenario: str, values: Mapping[str, Any], seed: int, transport: 
     return shlex.join(["hubbub", "run", scenario, *words])
 
 
-def make_plan(scenario: Scenario, values: Mapping[str, Any], folders: Folders | None = None) -> Plan:
-    """Check a scenario, or a settings file, with these values on top."""
+def make_plan(
+    scenario: Scenario,
+    values: Mapping[str, Any],
+    folders: Folders | None = None,
+    options: Collection[str] = (),
+) -> Plan:
+    """Check a scenario, or a settings file, with these values on top.
+
+    Those named in `options` are set aside, unless the scenario has a setting of that name.
+    """
     refuse_while_loading()
     if isinstance(scenario, PathLike):
         scenario = str(scenario)
     with Modules.current().in_use() as modules:
         if isinstance(scenario, str) and scenario.lower().endswith(".toml"):
-            return _from_file(Path(scenario), values)
+            return _from_file(Path(scenario), values, options)
         folders = folders or Folders()
         name, world = find_world(scenario, folders)
-        settings = build(settings_class(world), values, folders)
-    return Plan(name, world, settings, list(flattened(values)), modules, folders.working)
+        kind = settings_class(world)
+        aside = {
+            key: values[key] for key in options if key in values and key not in kind.__dataclass_fields__
+        }
+        values = {key: value for key, value in values.items() if key not in aside}
+        settings = build(kind, values, folders)
+    return Plan(name, world, settings, list(flattened(values)), modules, folders.working, options=aside)
 
 
 def check_seed(seed: Any) -> int:
@@ -132,7 +152,7 @@ def check_seed(seed: Any) -> int:
     return int(seed)
 
 
-def _from_file(path: Path, overrides: Mapping[str, Any]) -> Plan:
+def _from_file(path: Path, overrides: Mapping[str, Any], options: Collection[str]) -> Plan:
     values, folders, is_old = read_settings(path, typed=list(flattened(overrides)))
     with refusing_with(f"{path}: "):
         if values.keys() & {"runs", "grid", "variants", "baseline"}:
@@ -142,7 +162,7 @@ def _from_file(path: Path, overrides: Mapping[str, Any]) -> Plan:
             raise BadInput('it must name its scenario, as in scenario = "chatter", above any [table].')
         kind = settings_class(find_world(scenario, folders)[1])
         remarks = list(drop_what_is_gone(values, kind)) if is_old else []
-        plan = make_plan(scenario, nested(values, overrides), folders)
+        plan = make_plan(scenario, nested(values, overrides), folders, set(options).difference(values))
         return replace(plan, seed=None if seed is None else check_seed(seed), remarks=remarks)
 
 

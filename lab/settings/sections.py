@@ -87,6 +87,25 @@ def plain(value: Any, folder: Path | None = None, is_path: bool = False) -> Any:
     return name_of(value, folder) if isinstance(value, type) else value
 
 
+def files_named(value: Any, folder: Path, is_path: bool = False) -> Iterator[str]:
+    """The data files and the Python files that settings name, as one would type them in a folder."""
+    if isinstance(value, Section):
+        for name, (field, _) in _declared(type(value)).items():
+            if (
+                field.metadata.get("path")
+                or field.metadata.get("plugin")
+                or isinstance(getattr(value, name), Section)
+            ):
+                yield from files_named(getattr(value, name), folder, field.metadata.get("path", False))
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from files_named(part, folder, is_path)
+    elif isinstance(value, type) and not value.__module__.startswith("hubbub."):
+        yield name_of(value, folder).rpartition(":")[0]
+    elif is_path and value:
+        yield shortened(Path(value), folder)
+
+
 def described(kind: type[Section], like: Section | None = None) -> Iterator[tuple[str, Any, str]]:
     """Each setting's dotted name, default and meaning."""
     for name, (field, hint) in _declared(kind).items():

@@ -143,6 +143,11 @@ class Radio:
         self.links.move(places, headings_rad)
         self._reconsider(self._now_ns)
 
+    def set_barriers(self, barriers: Sequence[Barrier]) -> None:
+        """They must be as before until now."""
+        self.links.set_barriers(barriers, self._now_ns)
+        self._chain.set_barriers(barriers)
+
     def set_floor_plan(self, plan: FloorPlan | None) -> None:
         if self.settings.stages:
             self._chain.own.before_move()

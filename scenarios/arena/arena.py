@@ -1,6 +1,5 @@
 """Robots with bodies, the things among them, and their sensors, in any number of copies."""
 
-from collections import deque
 from collections.abc import Generator, Sequence
 from math import pi, tau
 from typing import Any
@@ -10,7 +9,6 @@ import simpy
 from numpy.typing import ArrayLike
 
 from hubbub.base.bad_input import BadInput
-from hubbub.broker.events import replacements
 from hubbub.broker.record.picture import Shape
 from hubbub.broker.swarm import Swarm
 from hubbub.noise.chance import Chance
@@ -69,7 +67,7 @@ class Arena:
         self._make_views()
         self._start(np.arange(self.copies), [swarm.chance.key] if swarm else list(map(_key_of, seeds)))
         if swarm:
-            self._replacements = deque(replacements(settings.timeline).items())
+            self._replaced = 0  # of `swarm.replaced`, those that it has dealt with
             swarm.allow_sleep()
             swarm.scenery = self.draw
 
@@ -149,9 +147,9 @@ class Arena:
         if not (swarm := self._swarm):
             raise TypeError("only an Arena in a world can tick. Use sense, drive and step")
         self.show()
-        while self._replacements and self._replacements[0][0] <= swarm.now_ns:
-            for robot, _ in self._replacements.popleft()[1]:  # it has crashed or restarted
-                self._wheels[robot] = self._reckoned[robot] = 0
+        if fresh := swarm.replaced[self._replaced :]:
+            self._wheels[fresh] = self._reckoned[fresh] = 0
+            self._replaced += len(fresh)
         self.drive((yield swarm.turn_all(self.sense() | more_senses, 2)))
         yield swarm.wait(self.settings.tick_s)
 

@@ -25,6 +25,9 @@ _MOST_PUCKS = 1_000_000
 _MOST_HEADING_RAD = 6.3  # a whole turn, however it was rounded
 _DENSEST_PACKING = math.pi / math.sqrt(12)
 
+# What the arena's own shapes stand for.
+KEY = {"orange circle": "puck", "yellow circle": "light", "grey rectangle": "box", "rim": "carries a puck"}
+
 Sensor = Literal["rays", "whiskers", "bump", "floor", "light", "puck", "nearest_puck", "odometry", "pose"]
 
 
@@ -181,7 +184,7 @@ class ArenaSettings(Settings):
             )
 
     def body_for_replay(self) -> dict[str, Any]:
-        return {"robot_radius_m": self.body.radius_m, "rays": self.body.fans}
+        return {"robot_radius_m": self.body.radius_m, "rays": self.body.fans, "key": KEY}
 
     @property
     def ros_map(self) -> PixelMap | None:

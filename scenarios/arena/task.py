@@ -8,7 +8,7 @@ from hubbub.base.bad_input import BadInput
 from hubbub.base.section import setting
 from hubbub.broker.settings import Settings
 from hubbub.scenarios.arena.floor import Floor
-from hubbub.scenarios.arena.settings import ArenaSettings, BodySettings
+from hubbub.scenarios.arena.settings import KEY, ArenaSettings, BodySettings
 from hubbub.scenarios.arena.things import Obstacle
 from hubbub.scenarios.stock_robots import stock_ids
 
@@ -23,7 +23,7 @@ class FloorSettings(Settings):
 
     def arena(self, **things: Any) -> ArenaSettings:
         """With this floor and these robots. `things` are any other of its settings."""
-        shared = ("robots", "walls", "map", "timeline", "tick_s", "arena_m", "body")
+        shared = ("robots", "walls", "map", "tick_s", "arena_m", "body")
         return ArenaSettings(**{name: getattr(self, name) for name in shared} | things)
 
     @cached_property
@@ -31,7 +31,7 @@ class FloorSettings(Settings):
         return Floor(self.floor_plan, self.arena_m)
 
     def body_for_replay(self) -> dict[str, Any]:
-        return {"robot_radius_m": self.body.radius_m}
+        return {"robot_radius_m": self.body.radius_m, "key": KEY}
 
 
 class TaskSettings(FloorSettings):

@@ -11,7 +11,7 @@ from simpy.events import ProcessGenerator
 from hubbub.agents import Robot
 from hubbub.agents.asrl.language import Rules, phrases
 from hubbub.agents.asrl.robots import Bystander, Speaker
-from hubbub.broker.jobs import message_in
+from hubbub.broker.jobs import SAY, message_in
 from hubbub.broker.record.picture import Circle, Shape
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Story, World
@@ -24,6 +24,7 @@ from hubbub.scenarios.asrl.perception import Perception, misread
 from hubbub.scenarios.asrl.settings import AsrlSettings
 from hubbub.scenarios.asrl.tasks import Task, TaskSource
 from hubbub.scenarios.asrl.team import RING_M, Cast, Formation, casts
+from hubbub.scenarios.asrl.watcher import Watcher
 from hubbub.scenarios.stock_robots import briefed, readable
 
 _SUCCESS = "success rate"
@@ -36,6 +37,7 @@ class Asrl(World):
     settings: AsrlSettings
     censored = ("iterations", "adapt_iterations")
     sense_names = ("order", "step", "context", "action seen")
+    shape_names = {"yellow circle": "the leader, and its order"}
 
     def __init__(self, settings: AsrlSettings) -> None:
         super().__init__(settings)
@@ -51,6 +53,9 @@ class Asrl(World):
         self.tasks = TaskSource(settings.language, settings.held_out, swarm.chance.rng("tasks"))
         self.formation = Formation(settings, swarm.chance.rng("drift"))
         self.take_places()
+        # Asking may change a user's robot or learner, so those are asked whether or not a trace is kept.
+        self.is_all_stock = settings.robot is None and isinstance(settings.learner, str)
+        self.watcher = Watcher(settings) if swarm.recording else None
 
         yield from self.enrol() if settings.enrol else self.converge(settings.team)
         if record.converged and swarm.now_s < settings.until_s:
@@ -92,6 +97,9 @@ class Asrl(World):
         perception.done_before = done
         if counts and self.record.count(critic.task_done, perception.spoiled):
             yield from self.report()
+        watcher, said = self.watcher, perception.leaders_act[SAY]
+        if watcher and counts and self.is_all_stock and watcher.should_look(task, said, critic.task_done):
+            yield from self.look(always_shows=False)
         return steps
 
     def converge(self, size: int) -> ProcessGenerator:
@@ -122,7 +130,8 @@ class Asrl(World):
         settings = self.settings
         dialect = yield from self.dialect(size)
         if self.record.unread:
-            is_noisy = self.record.spoiled or settings.reward_noise or settings.timeline
+            has_begun = any(event.at_ns <= self.swarm.now_ns for event in settings.timeline)
+            is_noisy = self.record.spoiled or settings.reward_noise or has_begun
             return (yield from self.examine()) if is_noisy and settings.exam else []
         return [
             (cast.leader, replay.task)
@@ -199,11 +208,16 @@ class Asrl(World):
         learning = self.record.learning / settings.max_iterations
         swarm.progress = min(1.0, swarm.now_s / settings.until_s) if self.record.converged else learning
         swarm.plot(_SUCCESS, self.record.close_stretch())
-        # Asking may change a user's robot or learner, so those are asked whether or not a trace is kept.
-        if swarm.recording or settings.robot is not None or not isinstance(settings.learner, str):
-            dialect = yield from self.dialect()
-        if swarm.recording:
-            swarm.show(lexicon(dialect, self.tasks.trained))
+        if swarm.recording or not self.is_all_stock:
+            yield from self.look(always_shows=True)
+
+    def look(self, always_shows: bool) -> ProcessGenerator:
+        dialect = yield from self.dialect(self.record.enrolled)
+        if self.watcher:
+            if has_turned := not self.record.unread and self.watcher.has_turned(dialect, self.tasks.trained):
+                self.swarm.mark("lexicon right" if self.watcher.is_right else "lexicon wrong again")
+            if has_turned or always_shows:
+                self.swarm.show(lexicon(dialect, self.tasks.trained))
 
     def robot_class(self, robot: int) -> type[Robot]:
         return Speaker if robot < self.settings.team else Bystander

@@ -45,8 +45,8 @@ class ByBehaviours:
 
     def step(self) -> ProcessGenerator:
         swarm, listen_s, sensed = self.swarm, self.settings.listen_s, self._senses
-        chosen = [STOP] * len(sensed)
-        for phase, wait_s in ((REPORT, listen_s), (COMMAND, listen_s), (OBEY, STEP_S - 2 * listen_s)):
+        chosen, half_s = [STOP] * len(sensed), STEP_S / 2 - listen_s
+        for phase, wait_s in ((REPORT, listen_s), (COMMAND, listen_s), (OBEY, half_s)):
             senses = {robot: (phase, *each) for robot, each in enumerate(sensed)}
             for robot, do in (yield swarm.turn(senses)).items():
                 if type(do) is int and 0 <= do < len(BEHAVIOURS):
@@ -54,6 +54,9 @@ class ByBehaviours:
             yield swarm.wait(wait_s)
         self._behave(chosen)
         self._look(just_placed=False)
+        # So that the replay has a while to show the push, though all may then be set out anew.
+        swarm.redraw()
+        yield swarm.wait(half_s)
 
     def _behave(self, chosen: list[int]) -> None:
         motions = []
@@ -93,4 +96,6 @@ class ByWheels:
             swarm.reward(np.full(settings.robots, (before_m - yard.to_go_m) / settings.stride_m))
             if yard.delivered:
                 break
+        yard.arena.show()
+        swarm.redraw()
         yield swarm.wait(-swarm.now_ns % round(STEP_S * 1e9) / 1e9)  # so that steps keep to the clock

@@ -36,6 +36,11 @@ class BoxPushing(World):
     yard: Yard
     drive: ByBehaviours | ByWheels
     judging = False
+    shape_names = {
+        "orange rectangle": "box",
+        "yellow circle": "light, and the goal round it",
+        "grey rectangle": "obstacle",
+    }
 
     def __init__(self, settings: BoxSettings) -> None:
         super().__init__(settings)

@@ -28,6 +28,7 @@ class Population(World):
     stock_robot = Talker
     censored = ("agreed_s",)
     sense_names = ("phase", "order")
+    shape_names = {"grey rectangle": "wall or obstacle"}
 
     def __init__(self, settings: PopulationSettings) -> None:
         super().__init__(settings)
@@ -72,6 +73,7 @@ class Population(World):
             return False
         self.before = self.usage.dialects()
         self.rooms.open_doors(self.swarm)
+        self.swarm.mark("doors open")
         return True
 
     def talk_until(self, is_over: Callable[[], bool], most_s: float) -> ProcessGenerator:

@@ -33,6 +33,7 @@ class School(World):
     stock_robot = Pupil
     censored = ("iterations",)
     sense_names = ("order", "floor")
+    shape_names = {"yellow circle": "the leader, and its order", "grey rectangle": "obstacle"}
 
     def __init__(self, settings: SchoolSettings) -> None:
         super().__init__(settings)
@@ -65,6 +66,7 @@ class School(World):
             if not is_passed:
                 break
             passed += 1
+            swarm.mark(f"lesson {number} passed")
         if self.record.tasks > self.record.before_stretch[0]:
             swarm.plot("success rate", self.record.close_stretch())
         attempts = yield from self.test()

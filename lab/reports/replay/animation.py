@@ -57,7 +57,7 @@ def _moments(data: dict[str, Any], length_s: float) -> Iterator[tuple[dict[str, 
 
 def _palette() -> Image.Image:
     """One for all pictures, so that nothing flickers: each colour, and its blends with the floor."""
-    colours = dict.fromkeys([INK, GREY, WALL_COLOUR, UNKNOWN_COLOUR, *FATE_COLOURS.values(), *TINTS.values()])
+    colours = dict.fromkeys([INK, GREY, WALL_COLOUR, UNKNOWN_COLOUR, *FATE_COLOURS, *TINTS.values()])
     floor = np.array(ImageColor.getrgb(TINTS["floor"]))
     blends = [
         floor + share * (ImageColor.getrgb(colour) - floor)
@@ -154,7 +154,7 @@ class _Camera:
         one, other = complex(*start), complex(*end)
         if (length := abs(other - one)) < 2 * self.radius + 4:
             return
-        is_heard, colour = fate in ("delivered", "garbled"), FATE_COLOURS.get(fate, GREY)
+        is_heard, colour = fate in ("delivered", "garbled"), self.data["fateColours"].get(fate, GREY)
         first, edge = self.radius / length, 1 - (self.radius + 2 * _FINER) / length
         steps = 2 * math.ceil(length / (12 * _FINER)) + 1
         shares = np.linspace(first, edge if is_heard else first + 0.75 * (edge - first), steps + 1)
@@ -186,7 +186,7 @@ class _Camera:
         x, y = _FINER * _MARGIN * 1.0, self.size[1] - _FINER * (_FOOTER - 8)
         for fate in list(self.fates_seen)[:4]:
             name = " ".join(fate.replace("_", " ").split())[:14]
-            pen.circle((x + _FINER * 4, y), _FINER * 4, FATE_COLOURS.get(fate, GREY))
+            pen.circle((x + _FINER * 4, y), _FINER * 4, self.data["fateColours"].get(fate, GREY))
             pen.text((x + _FINER * 12, y), name, _SOFT, self.font, "lm")
             x += self.font.getlength(name) + _FINER * 26
         pen.text((self.size[0] - _FINER * _MARGIN, y), f"{time_s:,.1f} s", INK, self.font, "rm")

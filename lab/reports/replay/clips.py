@@ -137,6 +137,7 @@ def _frame(frame: Frame) -> list[Any]:
         rare["rest"] = frame.rest[:40]
     if frame.is_ack or frame.copy_of is not None:
         rare["role"] = "ack" if frame.is_ack else "copy"
+    rare["message"] = frame.number if frame.copy_of is None else frame.copy_of
     if frame.measured:
         rare["measured"] = {robot: _measures(values) for robot, values in frame.measured.items()}
     if frame.doubled:

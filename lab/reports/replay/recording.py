@@ -3,7 +3,6 @@
 import base64
 import gzip
 from collections import Counter
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -14,6 +13,7 @@ from hubbub.base.time import NS_PER_S
 from hubbub.broker.trace_reader import (
     Crash,
     Frames,
+    Mark,
     Places,
     Plot,
     Record,
@@ -24,21 +24,19 @@ from hubbub.broker.trace_reader import (
     Turns,
 )
 from hubbub.noise.radio.frame import Frame
-from hubbub.reports.palette import FATE_COLOURS, TINTS
+from hubbub.reports.palette import TINTS, fate_colours
 from hubbub.reports.replay.clips import MAX_SHAPES, Clip, encode_clip
-from hubbub.reports.replay.staging import stage
+from hubbub.reports.replay.learning import Learning
+from hubbub.reports.replay.staging import bands, stage
 from hubbub.reports.replay.thinning import Thinner
 from hubbub.reports.stored_run import Window
-from hubbub.reports.values import as_label
 
 # Bytes of JSON. `packed` lowers them if they compress badly.
 CLIPS_BYTES = 12 * 2**20
 _TABLES_BYTES = 4 * 2**20
 _TABLE_BYTES = 2**20
-_CURVE_BYTES = 2**15
 _MAX_PACKED_BYTES = 9 * 10**6
-
-_MAX_TITLES, _MAX_CELLS, _MAX_COLUMNS, _MAX_CELL_TEXT = 24, 2000, 40, 60
+_MAX_FATES = 200
 
 
 class Recording:
@@ -46,8 +44,7 @@ class Recording:
         self.trace, self.window = trace, window
         encode = partial(encode_clip, robots=trace.robots, rays=trace.header.rays)
         self.clips: Thinner[Clip] = Thinner(encode, CLIPS_BYTES)
-        self.tables: dict[str, Thinner[Table]] = {}
-        self.curves: dict[str, Thinner[Plot]] = {}
+        self.learning = Learning(_TABLE_BYTES)
         self.fates = Counter(delivered=0, lost=0, out_of_range=0)
         self.turns = self.now_ns = 0
         self._left_out: set[str] = set()
@@ -64,8 +61,8 @@ class Recording:
                 self._count(record.frames)
             elif record.now_ns > self.now_ns:
                 self.now_ns, inside = record.now_ns, window.holds(record.now_ns)
-            if isinstance(record, Table | Plot):
-                self._learn(record)
+            if isinstance(record, Table | Plot | Mark):
+                self.learning.add(record)
                 continue
             begins_moment = False
             if isinstance(record, Turns):
@@ -117,40 +114,13 @@ class Recording:
         elif isinstance(record, Crash):
             self._down.add(record.robot)
 
-    def _learn(self, record: Table | Plot) -> None:
-        if isinstance(record, Table):
-            self._extend(self.tables, as_label(record.title), record, self._encode_table, _TABLE_BYTES)
-        else:
-            self._extend(self.curves, as_label(record.name), record, _encode_point, _CURVE_BYTES)
-
-    def _extend[T](
-        self, series: dict[str, Thinner[T]], name: str, item: T, encode: Callable[[T], bytes], size: int
-    ) -> None:
-        if name not in series and len(series) < _MAX_TITLES:
-            series[name] = Thinner(encode, size)
-        if name in series:
-            series[name].add(item)
-        else:
-            self._left_out.add(f"Only the first {_MAX_TITLES} tables and curves are shown.")
-
-    def _encode_table(self, table: Table) -> bytes:
-        width = min(_MAX_COLUMNS, max(1, len(table.columns), *map(len, table.rows)))
-        rows = [table.columns, *table.rows[: _MAX_CELLS // width]]
-        if len(rows) <= len(table.rows) or any(len(row) > width for row in rows):
-            self._left_out.add(f"Tables are cut to {_MAX_COLUMNS} columns and {_MAX_CELLS:,} cells.")
-        cells = [
-            [as_label(cell).encode()[:_MAX_CELL_TEXT].decode(errors="ignore") for cell in row[:width]]
-            for row in rows
-        ]
-        return msgspec.json.encode([table.now_ns / NS_PER_S, cells])
-
     def packed(self) -> tuple[str, dict[str, Any]]:
         """The page's data as base64 of gzipped JSON, and the same with its long lists still as JSON."""
         share = 1.0
         while True:
             self.clips.shrink(int(share * CLIPS_BYTES))
-            for table in self.tables.values():
-                table.shrink(int(share * _TABLES_BYTES / len(self.tables)))
+            for table in self.learning.tables.values():
+                table.shrink(int(share * _TABLES_BYTES / len(self.learning.tables)))
             data = self._data()
             text = base64.b64encode(gzip.compress(msgspec.json.encode(data), 5, mtime=0)).decode()
             if len(text) <= _MAX_PACKED_BYTES or share < 0.01:
@@ -158,17 +128,15 @@ class Recording:
             share /= 2
 
     def _data(self) -> dict[str, Any]:
-        header, clips = self.trace.header, self.clips.kept()
+        clips = self.clips.kept()
         return stage(self.trace, map(msgspec.json.decode, clips)) | {
-            "robots": self.trace.robots,
-            "senseNames": list(map(as_label, header.sense_names)),
-            "actionNames": list(map(as_label, header.action_names)),
             "duration": self.now_ns / NS_PER_S,
             "clips": clips,
-            "tables": [[title, table.kept()] for title, table in self.tables.items()],
-            "curves": [[name, curve.kept()] for name, curve in self.curves.items()],
+            "events": bands(self.trace),
             "tints": TINTS,
-            "fateColours": FATE_COLOURS,
+            "fates": dict(self.fates.most_common(_MAX_FATES)),
+            "fateColours": fate_colours(self.fates),
+            **self.learning.data(),
         }
 
     def omissions(self, data: dict[str, Any]) -> list[str]:
@@ -184,10 +152,7 @@ class Recording:
             )
         if (shown := min(clip["shown"] for clip in clips)) < self.trace.robots:
             notes.append(f"Thinned out: turns and messages are kept for only the first {shown:,} robots.")
-        for what, series in (("tables", self.tables), ("curves", self.curves)):
-            if (stride := max((each.stride for each in series.values()), default=1)) > 1:
-                notes.append(f"Thinned out: {what} keep at least 1 update in {stride}, and the last.")
-        return notes + sorted(self._left_out)
+        return notes + self.learning.omissions() + sorted(self._left_out)
 
 
 def _is_full(size_bytes: int, moments: int, begins_moment: bool) -> bool:
@@ -195,8 +160,3 @@ def _is_full(size_bytes: int, moments: int, begins_moment: bool) -> bool:
     if begins_moment:
         return size_bytes > (2**17 if moments >= 8 else 2**20)
     return size_bytes > 2**24
-
-
-def _encode_point(plot: Plot) -> bytes:
-    value = None if plot.value is None else float(f"{plot.value:.6g}")
-    return msgspec.json.encode([plot.now_ns / NS_PER_S, value])

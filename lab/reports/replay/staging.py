@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,16 @@ from hubbub.broker.events import Event
 from hubbub.broker.trace_reader import TraceReader
 from hubbub.reports.replay.clips import tidy
 from hubbub.reports.replay.floor_plan import plan_corners, plan_picture
-from hubbub.reports.values import as_text
+from hubbub.reports.values import as_label, as_text
 
+_MAX_KEY = 20
 _FLOOR_MARGIN = 0.15  # of its longer side
 
 
-def stage(trace: TraceReader, clips: Iterable[dict[str, Any]]) -> dict[str, Any]:
-    corners: list[Any] = []
+def stage(
+    trace: TraceReader, clips: Iterable[dict[str, Any]], more_corners: Iterable[Any] = ()
+) -> dict[str, Any]:
+    corners = list(more_corners)
     shapes: list[Any] = []
     spans, gaps_s, is_placed = [], [], False
     for clip in clips:
@@ -50,8 +54,19 @@ def stage(trace: TraceReader, clips: Iterable[dict[str, Any]]) -> dict[str, Any]
         "floorPlan": plan_picture(trace, bounds) if has_plan else None,  # JSON has bytes as base64
         "beat": _beat_s(gaps_s),
         "range": tidy(np.ravel(trace.range_m).tolist()),
-        "events": [_band(event) for event in sorted(trace.timeline, key=lambda event: event.at_s)],
+        "robots": trace.robots,
+        "senseNames": list(map(as_label, trace.header.sense_names)),
+        "actionNames": list(map(as_label, trace.header.action_names)),
+        "key": {
+            as_label(look): as_label(name)[:40] for look, name in islice(trace.header.key.items(), _MAX_KEY)
+        },
     }
+
+
+def bands(trace: TraceReader) -> list[dict[str, Any]]:
+    """The timeline's events in order of time, each with its place in the timeline."""
+    numbered = [_band(event) | {"index": index} for index, event in enumerate(trace.timeline)]
+    return sorted(numbered, key=lambda band: band["from"])
 
 
 def _robots_corners(clip: dict[str, Any]) -> list[Any]:
@@ -102,7 +117,10 @@ def _band(event: Event) -> dict[str, Any]:
     if event.jam:
         return band | {"label": "jam", "jam": tidy([event.jam.x_m, event.jam.y_m, abs(event.jam.radius_m)])}
     if event.cut:
-        return band | {"label": f"cut {event.cut[0]} {'→' if event.one_way else '↔'} {event.cut[1]}"}
+        return band | {
+            "label": f"cut {event.cut[0]} {'→' if event.one_way else '↔'} {event.cut[1]}",
+            "cut": event.cut,
+        }
     if event.partition is not None:
         return band | {"label": f"partition {as_text(event.partition)}"}
     if event.radio is not None:

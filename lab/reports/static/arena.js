@@ -1,18 +1,12 @@
-// The arena: the world's shapes, the robots, and each message on its way to its listeners.
+// The arena: the world's shapes and the robots.
 
-const MOST_LINKS = 6000;
 const MOST_BUBBLES = 12;
 const MOST_TRAILS = 6;
 const MOST_SOLID_RAYS = 72;
+const SMALLEST_NUMBER = 7; // pixels
 
-const floorPlan = run.floorPlan && new Image();
-if (floorPlan) {
-  floorPlan.src = `data:image/png;base64,${run.floorPlan}`;
-  await floorPlan.decode();
-}
-
-/** Draws, and gives each robot's place on the canvas. */
-function drawArena({ time, robot: chosen, linger, allRanges }) {
+/** Draws, and gives each robot's place on the canvas, and the place on the floor of any point. */
+function drawArena({ time, robot: chosen, linger, allRanges, following, sketch }) {
   const { pen, width, height } = blank(byId("arena"));
   const [left, bottom, right, top] = run.bounds;
   const scale = Math.max(1e-12, Math.min((width - 40) / (right - left), (height - 40) / (top - bottom)));
@@ -35,10 +29,10 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
     pen.imageSmoothingQuality = "high";
     pen.drawImage(floorPlan, ...point(left, top), (right - left) * scale, (top - bottom) * scale);
   }
-  for (const { jam } of eventsAt(time).filter((event) => event.jam)) {
-    const colour = fateColour("jammed");
-    disc(pen, ...point(jam[0], jam[1]), Math.min(jam[2] * scale, 1e5), { fill: `${colour}30`, edge: colour });
-  }
+  // What a person has just asked for begins a little later than the moment that is shown.
+  const coming = following ? run.events.filter((event) => event.from > time) : [];
+  drawBarriers(pen, eventsAt(time), { point, scale, spots, dashes: [] });
+  drawBarriers(pen, [...coming, { jam: sketch }], { point, scale, spots, dashes: [3, 5] });
   const reachOf = (id) => rangeAt(time, id) * scale;
   if (!run.ring) {
     for (const [id, spot] of allRanges ? spots.entries() : []) {
@@ -54,7 +48,7 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
     stroke(pen, `${GREY}40`, 3, path);
   }
 
-  const frames = framesDuring(stretch, time - linger, time).filter((frame) => frame.start <= time);
+  const frames = framesDuring(stretch, time - linger, time).filter((frame) => frame.isSent && frame.start <= time);
   const current = latestOfEach(frames);
   const crashed = crashedAt(stretch, time);
   // Rays stay where they were cast, so that they end at what they met though the robot has driven on.
@@ -65,6 +59,7 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
   spots.forEach((spot, id) =>
     drawRobot(pen, id, spot, radius, robots[id][2], crashed.has(id), id === chosen),
   );
+  if (numberSize(chosen, radius) < SMALLEST_NUMBER) drawTag(pen, chosen, spots[chosen], radius, width);
   const spoken = new Map(
     current.filter((frame) => frame.role !== "ack").map((frame) => [frame.sender, frame]),
   );
@@ -79,16 +74,24 @@ function drawArena({ time, robot: chosen, linger, allRanges }) {
   if (sight && radius < 9) drawCloseUp(pen, chosen, sight.rays, [width - 48, height - 48], sight.from[2]);
   if (run.ring) write(pen, "This world gives robots no places.", 0, height - 8, { align: "left" });
   else drawScale(pen, height, scale, rangeAt(time, chosen));
-  for (const [row, { label }] of eventsAt(time).slice(0, 8).entries()) {
+  const labels = eventsAt(time).map((event) => event.label);
+  for (const [row, label] of labels.slice(-8).entries()) {
     write(pen, label, 0, 8 + 17 * row, { align: "left", size: 12, weight: 700 });
   }
-  return spots;
+  const placeOf = (x, y) => [
+    (left + right) / 2 + (x - width / 2) / scale,
+    (bottom + top) / 2 - (y - height / 2) / scale,
+  ];
+  return { spots, placeOf };
 }
 
-/** Of each sender's frames, those that it said last: fast play would otherwise pile them up. */
-function latestOfEach(frames) {
-  const latest = new Map(frames.filter((frame) => !frame.role).map((frame) => [frame.sender, frame.said]));
-  return frames.filter((frame) => frame.said >= (latest.get(frame.sender) ?? 0));
+function drawBarriers(pen, events, { point, scale, spots, dashes }) {
+  const colour = run.tints.purple;
+  for (const { jam, cut } of events) {
+    const looks = { fill: `${colour}30`, edge: colour, dashes };
+    if (jam) disc(pen, ...point(jam[0], jam[1]), Math.min(jam[2] * scale, 1e5), looks);
+    if (cut) stroke(pen, `${colour}55`, dashes.length ? 2 : 6, [spots[cut[0]], spots[cut[1]]]);
+  }
 }
 
 /** Without a floor, dots give the eye something to judge motion by. */
@@ -118,55 +121,6 @@ function drawShape(pen, { round, width, height, angle, tint, label }, [x, y], sc
   write(pen, label, x, fits ? y : y + up / 2 + 10, { colour: INK, size: 12 });
 }
 
-function drawMessages(pen, frames, { time, linger, chosen, spots, radius }) {
-  const links = frames.flatMap((frame) => receptions(frame).map(([robot, fate]) => ({ frame, robot, fate })));
-  const [isCrowded, isFull] = [links.length > 24, links.length > MOST_LINKS];
-  for (const { frame, robot, fate } of links) {
-    const isChosen = frame.sender === chosen || robot === chosen;
-    if (isFull && !isChosen) continue;
-    const age = clamp((time - frame.arrival) / linger, 0, 1);
-    const flown = time < frame.arrival ? (time - frame.start) / (frame.arrival - frame.start) : 1;
-    const isFaint = isFull || (isCrowded && !isChosen);
-    pen.globalAlpha = (1 - 0.75 * age ** 2) * (isFaint ? (isHeard(fate) ? 0.3 : 0.55) : 1);
-    const width = frame.role === "ack" || isFaint ? 1 : 2;
-    drawLink(pen, spots[frame.sender], spots[robot], { fate, flown, width, radius });
-  }
-  pen.globalAlpha = 1;
-  for (const frame of frames.filter(({ end }) => time < end)) {
-    disc(pen, ...spots[frame.sender], radius + 7, { edge: `${fateColour("delivered")}66`, width: 3 });
-  }
-  const excuse = `Of ${figure(links.length, 12)} receptions, only robot ${chosen}'s are drawn.`;
-  if (isFull) write(pen, excuse, pen.canvas.clientWidth, 8, { align: "right" });
-}
-
-/** An arrow if it is heard; else dashes that end at a cross. It bows, so that a reply does not hide it. */
-function drawLink(pen, [x, y], [toX, toY], { fate, flown, width, radius }) {
-  const length = Math.hypot(toX - x, toY - y);
-  if (length < 2 * radius + 4) return;
-  const at = (share) => {
-    const bow = 0.3 * share * (1 - share);
-    return [x + share * (toX - x) + bow * (toY - y), y + share * (toY - y) - bow * (toX - x)];
-  };
-  const [first, edge] = [radius / length, 1 - (radius + 3) / length];
-  const last = first + (isHeard(fate) ? 1 : 0.75) * (edge - first);
-  const colour = fateColour(fate);
-  const path = Array.from({ length: 11 }, (_, step) => at(first + ((last - first) * step) / 10));
-  pen.setLineDash(isHeard(fate) ? [] : [3, 5]);
-  stroke(pen, colour, width, path);
-  pen.setLineDash([]);
-  if (flown < 1) disc(pen, ...at(first + flown * (last - first)), 1.5 * width + 1, { fill: colour });
-  const [[tipX, tipY], [fromX, fromY]] = [path[10], path[9]];
-  const size = Math.min(3 + 2.5 * width, 2 * radius);
-  const barb = (turn, reach = size) => {
-    const angle = Math.atan2(fromY - tipY, fromX - tipX) + turn;
-    return [tipX + reach * Math.cos(angle), tipY + reach * Math.sin(angle)];
-  };
-  if (isHeard(fate)) return stroke(pen, colour, width, [barb(0.45), path[10], barb(-0.45)]);
-  for (const turn of [Math.PI / 4, -Math.PI / 4]) {
-    stroke(pen, colour, width + 0.5, [barb(turn, 0.75 * size), barb(turn, -0.75 * size)]);
-  }
-}
-
 function drawRays(pen, rays, [x, y], heading, scale) {
   pen.globalAlpha = Math.min(1, MOST_SOLID_RAYS / rays.length);
   for (const [angle, distance, hits] of rays) {
@@ -187,6 +141,18 @@ function drawCloseUp(pen, id, rays, spot, heading) {
   drawRobot(pen, id, spot, run.radius * scale, heading, false, false);
 }
 
+const numberSize = (id, radius) => Math.min(16, radius * (id < 100 ? 1.15 : 0.9));
+
+/** The number of a robot that is too small to hold it. */
+function drawTag(pen, id, [x, y], radius, canvasWidth) {
+  const width = 10 + 7 * String(id).length;
+  const middle = x + (x + radius + width + 6 < canvasWidth ? 1 : -1) * (radius + 6 + width / 2);
+  pen.beginPath();
+  pen.roundRect(middle - width / 2, y - 8, width, 16, 4);
+  paint(pen, { fill: INK });
+  write(pen, id, middle, y + 0.5, { colour: "white", size: 12, weight: 700 });
+}
+
 function drawRobot(pen, id, [x, y], radius, heading, isCrashed, isChosen) {
   const colour = isCrashed ? GREY : INK;
   if (isChosen) disc(pen, x, y, radius + 3.5, { edge: INK, width: 1.5 });
@@ -201,27 +167,9 @@ function drawRobot(pen, id, [x, y], radius, heading, isCrashed, isChosen) {
   }
   const looks = isCrashed ? { fill: "white", edge: GREY, width: 1.5, dashes: [2, 3] } : { fill: INK };
   disc(pen, x, y, radius, looks);
-  const size = Math.min(16, radius * (id < 100 ? 1.15 : 0.9));
-  if (size >= 7) write(pen, id, x, y + 0.5, { colour: isCrashed ? GREY : "white", size, weight: 700 });
+  const size = numberSize(id, radius);
+  if (size >= SMALLEST_NUMBER) write(pen, id, x, y + 0.5, { colour: isCrashed ? GREY : "white", size, weight: 700 });
   if (isCrashed && radius >= 9) write(pen, "crashed", x, y + radius + 12);
-}
-
-/** At an offset from its robot, or else at the opposite one, if free. `taken` holds [x, y, half width, half height]. */
-function drawBubble(pen, body, [x, y], offset, taken) {
-  const text = body.length > 22 ? `${body.slice(0, 21)}…` : body;
-  pen.font = `400 12px ${FONT}`;
-  const width = pen.measureText(text).width + 12;
-  const isFree = (level) =>
-    taken.every(
-      ([atX, atY, across, up]) => Math.abs(atX - x) > across + width / 2 || Math.abs(atY - level) > up + 9,
-    );
-  const middle = [y + offset, y - offset].find((level) => level > 9 && isFree(level));
-  if (middle === undefined) return;
-  taken.push([x, middle, width / 2, 9]);
-  pen.beginPath();
-  pen.roundRect(x - width / 2, middle - 9, width, 18, 9);
-  paint(pen, { fill: "#ffffffe6", edge: "#c5ccd6" });
-  write(pen, text, x, middle + 0.5, { colour: INK, size: 12 });
 }
 
 function drawScale(pen, height, scale, range) {

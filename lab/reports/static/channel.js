@@ -5,7 +5,7 @@ const GUTTER = 52;
 const AXIS = 18;
 const lanes = Math.min(run.robots, MOST_LANES);
 const laneHeight = clamp(Math.floor(160 / lanes), 11, 20);
-const eventsHeight = run.events.length ? 18 : 0;
+const eventsHeight = run.events.length || isLive ? 18 : 0;
 byId("channel").style.height = `${eventsHeight + lanes * laneHeight + AXIS}px`;
 
 /** How many of a frame's receptions met each fate. */
@@ -30,7 +30,8 @@ const total = (counts) => [...counts.values()].reduce((sum, count) => sum + coun
 function drawChannel({ time, robot: chosen, span }) {
   const { pen, width, height } = blank(byId("channel"));
   const stretch = stretchAt(time);
-  const from = Math.max(stretch.from - span / 100, Math.min(time - span / 2, stretch.until - 0.99 * span));
+  const latest = Math.max(stretch.until, time);
+  const from = Math.max(stretch.from - span / 100, Math.min(time - span / 2, latest - 0.99 * span));
   const until = from + span;
   const x = (when) => GUTTER + ((clamp(when, from, until) - from) / span) * (width - GUTTER);
   const firstRobot = Math.min(chosen - (chosen % lanes), run.robots - lanes);
@@ -53,7 +54,7 @@ function drawChannel({ time, robot: chosen, span }) {
   let labelsEnd = 0;
   for (const event of run.events.filter((each) => each.from < until && each.until >= from)) {
     const [start, length] = [x(event.from), Math.max(2, x(event.until) - x(event.from))];
-    const colour = /^(jam|cut|partition)/.test(event.label) ? fateColour("jammed") : GREY;
+    const colour = /^(jam|cut|partition)/.test(event.label) ? run.tints.purple : GREY;
     box(pen, `${colour}55`, start, 0, length, eventsHeight - 2);
     if (colour !== GREY) box(pen, `${colour}18`, start, eventsHeight, length, bottom - eventsHeight);
     labelsEnd = Math.max(start, labelsEnd) + 5;
@@ -62,7 +63,7 @@ function drawChannel({ time, robot: chosen, span }) {
   }
   for (const tick of ticks(Math.max(0, from), until, width / 110)) {
     box(pen, GREY, x(tick), bottom, 1, 4);
-    write(pen, `${figure(tick, 12)} s`, Math.min(x(tick), width - 24), bottom + 12, { size: 10 });
+    write(pen, seconds(tick), Math.min(x(tick), width - 24), bottom + 12, { size: 10 });
   }
 
   const [first, last] = [from, until].map((when) => countUpTo(stretch.turns, when, (turn) => turn.time));
@@ -73,6 +74,10 @@ function drawChannel({ time, robot: chosen, span }) {
     const top = y(frame.sender);
     box(pen, GREY, x(frame.said), top + laneHeight / 2 - 1, x(frame.start) - x(frame.said), 1);
     if (frame.start > until || frame.end < from) continue;
+    if (!frame.isSent) {
+      write(pen, "×", x(frame.start), top + laneHeight / 2, { colour: fateColour(frame.rest), size: 13 });
+      continue;
+    }
     const [counts, length] = [countFates(frame), Math.max(3, x(frame.end) - x(frame.start) - 0.5)];
     stack(pen, counts, x(frame.start), top + laneHeight - 2, length, (laneHeight - 3) / total(counts));
   }
@@ -97,15 +102,27 @@ function downtimes(stretch, robot) {
   return spans;
 }
 
-/** Receptions over the whole replay, by fate. A gap marks each place where it was thinned out. */
-function drawTraffic() {
+/** Behind the scrubber: the world's marks, and a gap wherever the replay was thinned out. */
+function drawTrack() {
   const { pen, width, height } = blank(byId("traffic"));
+  const x = (played) => (width * played) / (playedInAll || 1);
+  if (!isLive) {
+    drawTraffic(pen, x, width, height);
+    for (const stretch of stretches.slice(1)) box(pen, "white", x(stretch.playedBefore) - 1, 0, 2, height);
+  }
+  for (const [, time] of run.marks) {
+    box(pen, INK, x(playedAt(time)) - 0.5, 0, 1, height);
+    write(pen, "▼", x(playedAt(time)), 4, { colour: INK, size: 10 });
+  }
+}
+
+/** Receptions over the whole replay, by fate. */
+function drawTraffic(pen, x, width, height) {
   // A whole number of beats in each bar, or a steady rhythm would look uneven.
   const barSpan = run.beat * Math.max(1, Math.ceil(playedInAll / run.beat / Math.max(1, width / 4)));
   const bars = Array.from({ length: Math.max(1, Math.ceil(playedInAll / barSpan)) }, () => new Map());
-  const x = (played) => (width * played) / (playedInAll || 1);
   for (const stretch of stretches) {
-    for (const frame of stretch.frames) {
+    for (const frame of stretch.frames.filter(({ isSent }) => isSent)) {
       const bar = Math.floor(playedAt(frame.start, stretch) / barSpan + 1e-6);
       countFates(frame, bars[Math.min(bars.length - 1, bar)]);
     }
@@ -116,5 +133,4 @@ function drawTraffic() {
     stack(pen, counts, x(index * barSpan), height, x(barSpan) - 0.5, (height - 4) / most),
   );
   pen.globalAlpha = 1;
-  for (const stretch of stretches.slice(1)) box(pen, "white", x(stretch.playedBefore) - 1, 0, 2, height);
 }

@@ -10,12 +10,21 @@ const byId = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const figure = (value, digits = 4) => value.toLocaleString("en", { maximumSignificantDigits: digits });
 
+const seconds = (time) => `${figure(time, 12)} s`;
+const hint = (text) => element("span", "hint", text);
+
 /** Strings become text nodes, so nothing from a run is ever read as HTML. */
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
   if (className) made.className = className;
   made.append(...children);
   return made;
+}
+
+/** Leaves what is there if it reads the same, so that a press or a selection is not lost. */
+function refill(holder, children) {
+  const [old, fresh] = [holder.children, children].map((all) => [...all].map((each) => each.outerHTML).join());
+  if (old !== fresh) holder.replaceChildren(...children);
 }
 
 /** Clears a canvas, and gives its context in CSS pixels. */

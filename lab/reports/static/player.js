@@ -1,134 +1,87 @@
-// The state of the replay, and the controls that change it.
+// The state of the replay, and what changes it.
 
 const BEATS_A_SECOND = 3;
 const state = {
   time: stretches[0].from,
   robot: 0,
-  speed: 1,
+  unknownRobot: false, // whether the field holds a number that no robot has
+  speed: isLive ? run.status.pace : roundDown(BEATS_A_SECOND * run.beat),
   playing: false,
-  span: clamp(1.02 * playedInAll, run.beat, 16 * run.beat), // of the channel's timeline
+  following: isLive, // then the controls steer the run itself
+  zoom: 1, // of the channel's timeline
   allRanges: false,
+  sketch: null, // a jam that is being drawn
 };
-const showLearning = setUpLearning(seek);
-const decimals = clamp(3 - Math.floor(Math.log10(run.beat)), 0, 9);
-let spots, channelAt, animation;
-
-function clockText(time) {
-  const now = time.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
-  return `${now} / ${figure(run.duration, 9)} s`;
-}
+let view, channelAt, animation;
 
 /** Every change goes through here. */
 function update(changes = {}) {
   Object.assign(state, changes);
   // A message stays in view until its sender's next turn is due, or for long enough to be seen.
   const linger = Math.max(0.98 * run.beat, state.playing ? state.speed / 4 : 0);
-  spots = drawArena({ ...state, linger });
-  channelAt = drawChannel(state);
-  showRobot(state);
+  const span = clamp(isLive ? Infinity : 1.02 * playedInAll, run.beat, 16 * run.beat) / state.zoom;
   showLearning(state.time);
-  byId("clock").value = byId("scrubber").ariaValueText = clockText(state.time);
-  byId("scrubber").value = playedAt(state.time) / (playedInAll || 1);
-  byId("play").ariaLabel = state.playing ? "Pause" : "Play";
-  byId("speed").value = state.speed;
-  if (document.activeElement !== byId("robot")) byId("robot").value = state.robot;
+  view = drawArena({ ...state, linger });
+  channelAt = drawChannel({ ...state, span });
+  showRobot(state);
+  showControls();
 }
 
 /** Goes to a time, or to the end of the stretch before it if it was thinned out. */
-function seek(time) {
-  const { from, until } = stretchAt(time);
-  update({ time: clamp(time, from, until) });
+function seek(time, changes = {}) {
+  const { from, until } = isLive ? { from: 0, until: run.duration } : stretchAt(time);
+  if (state.following) Object.assign(state, { following: false, playing: false });
+  update({ time: clamp(time, from, until), ...changes });
 }
 
 function togglePlay() {
   cancelAnimationFrame(animation);
+  if (state.following) return steer({ pause: state.playing });
   if (state.playing) return update({ playing: false });
   let before = null;
   const advance = (now) => {
-    if (!state.playing) return;
+    if (!state.playing || state.following) return;
     // A hidden tab gets no frames, and should not come back to find the run over.
     const played = playedAt(state.time) + Math.min(0.25, (now - (before ?? now)) / 1000) * state.speed;
     before = now;
-    update({ time: timeAt(played), playing: played < playedInAll });
+    update({ time: timeAt(played), playing: played < playedInAll, following: isLive && played >= playedInAll });
     animation = requestAnimationFrame(advance);
   };
-  update({ playing: true, time: playedAt(state.time) < playedInAll ? state.time : stretches[0].from });
+  const isAtEnd = !isLive && playedAt(state.time) >= playedInAll;
+  update({ playing: true, time: isAtEnd ? stretches[0].from : state.time });
   animation = requestAnimationFrame(advance);
 }
 
+/** To the next or the previous of some times, which are in order. */
+function stepAmong(times, direction) {
+  const count = countUpTo(times, state.time, Number);
+  const previous = times[count - 1] === state.time ? count - 2 : count - 1;
+  seek(times[direction > 0 ? count : previous] ?? state.time, { playing: false });
+}
+
 function step(direction) {
-  const count = countUpTo(moments, state.time, Number);
-  const previous = moments[count - 1] === state.time ? count - 2 : count - 1;
-  const index = direction > 0 ? count : previous;
-  update({ playing: false, time: moments[clamp(index, 0, moments.length - 1)] });
+  if (isLive && direction > 0 && (state.following || state.time >= run.duration)) {
+    state.following = true;
+    return steer({ step: true });
+  }
+  stepAmong(moments, direction);
+}
+
+function stepToOwnTurn(direction) {
+  const turns = stretches.flatMap((stretch) => stretch.turnsOf.get(state.robot) ?? []);
+  stepAmong([...new Set(turns.map((turn) => turn.time))], direction);
 }
 
 /** From slow enough to watch a frame, to the whole replay in a few seconds. */
-function setUpSpeeds() {
-  const speeds = [roundDown(Math.min(1, run.beat / 20))];
-  while (speeds.at(-1) < Math.max(playedInAll / 5, 10 * run.beat))
-    speeds.push(roundDown(2.6 * speeds.at(-1)));
-  byId("speed").append(...speeds.map((speed) => new Option(`${figure(speed)}×`, speed)));
-  state.speed = roundDown(BEATS_A_SECOND * run.beat);
-  return (change) =>
-    update({ speed: speeds[clamp(speeds.indexOf(state.speed) + change, 0, speeds.length - 1)] });
+function speeds() {
+  const all = [roundDown(Math.min(1, run.beat / 20))];
+  const most = isLive ? 5000 * run.beat : Math.max(playedInAll / 5, 10 * run.beat);
+  while (all.at(-1) < most) all.push(roundDown(2.6 * all.at(-1)));
+  return [...new Set([...all, state.speed])].sort((one, other) => one - other);
 }
 
-const changeSpeed = setUpSpeeds();
-const zoom = (factor) => update({ span: clamp(state.span * factor, 1e-6, 1024 * run.beat) });
-const choose = (robot) => update({ robot: (robot + run.robots) % run.robots });
-
-const KEYS = {
-  " ": togglePlay,
-  ArrowLeft: () => step(-1),
-  ArrowRight: () => step(1),
-  Home: () => seek(0),
-  End: () => seek(Infinity),
-  "-": () => changeSpeed(-1),
-  "+": () => changeSpeed(1),
-  "=": () => changeSpeed(1),
-  "[": () => zoom(2),
-  "]": () => zoom(0.5),
-  p: () => choose(state.robot - 1),
-  n: () => choose(state.robot + 1),
-};
-
-addEventListener("keydown", (event) => {
-  const isTaken = event.target.matches(event.key === " " ? "button, select, #ranges" : "#robot");
-  if (isTaken || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEYS, event.key)) return;
-  event.preventDefault();
-  KEYS[event.key]();
-});
-// A button that the mouse pressed would keep the focus, and take the space bar from play.
-for (const button of document.querySelectorAll("button"))
-  button.onmousedown = (event) => event.preventDefault();
-addEventListener("resize", () => (drawTraffic(), update()));
-
-byId("play").onclick = togglePlay;
-byId("back").onclick = () => step(-1);
-byId("forward").onclick = () => step(1);
-byId("zoom-out").onclick = () => zoom(2);
-byId("zoom-in").onclick = () => zoom(0.5);
-byId("speed").onchange = ({ target }) => update({ speed: Number(target.value) });
-byId("ranges").onchange = ({ target }) => update({ allRanges: target.checked });
-byId("ranges").parentElement.hidden = Boolean(run.ring);
-byId("scrubber").oninput = ({ target }) => update({ time: timeAt(target.value * playedInAll) });
-byId("robot").oninput = ({ target }) =>
-  target.value && target.checkValidity() && choose(target.valueAsNumber);
-byId("robot").onblur = () => update();
-byId("arena").onclick = ({ offsetX, offsetY }) => {
-  const distances = spots.map(([x, y]) => Math.hypot(x - offsetX, y - offsetY));
-  choose(
-    distances.reduce((nearest, distance, robot) => (distance < distances[nearest] ? robot : nearest), 0),
-  );
-};
-byId("channel").onclick = ({ offsetX, offsetY }) => {
-  const { time, robot } = channelAt(offsetX, offsetY);
-  const { from, until } = stretchAt(state.time);
-  update({ time: clamp(time, from, until), robot });
-};
-
-byId("clock").style.width = `${clockText(run.duration).length - 1}ch`;
-update();
-drawTraffic();
-document.body.dataset.ready = "";
+const setSpeed = (speed) => (state.following ? steer({ pace: speed }) : update({ speed }));
+const changeSpeed = (change) => setSpeed(speeds()[speeds().indexOf(state.speed) + change] ?? state.speed);
+const zoom = (factor) => update({ zoom: clamp(state.zoom * factor, 1 / 64, 2 ** 30) });
+const choose = (robot) => update({ robot: (robot + run.robots) % run.robots, unknownRobot: false });
+const goToEnd = () => (isLive ? update({ following: true }) : seek(Infinity));

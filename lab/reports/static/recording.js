@@ -1,6 +1,11 @@
 // The run as clips.py packed it, and what was so at any time. Times are in seconds, lengths in metres.
 
 const TRAIL_BEATS = 4;
+const UNSENT = ["muted", "overflow", "too_long", "channel_busy", "flat_battery", "crashed", "in_flight"];
+
+const isLive = !byId("data");
+const run = { looks: new Set() }; // such as "orange circle", of all that has been drawn
+let stretches, moments, playedInAll, floorPlan;
 
 async function unpack(base64) {
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
@@ -29,6 +34,8 @@ function stretchesOf(clips) {
     const stretch = Object.assign(stretches.at(-1), { number: clip.number, until: clip.until });
     const earlier = stretch.frames.length;
     for (const pose of clip.poses) stretch.poses.push(pose);
+    if (clip.poses.some((pose) => pose[3].length)) run.looks.add("rim");
+    for (const shape of clip.shapes) run.looks.add(`${shape[6]} ${shape[0] ? "circle" : "rectangle"}`);
     for (const [time, drawn] of clip.scenes)
       stretch.scenes.push([time, drawn.map((index) => clip.shapes[index])]);
     for (const [time, robot, frames, senses, reward, did, say, tell, sleep, hits] of clip.turns) {
@@ -40,12 +47,17 @@ function stretchesOf(clips) {
     }
     for (const [sender, body, said, start, end, arrival, listeners, rare] of clip.frames) {
       const frame = { sender, body, said, start, end, arrival, listeners, rest: "out_of_range" };
-      stretch.frames.push({ ...frame, ...rare });
+      const isSent = end > start || !UNSENT.includes(rare.rest);
+      stretch.frames.push({ ...frame, ...rare, isSent });
     }
   }
   let played = 0;
   for (const stretch of stretches) {
     stretch.turnsOf = Map.groupBy(stretch.turns, (turn) => turn.robot);
+    const spoken = stretch.frames.filter((frame) => frame.role !== "ack");
+    for (const copies of Map.groupBy(spoken, (frame) => `${frame.sender} ${frame.message}`).values()) {
+      for (const frame of copies) frame.copies = copies;
+    }
     stretch.bySaid = stretch.frames.toSorted((one, other) => one.said - other.said);
     stretch.longest = stretch.frames.reduce((most, frame) => Math.max(most, frame.arrival - frame.said), 0);
     stretch.playedBefore = played;
@@ -54,34 +66,41 @@ function stretchesOf(clips) {
   return stretches;
 }
 
-const run = await unpack(byId("data").textContent);
-const stretches = stretchesOf(run.clips);
+/** Every instant at which a robot had a turn, a frame arrived or a robot crashed. */
+function momentsOf({ from, until, turns, frames, crashes }) {
+  const times = [...turns, ...crashes].map((each) => each.time).concat(frames.map((frame) => frame.arrival));
+  return [from, until, ...times].filter((time) => from <= time && time <= until);
+}
+
+/** A live page loads again and again, and is sent only what has changed. */
+async function load(data) {
+  if (data.floorPlan) {
+    const image = Object.assign(new Image(), { src: `data:image/png;base64,${data.floorPlan}` });
+    await image.decode();
+    floorPlan = image;
+  }
+  Object.assign(run, data);
+  stretches = stretchesOf(run.clips);
+  moments = Float64Array.from(new Set(stretches.flatMap(momentsOf))).sort();
+  playedInAll = playedAt(Infinity);
+}
+
 const stretchAt = (time) => stretches[Math.max(0, countUpTo(stretches, time, (each) => each.from) - 1)];
 
-// The scrubber measures played time, which leaves out what was thinned.
-const playedAt = (time, stretch = stretchAt(time)) =>
-  stretch.playedBefore + clamp(time, stretch.from, stretch.until) - stretch.from;
-const playedInAll = playedAt(Infinity);
+/** The scrubber measures played time, which leaves out what was thinned. A live page can fetch any part. */
+function playedAt(time, stretch = stretchAt(time)) {
+  if (isLive) return clamp(time, 0, run.duration);
+  return stretch.playedBefore + clamp(time, stretch.from, stretch.until) - stretch.from;
+}
 
 function timeAt(played) {
+  if (isLive) return playedAt(played);
   if (played >= playedInAll) return stretches.at(-1).until;
   const stretch = stretches[Math.max(0, countUpTo(stretches, played, (each) => each.playedBefore) - 1)];
   return stretch.from + Math.max(0, played - stretch.playedBefore);
 }
 
-/** Every instant at which a robot had a turn, a frame arrived or a robot crashed. */
-const moments = Float64Array.from(
-  new Set(
-    stretches.flatMap(({ from, until, turns, frames, crashes }) =>
-      [
-        from,
-        until,
-        ...[...turns, ...crashes].map((each) => each.time),
-        ...frames.map((frame) => frame.arrival),
-      ].filter((time) => from <= time && time <= until),
-    ),
-  ),
-).sort();
+if (!isLive) await load(await unpack(byId("data").textContent));
 
 const fateColour = (fate) => (Object.hasOwn(run.fateColours, fate) ? run.fateColours[fate] : GREY);
 const isHeard = (fate) => fate === "delivered" || fate === "garbled";
@@ -100,6 +119,12 @@ function fateAt(frame, robot) {
 function receptions(frame) {
   const heard = frame.listeners.map((robot) => [robot, frame.garbled?.[robot] ? "garbled" : "delivered"]);
   return heard.concat(Object.entries(frame.fates ?? {}).map(([robot, fate]) => [Number(robot), fate]));
+}
+
+/** Of a message's copies, those that a robot heard. If it heard none, the last. */
+function decisive(copies, robot) {
+  const heard = copies.filter((frame) => isHeard(fateAt(frame, robot)));
+  return heard.length ? heard : copies.slice(-1);
 }
 
 /** The frames that were waiting, on the air or on their way at any time in a span. */
@@ -129,10 +154,10 @@ function around(records, time) {
 }
 
 // What moves further than this between two records was put there, and does not glide.
-const longestGlide = Math.hypot(run.bounds[2] - run.bounds[0], run.bounds[3] - run.bounds[1]) / 12;
+const longestGlide = () => Math.hypot(run.bounds[2] - run.bounds[0], run.bounds[3] - run.bounds[1]) / 12;
 
 function glide([x, y, angle], [toX, toY, toAngle], share) {
-  if (Math.hypot(toX - x, toY - y) > longestGlide) return [x, y, angle];
+  if (Math.hypot(toX - x, toY - y) > longestGlide()) return [x, y, angle];
   const turn = Math.atan2(Math.sin(toAngle - angle), Math.cos(toAngle - angle));
   return [x + share * (toX - x), y + share * (toY - y), angle + share * turn];
 }
@@ -175,7 +200,7 @@ function trail({ poses }, time, robot, now) {
   const since = time - TRAIL_BEATS * run.beat;
   for (let index = countUpTo(poses, time) - 1; index >= 0 && poses[index][0] > since; index--) {
     const [[x, y], [lastX, lastY]] = [poses[index][1].slice(2 * robot, 2 * robot + 2), points.at(-1)];
-    if (Math.hypot(x - lastX, y - lastY) > longestGlide || points.length > 500) break;
+    if (Math.hypot(x - lastX, y - lastY) > longestGlide() || points.length > 500) break;
     points.push([x, y]);
   }
   return points;

@@ -53,11 +53,16 @@ class Links:
         self._starts, self._members = (Table(store, np.int32, size) for size in grid.sizes(robots))
         self._found, self._fades_m = Table(store, np.int32, robots + 1), Table(store, np.float64, FADE_BINS)
         self._tables = {key: MeasuredLinks(table, robots) for key, table in tables.items()}
-        self._all_cuts = [barrier for barrier in barriers if not barrier.jam]
         self._own: dict[type[Link], Link] = {}
+        self.set_barriers(barriers, 0)
+
+    def set_barriers(self, barriers: Sequence[Barrier], now_ns: int) -> None:
+        """They must be as before until now."""
+        self._all_cuts = [barrier for barrier in barriers if not barrier.jam]
         times_ns = {time_ns for cut in self._all_cuts for time_ns in (cut.from_ns, cut.until_ns)}
         times_ns.update(*(table.times_ns.tolist() for table in self._tables.values()))
-        self._changes_ns, self.next_change_ns = sorted({*times_ns, NEVER_NS}), NEVER_NS
+        self._changes_ns = sorted({*times_ns, NEVER_NS})
+        self.next_change_ns = self._changes_ns[bisect_right(self._changes_ns, now_ns)]
 
     def retune(self, settings: RadioSettings, now_ns: int) -> None:
         store, state = self._store, self._store.state

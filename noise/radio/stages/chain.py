@@ -39,6 +39,10 @@ class Chain:
         self._pool: Table | None = None
         self.own.forget()
 
+    def set_barriers(self, barriers: Sequence[Barrier]) -> None:
+        self._barriers = barriers
+        self.is_empty = not (self._stages or barriers)
+
     def retune(self, settings: RadioSettings) -> None:
         self._settings = settings
         self.own.retune(settings)
@@ -55,7 +59,7 @@ class Chain:
             self._duplicate: settings.duplicate,
         }
         self._stages = [stage for stage, is_on in stages.items() if is_on]
-        self.is_empty = not (self._stages or self._barriers)
+        self.set_barriers(self._barriers)
         self.may_delay = bool(stages[self._delay] or settings.stages)
 
     def apply(self, now_ns: int) -> None:

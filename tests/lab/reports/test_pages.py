@@ -46,7 +46,7 @@ def visit(browser):
 
 
 def clock_s(page):
-    return float(page.inner_text("#clock").split()[0].replace(",", ""))
+    return float(page.input_value("#clock"))
 
 
 def press(page, *keys):
@@ -78,9 +78,9 @@ def test_the_mouse_steps_scrubs_plays_and_pauses(visit, row):
     click_at(page, "#scrubber", 0.7)
     assert clock_s(page) == pytest.approx(7, abs=0.1)
     page.select_option("#speed", "0.05")
-    before = page.inner_text("#clock")
+    before_s = clock_s(page)
     page.get_by_label("Play", exact=True).click()
-    page.locator("#clock").filter(has_not_text=before).wait_for()
+    page.wait_for_function("(before) => document.querySelector('#clock').value > before", arg=before_s)
     page.get_by_label("Pause").click()
     paused_s = clock_s(page)
     page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
@@ -99,9 +99,8 @@ def test_the_keyboard_does_all_that_the_mouse_does(visit, row):
     press(page, "]")
     assert picture(page, "#channel") != before
     press(page, "End", "ArrowLeft", " ")
-    page.locator("#clock").filter(has_text="10.000 /").wait_for()
-    page.locator("#play[aria-label=Play]").wait_for()  # the clock rounds, so it can get there a frame early
-    assert page.get_attribute("#play", "aria-label") == "Play"
+    page.locator("#play[aria-label=Play]").wait_for()
+    assert clock_s(page) == 10
 
 
 def test_a_clicked_robot_shows_what_it_heard_and_why_it_missed_the_rest(visit, row):
