@@ -5,6 +5,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 from figures import Figure, main
 
@@ -13,6 +15,14 @@ from hubbub.settings.plan import make_plan
 from hubbub.studies.sweeping import sweep
 
 TINY = {"robots": 1, "steps": 1}
+LOGGER = """
+import hubbub
+
+class Logger(hubbub.Robot):
+    def on_turn(self, turn):
+        self.log("draw", self.rng.random())
+        return hubbub.Act()
+"""
 # The command itself, and then the peak memory of its own process, without its workers'.
 COMMAND = """
 import sys
@@ -22,7 +32,7 @@ print(next(line.split()[1] for line in open("/proc/self/status") if line.startsw
 """
 
 
-def command(settings: dict[str, int], runs: int, jobs: int) -> tuple[float, float]:
+def command(settings: dict[str, Any], runs: int, jobs: int) -> tuple[float, float]:
     """The seconds and MiB that `hubbub sweep` takes over two cells."""
     words = [f"{key}={value}" for key, value in settings.items()]
     words += ["radio.loss=0,0.1", "--runs", str(runs // 2), "--jobs", str(jobs)]
@@ -52,7 +62,7 @@ def measure() -> Iterator[Figure]:
     yield Figure("`hubbub sweep` of about 10 s, 2 jobs against 1", one_s / two_s, "×", at_least=1.7)
 
     tiny_s = bare_run_s(TINY, 1000)
-    small_s, small_mib = command(TINY, 1000, 1)
+    small_s, _ = command(TINY, 1000, 1)
     what = "overhead a run, start-up included, at 1,000 tiny runs"
     yield Figure(f"`hubbub sweep`: {what}", small_s - 1000 * tiny_s, "ms", at_most=2)
     with tempfile.TemporaryDirectory() as out:
@@ -61,11 +71,13 @@ def measure() -> Iterator[Figure]:
         took_s = time.perf_counter() - began
     yield Figure(f"`hubbub.sweep`: {what}", took_s - 1000 * tiny_s, "ms", at_most=2)
 
-    large_s, large_mib = command(TINY, 100_000, 2)
-    yield Figure("`hubbub sweep` of 100,000 tiny runs, 2 jobs", large_s, "s")
-    yield Figure(
-        "its parent's peak memory, over that at 1,000 runs", large_mib - small_mib, "MiB", at_most=50
-    )
+    yield Figure("`hubbub sweep` of 100,000 tiny runs, 2 jobs", command(TINY, 100_000, 2)[0], "s")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "logger.py").write_text(LOGGER)
+        curved = {"robots": 1, "steps": 20, "robot": f"{folder}/logger.py"}
+        (_, small_mib), (_, large_mib) = command(curved, 1000, 2), command(curved, 100_000, 2)
+    what = "its parent's peak memory at 100,000 runs with curves, over that at 1,000"
+    yield Figure(what, large_mib - small_mib, "MiB", at_most=50)
 
 
 if __name__ == "__main__":

@@ -74,6 +74,27 @@ class Browser:
             "[...document.querySelectorAll(arguments[0])].map((each) => each.innerText)", selector
         )
 
+    def press(self, *keys):
+        from selenium.webdriver import ActionChains
+
+        ActionChains(self.driver).send_keys(*keys).perform()
+
+    def touch(self, selector, *points):
+        """A finger goes down at the first point and up at the last. Each is in shares of the element."""
+        from selenium.webdriver.common.actions.action_builder import ActionBuilder
+        from selenium.webdriver.common.actions.pointer_input import PointerInput
+
+        box = self.value("arguments[0].getBoundingClientRect().toJSON()", self[selector])
+        actions = ActionBuilder(self.driver, mouse=PointerInput("touch", "finger"), duration=30)
+        for number, (across, down) in enumerate(points):
+            actions.pointer_action.move_to_location(
+                box["x"] + across * box["width"], box["y"] + down * box["height"]
+            )
+            if not number:
+                actions.pointer_action.pointer_down()
+        actions.pointer_action.pointer_up()
+        actions.perform()
+
     def download(self, selector):
         """What a click on this saves."""
         before = set(self.downloads.iterdir())

@@ -91,7 +91,7 @@ byId("save").onclick = saveArena;
 byId("speed").onchange = ({ target }) => setSpeed(Number(target.value));
 byId("ranges").onchange = ({ target }) => update({ allRanges: target.checked });
 byId("scrubber").oninput = ({ target }) => seek(timeAt(target.value * playedInAll));
-byId("clock").onfocus = byId("robot").onfocus = ({ target }) => target.select();
+for (const field of document.querySelectorAll("[type=number]")) field.onfocus = () => field.select();
 byId("clock").onchange = ({ target }) => target.value && seek(target.valueAsNumber, { playing: false });
 byId("clock").onblur = () => update();
 
