@@ -18,6 +18,7 @@ NOT_RUN = {
     r"pip install |make (demo|test|soak|bench)$": "installs packages",
     r"\.venv/bin/(pytest|python (tests|benchmarks)/)": "runs the tests or benchmarks themselves",
     r"scp |dask |hubbub join |hubbub .*--(listen|scheduler)\b": "needs another machine",
+    r"hubbub .*(--live|trainer=keyboard)": "needs a person",
 }
 # Added to a sweep of this scenario, unless it names the setting itself.
 SHORT = {
