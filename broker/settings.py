@@ -101,6 +101,10 @@ class Settings(Section):
         """For a trace's header, if these settings give robots bodies."""
         return {}
 
+    def spaces_of_body(self) -> dict[str, Any] | None:
+        """For `World.spaces`, if these settings give robots wheels to drive."""
+        return None
+
     def own_class(self, robot: int) -> type[Robot] | None:
         """The class that the setting `robot` gives this id, if it gives one."""
         kind: Any = self.robot

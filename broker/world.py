@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import simpy
 
 from hubbub.agents import Robot
+from hubbub.broker.copies import Copies
 from hubbub.broker.record.picture import Shape, Table
 from hubbub.broker.settings import Settings
 from hubbub.broker.swarm import Swarm
@@ -66,6 +67,10 @@ class World:
 
     def spaces(self) -> dict[str, Any] | None:
         """What agents that learn outside hubbub can sense, do and say. docs/pettingzoo.md has the keys."""
+        return self.settings.spaces_of_body()
+
+    def in_copies(self, seeds: Sequence[int]) -> Copies | None:
+        """The rules of `run` for a copy a seed, if they are written for arrays."""
         return None
 
     def misread(self, senses: Any, rng: Random) -> Any:

@@ -19,10 +19,12 @@ lazy from .noise.radio.settings import RadioSettings
 lazy from .noise.radio.stages.stage import Stage
 lazy from .reports.writing import report
 lazy from .rl.environment import parallel_env as parallel_env
+lazy from .rl.vector import vector_env as vector_env
 lazy from .runs.conformance import CheckFailed, check
 lazy from .runs.result import Result, RunFailed
 lazy from .runs.running import run
 lazy from .scenarios.arena.arena import Arena
+lazy from .scenarios.arena.rules import ArenaTask
 lazy from .scenarios.arena.settings import ArenaSettings, BodySettings
 lazy from .scenarios.arena.things import Box, Light, Patch
 lazy from .scenarios.exchanges import Exchange, influence, information_bits, topographic_similarity
@@ -32,12 +34,13 @@ lazy from .studies.replication import replicate
 lazy from .studies.results.study import load_study
 lazy from .studies.sweeping import sweep
 
-# Without `parallel_env`, as `import *` must work without the pettingzoo extra.
+# Without the environments, as `import *` must work without the pettingzoo extra.
 __all__ = [
     "Act",
     "Acts",
     "Arena",
     "ArenaSettings",
+    "ArenaTask",
     "ArrayRobot",
     "BadInput",
     "BodySettings",

@@ -134,13 +134,13 @@ def built(recipe: Recipe) -> Any:
     return recipe.build() if recipe.group is None else Served(recipe)
 
 
-def _build(recipe: Recipe) -> Any:
+def housed(recipe: Recipe) -> Any:
     return built(recipe) if recipe.is_stock else Room().house(partial(built, recipe))
 
 
 @contextmanager
 def inline_robots(
-    recipes: Sequence[Recipe], deadline_s: float, build: Callable[[Recipe], Any] = _build
+    recipes: Sequence[Recipe], deadline_s: float, build: Callable[[Recipe], Any] = housed
 ) -> Iterator[Inline]:
     inline = Inline(build)
     are_stock = all(recipe.is_stock for recipe in recipes)

@@ -12,7 +12,6 @@ from msgspec import Raw, Struct
 
 from hubbub.base.time import NS_PER_S
 from hubbub.broker.trace_reader import Crash, Places, Record, Restart
-from hubbub.live.steering import Status
 from hubbub.reports.palette import TINTS, fate_colours
 from hubbub.reports.replay.clips import Clip, encode_clip
 from hubbub.reports.replay.learning import Learning
@@ -73,17 +72,17 @@ class Feed:
         self._is_view_outgrown = False
         self._encoded = lru_cache(maxsize=2 * (_MOST_BEHIND + _MOST_AHEAD))(self._encode)
 
-    def news(self, status: Status, held: Held) -> dict[str, Any]:
+    def news(self, trace_bytes: int, clock_s: float, fates: dict[str, int], held: Held) -> dict[str, Any]:
         """The last clip is still open, so a page never counts it as held."""
-        self._follow(status.trace_bytes)
-        wanted = self._around(status.clock_s if held.time is None else held.time)
+        self._follow(trace_bytes)
+        wanted = self._around(clock_s if held.time is None else held.time)
         clips, size_bytes = [], 0
         for number in wanted:
             if number not in held.clips and size_bytes < _NEWS_BYTES:
                 clips.append(Raw(self._clip(number)))
                 size_bytes += self._size(number)
         news = {"clips": clips, "wanted": wanted, "open": len(self._starts) - 1, "events": bands(self.trace)}
-        news |= {"fateColours": fate_colours(status.fates), "tints": TINTS}
+        news |= {"fateColours": fate_colours(fates), "tints": TINTS}
         if (
             self._is_view_outgrown
             or self._staged_moments < min(self._moments / 2, _SETTLED_MOMENTS)

@@ -81,7 +81,7 @@ class Run:
         if not status:
             return _ENDED
         with self._reading:
-            news = self._feed.news(status, held)
+            news = self._feed.news(status.trace_bytes, status.clock_s, status.fates, held)
         return msgspec.json.encode(news | {"status": status, "ageS": time.monotonic() - asked_at})
 
 

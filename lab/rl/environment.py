@@ -1,153 +1,136 @@
-"""A scenario as a PettingZoo environment: the caller takes the robots' turns, and all else is a run."""
+"""A scenario as a PettingZoo environment: the caller takes the agents' turns, and all else is a run."""
 
-import secrets
-from contextlib import nullcontext
-from copy import deepcopy
-from dataclasses import replace
-from functools import partial
-from random import Random
-from statistics import fmean
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from hubbub.base.bad_input import BadInput
-from hubbub.broker.engine import Engine
-from hubbub.broker.jobs import Batch, Replacement, Request
-from hubbub.broker.record.trace import Trace
-from hubbub.broker.swarm import Swarm
-from hubbub.broker.world import Findings, Story
-from hubbub.rl.codec import Codec, Vector, spaces_of
-from hubbub.settings.plan import Plan, Scenario, check_seed, make_plan
-from hubbub.settings.sections import flattened
+from hubbub.rl import gym_spaces
+from hubbub.rl.codec import Vector
+from hubbub.rl.episode import Episode
+from hubbub.rl.setup import RENDER_MODES, Setup, seed_after, seed_or_any, set_up
+from hubbub.settings.plan import Scenario
+lazy from hubbub.rl.rendering import Renderer
 
 try:
-    from gymnasium.spaces import Box, MultiDiscrete
     from pettingzoo import ParallelEnv
 except ImportError as error:
-    raise ImportError("PettingZoo is missing: pip install '.[pettingzoo]' in hubbub's folder.") from error
+    raise ImportError(gym_spaces.MISSING) from error
 
 Observations = dict[str, Vector]
 Infos = dict[str, dict[str, Any]]
 
 
 def parallel_env(scenario: Scenario, **settings: Any) -> Environment:
-    """A PettingZoo `ParallelEnv` with an agent for each robot of a scenario that declares its spaces."""
-    if "seed" in settings:
-        raise BadInput("an environment takes its seed later, as in env.reset(seed=1).")
-    plan = make_plan(scenario, settings)
-    if plan.settings.robot is not None:
-        raise BadInput("robot is set, but in an environment your code acts for every robot. Leave it out.")
-    defaults = flattened(spaces_of(plan.new_world()).defaults)
-    unset = {key: value for key, value in defaults.items() if key not in plan.given}
-    return Environment(make_plan(scenario, unset | settings))
+    """A PettingZoo `ParallelEnv` of a scenario that declares its spaces.
+
+    Beside its settings, it takes `agents`, `message_numbers`, `nearest` and `render_mode`.
+    """
+    return Environment(set_up(scenario, settings))
 
 
 class Environment(ParallelEnv):  # type: ignore[misc]
     """A step is one batch of turns. An agent that has none in it keeps its observation, and cannot act."""
 
-    render_mode = None
-
-    def __init__(self, plan: Plan) -> None:
-        spaces = spaces_of(plan.new_world())
-        self._plan, self._goal, self._codec = plan, spaces.goal, Codec(spaces, plan.settings.robots)
-        self._in_use: Any = plan.modules.in_use if plan.modules.loaded else nullcontext
-        self.metadata = {"name": plan.scenario, "render_modes": []}
-        self.possible_agents = [f"robot_{robot}" for robot in range(plan.settings.robots)]
-        self.agents: list[str] = []
-        self.observation_names = self._codec.names
-        observation = Box(-1, 1, (len(self.observation_names),), np.float32)
-        choices = [len(self._codec.does), len(self._codec.says)]
-        self.observation_spaces = dict.fromkeys(self.possible_agents, observation)
-        self.action_spaces = {agent: MultiDiscrete(choices) for agent in self.possible_agents}
+    def __init__(self, setup: Setup) -> None:
+        self._setup, self.render_mode = setup, setup.render_mode
+        self.settings, self.as_robot = dict(setup.settings), setup.as_robot
+        self.metadata = {"name": setup.plan.scenario, "render_modes": RENDER_MODES}
+        self.possible_agents, self._names, self.agents = setup.names, setup.names, list[str]()
+        self.observation_names, self.action_names = setup.codec.names, setup.codec.actions.names
+        self.observation_spaces = dict.fromkeys(self._names, gym_spaces.observation_space(setup))
+        self.action_spaces = {agent: gym_spaces.action_space(setup) for agent in self._names}
+        self.state_space = gym_spaces.Box(
+            -1, 1, (len(self._names) * len(self.observation_names),), np.float32
+        )
+        self.np_random = np.random.default_rng()  # for wrappers: no episode draws from it
+        self.metrics: dict[str, Any] = {}  # of the last episode that ended
+        self.digest: str | None = None  # likewise
         # Not a settings file's seed, nor one drawn now: every copy of the environment would have it.
         self._next_seed: int | None = None
+        self._episode: Episode | None = None
+        self._scratch: TemporaryDirectory[str] | None = None  # for a trace that is only rendered
+        self._renderer: Renderer | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Tools copy an environment to vectorise it. A running world cannot be copied, so a copy is fresh."""
-        return type(self), (self._plan,)
+        return type(self), (self._setup,)
 
-    def observation_space(self, agent: str) -> Box:
+    def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> MultiDiscrete:
+    def action_space(self, agent: str) -> Any:
         return self.action_spaces[agent]
 
-    def reset(self, seed: int | None = None, options: Any = None) -> tuple[Observations, Infos]:
-        """Start the run of this seed. With none, the seed follows from the last one given."""
-        seed = self._next_seed if seed is None else check_seed(seed)
-        if seed is None:
-            seed = secrets.randbits(63)
-        self._next_seed = Random(seed).getrandbits(63)
-        # A world may change its settings, which must not reach the next episode.
-        world = replace(self._plan, settings=deepcopy(self._plan.settings)).new_world()
-        world.run = partial(self._run_and_pay, world.run)  # type: ignore[method-assign]
-        engine = Engine(world, seed, Trace())
-        self._swarm, self._send = engine.swarm, engine.jobs().send
-        self._clocks = engine.clocks
-        self._findings: Findings | None = None
-        self.agents = self.possible_agents.copy()
-        self._latest = dict.fromkeys(self.agents, self._codec.observation(None, ()))
-        self._restarted: set[int] = set()
-        self._turns = self._next_turns(None)
-        return self._observe()
+    def reset(
+        self, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[Observations, Infos]:
+        """Start the run of this seed. With none, the seed follows from the last one given.
+
+        `options={"out": folder}` stores the episode's trace, for `hubbub report`.
+        """
+        chosen = seed_or_any(self._next_seed if seed is None else seed)
+        if seed is not None:
+            self.np_random = np.random.default_rng(chosen)
+        self.close()
+        out = (options or {}).get("out")
+        if self.render_mode and not out:
+            self._scratch = TemporaryDirectory(prefix="hubbub-")
+            out = self._scratch.name
+        self._episode = episode = Episode(self._setup, chosen, Path(out) if out else None)
+        if self.render_mode and out:
+            self._renderer = Renderer(episode.engine, Path(out))
+        self._next_seed, self.agents = seed_after(chosen), self._names.copy()
+        return self._observe(episode)
 
     def step(
-        self, actions: dict[str, Any]
+        self, actions: Mapping[str, Any]
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
-        names = self.possible_agents
-        if not self.agents:
+        names, episode = self._names, self._started()
+        if episode.is_over:
+            raise BadInput("the episode is over. Call reset() first.")
+        episode.step([actions.get(f"robot_{robot}") for robot in episode.due])
+        if episode.is_over:
+            self.agents, self.metrics, self.digest = [], dict(episode.engine.findings.metrics), episode.digest
+        observations, infos = self._observe(episode)
+        terminated = dict.fromkeys(names, episode.is_terminated)
+        truncated: dict[str, bool] = dict.fromkeys(names, episode.is_over and not episode.is_terminated)
+        return observations, dict(zip(names, episode.rewards)), terminated, truncated, infos
+
+    def state(self) -> Vector:
+        """All the agents' observations, one after another."""
+        return self._started().observations.flatten()
+
+    def render(self) -> Any:
+        self._started()
+        return self._renderer.picture() if self._renderer else None
+
+    def close(self) -> None:
+        if self._episode:
+            self._episode.close()
+        if self._scratch:
+            self._scratch.cleanup()
+        self._episode = self._scratch = self._renderer = None
+        self.agents = []
+
+    def _started(self) -> Episode:
+        if not self._episode:
             raise BadInput("no episode is under way. Call reset() first.")
-        if self._findings is None:  # or else the world ended before any robot had a turn
-            due = [names[robot] for robot in self._turns.robots]
-            self._turns = self._next_turns([self._codec.act(agent, actions.get(agent)) for agent in due])
-        rewards = dict.fromkeys(names, 0.0)
-        for robot, reward in zip(self._turns.robots, self._turns.rewards):
-            rewards[names[robot]] = fmean(reward) if type(reward) is tuple else float(reward)
-        observations, infos = self._observe()
-        reached = cut_off = False
-        if findings := self._findings:
-            if self._goal is not None and self._goal not in findings.metrics:
-                raise BadInput(f"the spaces' goal is {self._goal!r}, but the world gave no such metric.")
-            reached = bool(self._goal and findings.metrics[self._goal] and not findings.timed_out)
-            cut_off, self.agents = not reached, []
-            for info in infos.values():
-                info["metrics"] = dict(findings.metrics)
-        return observations, rewards, dict.fromkeys(names, reached), dict.fromkeys(names, cut_off), infos
+        return self._episode
 
-    def _run_and_pay(self, run: Any, swarm: Swarm) -> Story:
-        """Rewards come with turns, so the last ones need one more, which nobody answers."""
-        findings = self._findings = (yield from run(swarm)) or Findings()
-        yield swarm.turn(dict.fromkeys(swarm.robots))
-        return findings
-
-    def _next_turns(self, answers: Any) -> Batch:
-        while True:
-            with self._in_use():
-                job = self._send(answers)
-            if type(job) is Batch and (job.robots or self._findings):
-                return job
-            answers = [None] * len(job.robots) if type(job) is Request else []
-            if type(job) is Replacement:
-                self._latest[self.possible_agents[job.robot]] = self._codec.observation(None, ())
-                if job.recipe:
-                    self._restarted.add(job.robot)
-
-    def _observe(self) -> tuple[Observations, Infos]:
-        turns, codec, latest, names = self._turns, self._codec, self._latest, self.possible_agents
-        due = {}
-        if self._findings is None:
-            for robot, senses, heard in zip(turns.robots, turns.senses, turns.heard):
-                latest[names[robot]] = observation = codec.observation(senses, heard)
-                due[robot] = codec.due(observation)
-        observations, infos, crashed, clocks = {}, {}, self._swarm.crashed, self._clocks
-        for robot, agent in enumerate(names):
-            observations[agent] = due[robot] if robot in due else latest[agent].copy()
-            infos[agent] = {
+    def _observe(self, episode: Episode) -> tuple[Observations, Infos]:
+        swarm, clocks, due = episode.engine.swarm, episode.engine.clocks, set(episode.due)
+        now_s = swarm.now_s
+        infos = {
+            agent: {
                 "due": robot in due,
-                "time_s": clocks.reading_s(robot, self._swarm.now_ns) if clocks else turns.time_s,
-                "crashed": robot in crashed,
-                "restarted": robot in self._restarted,
+                "time_s": clocks.reading_s(robot, swarm.now_ns) if clocks else now_s,
+                "crashed": robot in swarm.crashed,
+                "restarted": robot in episode.restarted,
             }
-        self._restarted.clear()
-        return observations, infos
+            for agent, robot in zip(self._names, self._setup.agents)
+        }
+        return dict(zip(self._names, episode.observations.copy())), infos

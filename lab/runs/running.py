@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack, chdir, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -10,18 +10,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from msgspec.structs import asdict
-
 from hubbub.base.bad_input import BadInput
-from hubbub.base.floor_plan import FloorPlan
 from hubbub.broker.engine import Engine
-from hubbub.broker.own_clocks import own_clocks
-from hubbub.broker.record.stored_plan import stored_plan
-from hubbub.broker.record.trace import Trace
 from hubbub.broker.remote.listening import Listen
 from hubbub.broker.transport.inline import inline_robots
 from hubbub.live.pacer import Pacer, checked_pace
 from hubbub.runs.folder import claim, unused_folder
+from hubbub.runs.header import new_trace
 from hubbub.runs.one_run import Launcher, Run
 from hubbub.runs.progress import progress_bar
 from hubbub.runs.result import Result, RunFailed
@@ -119,22 +114,7 @@ def execute(
             stack.enter_context(stop.holding_signals())
             file = claim(out, plan, seed)
             stack.callback(_close_quietly, file)
-        header: dict[str, Any] = {
-            "scenario": plan.scenario,
-            "seed": seed,
-            "settings": plan.values,
-            "command": command,
-        }
-        header |= {key: getattr(world, key) for key in ("robot_radius_m", "sense_names", "action_names")}
-        header |= world.settings.body_for_replay()
-        if file:
-            names = world.shape_names if isinstance(world.shape_names, Mapping) else {}
-            header |= {"key": {**header.get("key", {}), **names}, "files": plan.files()}
-        if clocks := own_clocks(world.settings.clocks, world.settings.robots, seed):
-            header["clocks"] = asdict(clocks)
-        if file and isinstance(plan.settings.floor_plan, FloorPlan):  # or it is a scenario's own setting
-            header["floor_plan"] = stored_plan(plan.settings.floor_plan)
-        engine = Engine(world, seed, Trace(file, **header))
+        engine = Engine(world, seed, new_trace(file, plan, world, seed, command))
         run = Run(
             plan, seed, transport, command, engine, stop, out and out.absolute()
         )  # an inline robot may change folder

@@ -104,6 +104,7 @@ class State:
     done: Int64
     has_signals: Flag
 
+    copy_robots: Int64  # in each copy of a world; robots hear only those of their own
     survey: Int64
     moves: Int64
     most_links: Int64  # of one sender

@@ -68,9 +68,11 @@ class Radio:
         barriers: list[Barrier],
         plan: FloorPlan | None = None,
         tables: LinkTables | None = None,
+        copies: int = 1,
     ) -> None:
+        """`robots` counts those of all copies, which run copy after copy."""
         self.settings, self.robots = settings, robots
-        self._store = store = Store(robots)
+        self._store = store = Store(robots, copies)
         self._state, self._bodies, self._late = store.state, Bodies(), new_heap(store, 1)
         self.links = Links(store, chance, barriers, plan, tables or {})
         self._chain = Chain(store, self.links, self._bodies, chance, barriers)

@@ -16,12 +16,12 @@ _NO_SIGNAL = 0, 1, nan, nan, nan
 
 
 class Store(Runner):
-    def __init__(self, robots: int) -> None:
+    def __init__(self, robots: int, copies: int = 1) -> None:
         super().__init__(robots)
         self.robots = robots
         self._state = Table(self, State, 1)
         self.state: State = self._state.first_row()
-        self.state.free = NONE
+        self.state.free, self.state.copy_robots = NONE, robots // copies
         self.frames = Table(self, FrameRow, max(_FIRST_ROWS, robots))
         self.new, self.ended = (Table(self, np.int32, self.frames.length) for _ in range(2))
         self.pairs, self.links = (Table(self, row, 4 * robots) for row in (Pair, LinkRow))

@@ -212,17 +212,19 @@ class Arena:
 
     def patches_under(self, places: Array) -> Array:
         """For `self.places`, `self.pucks` or the like: the row of the top patch under each, or -1."""
-        under = np.zeros(len(padded := self._as_wide_as_poses(places)), int)
+        under = np.zeros(len(padded := self._as_wide_as_poses(places, self.copies)), int)
         fast(find_patches)(self.by_copy(padded), self._patches, under)
         return under
 
-    def has_room(self, places: ArrayLike, radius_m: float) -> Array:
+    def has_room(self, places: ArrayLike, radius_m: float, copies: ArrayLike | None = None) -> Array:
         """Whether a disc at each place would be on the floor, and clear of walls and boxes."""
-        return self._placer.has_room(self.by_copy(self._as_wide_as_poses(places)), radius_m)
+        chosen = self._chosen(copies)
+        padded = self._as_wide_as_poses(places, len(chosen))
+        return self._placer.has_room(chosen, padded.reshape(len(chosen), -1, 3), radius_m)
 
-    def _as_wide_as_poses(self, places: ArrayLike) -> Array:
+    def _as_wide_as_poses(self, places: ArrayLike, copies: int) -> Array:
         places = np.asarray(places, float)
-        if places.ndim != 2 or places.shape[1] < 2 or len(places) % self.copies:
+        if places.ndim != 2 or places.shape[1] < 2 or len(places) % copies:
             raise ValueError(f"places need as many rows of (x_m, y_m) for each copy, not {places.shape}")
         return np.column_stack([places[:, :2], np.zeros(len(places))]).copy()
 

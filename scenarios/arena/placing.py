@@ -155,9 +155,9 @@ class Placer:
     def check_pucks(self, copies: Array, pucks: Array) -> None:
         self._refuse("puck", pucks[copies], self._discs_blockers(copies, pucks[copies], self._slack_m))
 
-    def has_room(self, places: Array, radius_m: float) -> Array:
+    def has_room(self, copies: Array, places: Array, radius_m: float) -> Array:
         """For places by copy, as wide as poses."""
-        is_clear = self._discs_blockers(np.arange(len(places)), places, float(radius_m)) == CLEAR
+        is_clear = self._discs_blockers(copies, places, float(radius_m)) == CLEAR
         return is_clear.ravel() & self._floor.contains(places[..., :2].reshape(-1, 2))
 
     def _discs_blockers(self, copies: Array, places: Array, radius_m: float) -> Array:

@@ -23,6 +23,7 @@ _MOST_STEPS_A_TICK = 1000
 _MOST_THINGS = {"boxes": 10_000, "patches": 10_000, "lights": 100}
 _MOST_PUCKS = 1_000_000
 _MOST_HEADING_RAD = 6.3  # a whole turn, however it was rounded
+_MESSAGE_NUMBERS, _NEAREST = 2, 3  # of learning agents, unless an environment is told otherwise
 _DENSEST_PACKING = math.pi / math.sqrt(12)
 
 # What the arena's own shapes stand for.
@@ -185,6 +186,37 @@ class ArenaSettings(Settings):
 
     def body_for_replay(self) -> dict[str, Any]:
         return {"robot_radius_m": self.body.radius_m, "rays": self.body.fans, "key": KEY}
+
+    @property
+    def brief_of_body(self) -> dict[str, Any]:
+        return {"tick_s": self.tick_s, "radius_m": self.body.radius_m, "ray_m": self.body.ray_m}
+
+    def spaces_of_body(self) -> dict[str, Any]:
+        body, floor, turn_rad = self.body, self.floor, (-math.pi, math.pi)
+        shades = [0, 1, *(patch.shade for patch in self.patches)]
+        brightest = max(1, sum(light.brightness for light in self.lights))
+        across_m = math.dist(floor.low, floor.high)
+        spans: dict[str, Any] = {
+            "rays": [(0, body.ray_m)] * body.rays,
+            "whiskers": [(0, body.whisker_m)] * len(body.whiskers_rad),
+            "bump": (0, 1),
+            "floor": (min(shades), max(shades)),
+            "light": [(0, brightest)] * len(body.light_angles_rad),
+            "puck": (0, 1),
+            "nearest_puck": [(0, body.puck_m), turn_rad],
+            "odometry": [(-across_m, across_m), (-across_m, across_m), turn_rad],
+            "pose": [*zip(floor.low.tolist(), floor.high.tolist()), turn_rad],
+        }
+        names = {sensor: f"{sensor}_m" if f"{sensor}_m" in body.fans else sensor for sensor in body.sensors}
+        return {
+            "senses": {names[sensor]: each for sensor, each in spans.items() if sensor in names},
+            "does": {
+                "speed_mps": (-body.top_speed_mps, body.top_speed_mps),
+                "turn_radps": (-body.top_turn_radps, body.top_turn_radps),
+            },
+            "says": dict.fromkeys(map(str, range(_MESSAGE_NUMBERS)), (-1, 1)),
+            "nearest": _NEAREST,
+        }
 
     @property
     def ros_map(self) -> PixelMap | None:

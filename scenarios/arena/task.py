@@ -63,5 +63,9 @@ class TaskSettings(FloorSettings):
                     f"the basis behaviours need {need}. Your own robots need not, with drive=wheels."
                 )
 
+    def spaces_on_wheels(self, arena: ArenaSettings) -> dict[str, Any]:
+        spaces = arena.spaces_of_body()
+        return spaces | {"senses": spaces["senses"] | {"just_placed": (0, 1)}}
+
     def body_for_replay(self) -> dict[str, Any]:
         return super().body_for_replay() | {"rays": self.body.fans if self.drive == "wheels" else {}}

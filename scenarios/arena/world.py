@@ -24,8 +24,7 @@ class OpenArena(World):
     stock_robot = Roamer
 
     def brief(self, robot: int) -> dict[str, Any]:
-        body = self.settings.body
-        return {"tick_s": self.settings.tick_s, "radius_m": body.radius_m, "ray_m": body.ray_m}
+        return self.settings.brief_of_body
 
     def run(self, swarm: Swarm) -> Story:
         settings, steps = self.settings, self.settings.steps

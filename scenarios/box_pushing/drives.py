@@ -3,13 +3,13 @@
 from functools import partial
 from random import Random
 
-import numpy as np
 from simpy.events import ProcessGenerator
 
 from hubbub.agents.behaviours.pushing import STAND
 from hubbub.agents.box_pushing.body import Body
 from hubbub.agents.box_pushing.terms import BEHAVIOURS, COMMAND, OBEY, REPORT, STEP_S, STOP
 from hubbub.broker.swarm import Swarm
+from hubbub.scenarios.box_pushing.wheel_rules import WheelRules
 from hubbub.scenarios.box_pushing.yard import Yard
 
 
@@ -77,25 +77,22 @@ class ByBehaviours:
 
 
 class ByWheels:
-    """Gives a turn in every tick, and pays every robot the strides that the box gained in it."""
+    """Gives a turn in every tick."""
 
     def __init__(self, yard: Yard, swarm: Swarm) -> None:
-        self.yard, self.swarm = yard, swarm
-        self._just_placed = True
+        self.rules, self.swarm = WheelRules(yard), swarm
 
     def start(self, rng: Random) -> None:
-        self._just_placed = True
+        self.rules.note_start([0])
 
     def step(self) -> ProcessGenerator:
-        yard, swarm, settings = self.yard, self.swarm, self.yard.settings
-        for _ in range(int(STEP_S / settings.tick_s)):
-            before_m = yard.to_go_m
-            yield from yard.arena.turn(just_placed=np.full(settings.robots, self._just_placed))
-            self._just_placed = False
-            yard.arena.step()
-            swarm.reward(np.full(settings.robots, (before_m - yard.to_go_m) / settings.stride_m))
-            if yard.delivered:
+        rules, swarm = self.rules, self.swarm
+        for _ in range(rules.ticks_a_step):
+            yield from rules.arena.turn(**rules.senses())
+            rules.arena.step()
+            swarm.reward(rules.reward().repeat(len(swarm.robots)))
+            if rules.is_done()[0]:
                 break
-        yard.arena.show()
+        rules.arena.show()
         swarm.redraw()
         yield swarm.wait(-swarm.now_ns % round(STEP_S * 1e9) / 1e9)  # so that steps keep to the clock

@@ -1,5 +1,6 @@
 """The rules of `box-pushing`: train, freeze, and judge on new poses."""
 
+from collections.abc import Sequence
 from itertools import count
 from random import Random
 from statistics import fmean
@@ -15,14 +16,14 @@ from hubbub.agents.box_pushing.pusher import Pusher
 from hubbub.agents.box_pushing.tables import parts_of
 from hubbub.agents.box_pushing.terms import BEHAVIOURS, STEP_S, Rules, Senses
 from hubbub.agents.learners import learner_class
-from hubbub.base.bad_input import BadInput
 from hubbub.broker.record.picture import Circle, Rectangle, Shape, Table
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
 from hubbub.scenarios.box_pushing import tables
 from hubbub.scenarios.box_pushing.drives import ByBehaviours, ByWheels
 from hubbub.scenarios.box_pushing.settings import BoxSettings
-from hubbub.scenarios.box_pushing.yard import Yard
+from hubbub.scenarios.box_pushing.wheel_rules import WheelRules
+from hubbub.scenarios.box_pushing.yard import Yard, arena_settings
 from hubbub.scenarios.stock_robots import briefed, readable
 
 LEARNED_SHARE = 0.8
@@ -162,8 +163,12 @@ class BoxPushing(World):
         )
 
     def spaces(self) -> dict[str, Any]:
+        episode = {
+            "goal": "delivered",
+            "defaults": {"steps": 0, "test_poses": 1},
+        }  # one attempt at a delivery
         if self.settings.drive == "wheels":
-            raise BadInput("an environment's agents choose among behaviours, so leave out drive=wheels.")
+            return self.settings.spaces_on_wheels(arena_settings(self.settings)) | episode
         return {
             "senses": {
                 "phase": range(3),
@@ -176,9 +181,14 @@ class BoxPushing(World):
             "does": range(len(BEHAVIOURS)),
             # Enough to name a light sensor in a report, and a behaviour in a command.
             "says": range(len(BEHAVIOURS)),
-            "goal": "delivered",
-            "defaults": {"steps": 0, "test_poses": 1},  # one attempt at a delivery
-        }
+        } | episode
+
+    def in_copies(self, seeds: Sequence[int]) -> WheelRules | None:
+        settings = self.settings
+        is_one_attempt = settings.test_poses == 1 and not (settings.steps and settings.policy == "learn")
+        if type(self) is not BoxPushing or settings.drive != "wheels" or not is_one_attempt:
+            return None
+        return WheelRules(Yard(settings, seeds=seeds))
 
     def misread(self, senses: Any, rng: Random) -> Any:
         """A glare from anywhere in front is taken for the light."""

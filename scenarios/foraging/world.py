@@ -18,7 +18,6 @@ from hubbub.agents.foraging.tables import Tables, read_tables
 from hubbub.agents.foraging.terms import Behaviour, Cue, Rules, Senses
 from hubbub.agents.learners import learner_class
 from hubbub.agents.lexicon import Words, read_words
-from hubbub.base.bad_input import BadInput
 from hubbub.broker.record.picture import Table
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
@@ -163,8 +162,13 @@ class Foraging(World):
         return ByBehaviours(field, swarm, self.build, swarm.chance.about(purpose))
 
     def spaces(self) -> dict[str, Any]:
+        # The timed test alone, with more pucks than time, so that a faster team earns more.
+        episode = {
+            "goal": "collection_s",
+            "defaults": {"policy": "greedy", "pucks": 10**6, "test_minutes": 10},
+        }
         if self.settings.drive == "wheels":
-            raise BadInput("an environment's agents choose among behaviours, so leave out drive=wheels.")
+            return self.settings.spaces_on_wheels(self.settings.arena()) | episode
         side_dm = round(10 * self.settings.arena_m)
         places = list(product(range(_GRID_DM, side_dm, _GRID_DM), repeat=2))
         senses: dict[str, Any] = {
@@ -177,10 +181,7 @@ class Foraging(World):
                 *((int(Behaviour.FOLLOW), *place) for place in places),
             ],
             "says": places,
-            "goal": "collection_s",
-            # The timed test alone, with more pucks than time, so that a faster team earns more.
-            "defaults": {"policy": "greedy", "pucks": 10**6, "test_minutes": 10},
-        }
+        } | episode
 
     def misread(self, senses: Any, rng: Random) -> Any:
         """One predicate is wrong."""

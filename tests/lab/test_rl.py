@@ -105,7 +105,7 @@ def test_a_world_that_changes_its_settings_starts_each_episode_with_the_same():
             return Findings({"total": self.settings.brief["meals"].pop()})
 
     env = hubbub.parallel_env(Glutton, brief={"meals": [1, 2]})
-    assert [play(env, None)[-1][-1]["robot_0"]["metrics"] for _ in range(2)] == [{"total": 2}] * 2
+    assert [play(env, None) and env.metrics for _ in range(2)] == [{"total": 2}] * 2
 
 
 def test_a_copy_made_during_an_episode_plays_like_the_original():
@@ -163,7 +163,7 @@ def test_an_episode_meets_the_losses_of_the_run_with_its_seed():
 
     settings = {"robots": 2, "radio": {"loss": 0.5}}
     env = hubbub.parallel_env(Relay, **settings)
-    totals = [play(env, echo, seed)[-1][4]["robot_0"]["metrics"] for seed in range(12)]
+    totals = [play(env, echo, seed) and env.metrics for seed in range(12)]
     assert totals == [
         hubbub.run(Relay, seed=seed, transport="inline", **settings).metrics for seed in range(12)
     ]

@@ -30,7 +30,7 @@ def animate(data: dict[str, Any], whole: bool) -> bytes:
     length_s = sum(span["until"] - span["from"] for span in data["spans"])
     if not whole and length_s > _PICTURES * data["beat"]:
         length_s = min(_PICTURES * data["beat"] / 2, _last_stretch_s(data["spans"]))
-    camera = _Camera(data, linger_s=max(0.98 * data["beat"], 3 * length_s / _PICTURES))
+    camera = Camera(data, linger_s=max(0.98 * data["beat"], 3 * length_s / _PICTURES))
     pictures = (camera.picture(clip, time_s) for clip, time_s in _moments(data, length_s))
     palette = _palette()
     first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
@@ -73,7 +73,7 @@ def _latest(records: list[Any], time_s: float) -> Any:
     return records[max(0, bisect_right(records, time_s, key=itemgetter(0)) - 1)] if records else None
 
 
-class _Camera:
+class Camera:
     def __init__(self, data: dict[str, Any], linger_s: float) -> None:
         self.data, self.linger_s = data, linger_s
         self.spots: list[Point] = []

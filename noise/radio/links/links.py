@@ -69,7 +69,9 @@ class Links:
         self._settings = settings
         self._table = table = self._tables[settings.links, settings.channel] if settings.links else None
         ranges_m = np.array(settings.range_m, float, ndmin=1) * _SLACK
-        store.stations.array["range_m"] = ranges_m[np.arange(store.robots) % len(ranges_m)]
+        store.stations.array["range_m"] = ranges_m[
+            np.arange(store.robots) % state.copy_robots % len(ranges_m)
+        ]
         state.has_table, state.sensitivity_dbm = bool(table), settings.sensitivity_dbm
         state.db_a_decade = 10 * settings.path_loss_exponent
         state.shadowing_db = 0 if table else settings.shadowing_db

@@ -20,7 +20,7 @@ def arrange(air: Air, starts: Numbers, members: Numbers, cell_m: float) -> bool:
     for robot in range(robots):
         if not (isfinite(poses[robot, 0]) and isfinite(poses[robot, 1])):
             return False
-    if robots > FEW_ROBOTS and not air.state[0].has_table:
+    if _has_grid(air) and not air.state[0].has_table:
         fill(poses, cell_m, starts, members)
     return True
 
@@ -46,10 +46,10 @@ def survey(
             for at in range(count):
                 found[at] = members[starts[sender] + at]
         else:
-            count = _find_near(air.poses, len(stations), sender, starts, members, cell_m, found)
+            count = _find_near(air, sender, starts, members, cell_m, found)
             if state.shadowing_db:
                 count = _keep_hopeful(air, sender, fades_m, found, count)
-            if len(stations) > FEW_ROBOTS:
+            if _has_grid(air):
                 _sort(found, count)
         if state.links + count > len(air.links):
             return False
@@ -72,14 +72,17 @@ def forget_senders(air: Air) -> None:
         air.stations[air.frames[air.new[place]].sender].survey = NONE
 
 
-def _find_near(
-    poses: Numbers, robots: int, sender: int, starts: Numbers, members: Numbers, far_m: float, found: Numbers
-) -> int:
-    x_m, y_m, count = poses[sender, 0], poses[sender, 1], 0
-    is_few = robots <= FEW_ROBOTS
+def _has_grid(air: Air) -> bool:
+    """Copies lie on top of each other, so a grid would not part them."""
+    return FEW_ROBOTS < len(air.stations) == air.state[0].copy_robots
+
+
+def _find_near(air: Air, sender: int, starts: Numbers, members: Numbers, far_m: float, found: Numbers) -> int:
+    poses, robots, is_few = air.poses, air.state[0].copy_robots, not _has_grid(air)
+    x_m, y_m, count, lowest = poses[sender, 0], poses[sender, 1], 0, sender - sender % robots
     cell = 0 if is_few else cell_at(x_m, y_m, far_m, starts)
     for row in range(1 if is_few else -1, 2):
-        first, end = (0, robots) if is_few else span(cell, row, starts)
+        first, end = (lowest, lowest + robots) if is_few else span(cell, row, starts)
         for at in range(first, end):
             other = at if is_few else members[at]
             east_m, north_m = poses[other, 0] - x_m, poses[other, 1] - y_m
