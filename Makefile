@@ -4,7 +4,7 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/pip install
 SOURCE = agents base broker lab noise scenarios
 
-.PHONY: install demo test pytest lint types soak bench
+.PHONY: install demo test pytest lint types soak trainers bench
 
 install: $(VENV)/.has-core
 
@@ -49,6 +49,9 @@ types:
 
 soak: $(VENV)/.has-dev
 	$(BIN)/python tests/soak --cases 1000 --seed 0 --jobs 2
+
+trainers: $(VENV)/.has-trainers
+	$(BIN)/pytest --quiet tests/trainers/check_trainers.py
 
 # Each script exits with 1 if it misses a target; the rest still run.
 bench: $(VENV)/.has-dev $(VENV)/.has-peers

@@ -88,6 +88,7 @@ def main(updates=UPDATES, runs=100):
 
     robot = env.as_robot(lambda observation: actor(torch.from_numpy(observation)))
     print(hubbub.run(Guides, robot=robot, seed=3, **env.settings))  # each robot is a process
+    del env.settings["radio.loss"]
     variants = {f"loss {loss:.0%}": {"radio.loss": loss} for loss in (0, 0.3, 0.6, 0.9)}
     variants |= {"muted": {"radio.muted": True}, "shuffled": {"radio.shuffle": True}}
     print(study := hubbub.sweep(Guides, variants=variants, runs=runs, robot=robot, **env.settings))

@@ -8,6 +8,8 @@ MANUAL = read_manual(ROOT)
 
 @pytest.mark.parametrize("sample", samples_of(MANUAL), ids=str)
 def test_the_manuals_code_runs(sample, tmp_path):
+    if sample.name == "examples/guides.py":
+        pytest.skip("it trains for minutes, so `make trainers` runs it")
     if "import torch" in MANUAL[sample.name]:
         pytest.importorskip("torch")
     run_sample(sample, tmp_path)

@@ -106,7 +106,8 @@ class Environment(ParallelEnv):  # type: ignore[misc]
 
     def render(self) -> Any:
         self._started()
-        return self._renderer.picture() if self._renderer else None
+        if self._renderer:
+            return self._renderer.show() if self.render_mode == "human" else self._renderer.picture()
 
     def close(self) -> None:
         if self._episode:
@@ -124,6 +125,8 @@ class Environment(ParallelEnv):  # type: ignore[misc]
     def _observe(self, episode: Episode) -> tuple[Observations, Infos]:
         swarm, clocks, due = episode.engine.swarm, episode.engine.clocks, set(episode.due)
         now_s = swarm.now_s
+        if self.render_mode == "human":  # which PettingZoo has show each step unasked
+            self.render()
         infos = {
             agent: {
                 "due": robot in due,

@@ -10,6 +10,7 @@ from hubbub.broker.engine import Engine
 from hubbub.broker.record.trace import TRACE_FILE
 from hubbub.live.feed import Feed, Held
 from hubbub.reports.replay.animation import Camera
+lazy from matplotlib import pyplot
 
 
 class Renderer:
@@ -28,3 +29,9 @@ class Renderer:
         )
         self._size = self._size or image.size
         return np.array(image.resize(self._size))
+
+    def show(self) -> None:
+        """In a window of matplotlib's."""
+        figure = pyplot.figure("hubbub", clear=True)
+        figure.figimage(self.picture(), resize=True)
+        pyplot.pause(0.001)

@@ -17,7 +17,7 @@ from hubbub.rl.spaces import Spaces, spaces_of
 from hubbub.settings.plan import Plan, Scenario, check_seed, make_plan
 from hubbub.settings.sections import flattened
 
-RENDER_MODES = ["rgb_array"]
+RENDER_MODES = ["human", "rgb_array"]
 _OPTIONS = "agents", "message_numbers", "nearest", "render_mode"
 _MOST_NUMBERS, _MOST_NEAREST = 4096, 1000
 
@@ -76,7 +76,7 @@ def set_up(scenario: Scenario, given: Mapping[str, Any]) -> Setup:
     plan = make_plan(scenario, settings | {"robot": robot})
     spaces, robots = _amended(spaces_of(plan.new_world()), options), plan.settings.robots
     if (mode := options.get("render_mode")) not in (None, *RENDER_MODES):
-        raise BadInput(f"render_mode is {mode!r:.60}, but must be None or rgb_array.")
+        raise BadInput(f"render_mode is {mode!r:.60}, but must be None, human or rgb_array.")
     codec = Codec(spaces, robots) if spaces.nearest is None else RowCodec(spaces, robots, plan.settings.radio)
     return Setup(plan, settings, agents, codec, spaces.goal, mode)
 

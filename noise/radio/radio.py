@@ -70,7 +70,10 @@ class Radio:
         tables: LinkTables | None = None,
         copies: int = 1,
     ) -> None:
-        """`robots` counts those of all copies, which run copy after copy."""
+        """`robots` counts those of all copies, which run copy after copy.
+
+        With several, a batch's frames must all have left the air by the next call.
+        """
         self.settings, self.robots = settings, robots
         self._store = store = Store(robots, copies)
         self._state, self._bodies, self._late = store.state, Bodies(), new_heap(store, 1)

@@ -56,7 +56,7 @@ def _blur(
         age = tick - reset_at[copy]
         for item in range(items):
             value = rows.flat[copy * items + item]
-            if value < most:  # Box and Muller's transform
+            if value < most and (spread or value):  # Box and Muller's transform
                 size = sqrt(-2 * log(1 - keyed_draw(key, 2 * item, age, keys[copy])))
                 normal = size * cos(tau * keyed_draw(key, 2 * item + 1, age, keys[copy]))
                 value += (spread + share * value) * normal

@@ -5,6 +5,7 @@ A sender that must wait tries again when what holds it up has ended. Tries at on
 
 from collections.abc import Sequence
 
+from hubbub.base.time import NEVER_NS
 from hubbub.noise.chance import keyed_draw
 from hubbub.noise.radio.access.channel import (
     TRY,
@@ -58,14 +59,16 @@ class TurnTaking(Channel):
 
 
 def _take_turns(air: Air, events: Numbers, seats: Seats, now_ns: int) -> bool:
+    """Copies are played out one by one, ahead of the time, as a heap of them all is several times slower."""
     state = air.state[0]
-    if state.new:
+    has_copies = state.copy_robots < len(air.stations)
+    until_ns = NEVER_NS - 1 if has_copies else now_ns
+    while state.new or events[NEXT_NS] <= until_ns:
         if lacks_room(state, len(air.pairs)):
             return False
-        _offer(air, events, seats, now_ns)
-    while events[NEXT_NS] <= now_ns:
-        if lacks_room(state, len(air.pairs)):
-            return False
+        if state.new and not (has_copies and events[0]):
+            _offer(air, events, seats, now_ns)
+            continue
         time_ns, key, value = pop(events)
         if key < TRY:
             finish(air, value)
@@ -75,16 +78,22 @@ def _take_turns(air: Air, events: Numbers, seats: Seats, now_ns: int) -> bool:
 
 
 def _offer(air: Air, events: Numbers, seats: Seats, now_ns: int) -> None:
+    """The new frames of one copy."""
     state = air.state[0]
-    count, state.new = state.new, 0
-    if count == 1 and not events[0] and not air.stations[air.frames[air.new[0]].sender].is_muted:
-        _seize(air, events, seats, air.new[0], now_ns)  # nobody is sending or waiting
+    first = end = state.offered
+    copy = air.frames[air.new[first]].sender // state.copy_robots
+    while end < state.new and air.frames[air.new[end]].sender // state.copy_robots == copy:
+        end += 1
+    state.offered, state.new = (0, 0) if end == state.new else (end, state.new)
+    sender = air.frames[air.new[first]].sender
+    if end - first == 1 and not events[0] and not air.stations[sender].is_muted:
+        _seize(air, events, seats, air.new[first], now_ns)  # nobody is sending or waiting
         return
-    for place in range(count):
+    for place in range(first, end):
         if enqueue(air, air.new[place], now_ns):
             seats[air.frames[air.new[place]].sender].is_joining = True
     # Those who speak at one instant line up by lot, so that a low id is no advantage.
-    for place in range(count - 1, -1, -1):
+    for place in range(end - 1, first - 1, -1):
         frame = air.frames[air.new[place]]
         if seats[frame.sender].is_joining:
             seats[frame.sender].is_joining = False

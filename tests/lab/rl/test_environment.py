@@ -274,7 +274,7 @@ def test_a_settings_file_wins_over_the_episodes_defaults(tmp_path):
 
 
 def test_the_example_learns_more_than_a_team_could_without_messages():
-    train = runpy.run_path(Path(__file__).parents[2] / "examples" / "train_policy.py")["train"]
+    train = runpy.run_path(Path(__file__).parents[3] / "examples" / "train_policy.py")["train"]
     at_random, trained = train(seed=0)
     # Three robots guess among three actions. Deaf followers can be right one time in three at best.
     assert at_random == pytest.approx(1 / 27, abs=0.02) and trained > 2 / 3
