@@ -31,6 +31,21 @@ class Live:
     def steer(self, **command):
         return json.loads(self.request("POST", "/steer", json.dumps(command))[1])
 
+    def steer_at_random(self, rng, robots):
+        one, other = rng.sample(range(max(2, robots)), 2)
+        events = [
+            {"radio": {"loss": rng.random()}},
+            {"radio": {"range_m": rng.uniform(0.5, 5)}},
+            {"jam": {"x_m": rng.uniform(0, 2), "y_m": rng.uniform(0, 2), "radius_m": rng.random()}},
+            {"cut": [one, other]},
+            {"crash": one},
+            {"restart": one},
+        ]
+        if rng.random() < 0.2:
+            barriers = [each["index"] for each in self.news()["events"] if "jam" in each or "cut" in each]
+            return self.steer(lift=rng.choice(barriers or [0]))
+        return self.steer(event=rng.choice(events))
+
     def news(self, **held):
         return json.loads(self.request("POST", "/news", json.dumps(held))[1])
 

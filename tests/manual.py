@@ -3,11 +3,12 @@
 import re
 import subprocess
 import sys
-from contextlib import chdir, redirect_stderr
+from contextlib import chdir, contextmanager, redirect_stderr
 from dataclasses import dataclass, field
 from io import StringIO
 from pathlib import Path
 from shutil import which
+from unittest.mock import patch
 
 from hubbub.cli import main
 
@@ -119,6 +120,8 @@ def run_scaled_down(words):
     """Call the command in this process, which spares importing numpy for each."""
     assert not any(re.match("join$|--listen|--scheduler", word) for word in words), "it names another machine"
     expected_status, expected_error = 0, ""
+    if words[:2] == ["run", "box-pushing"]:
+        words = [*shortened(words), "attempt_steps=10"]
     if words[0] == "run" and "--transport" not in words:
         words = [*words, "--transport", "inline"]
     elif words[0] == "sweep":
@@ -127,10 +130,19 @@ def run_scaled_down(words):
         # Even one run of each cell is slow. The folder is checked last, so its refusal passes all the rest.
         write_files(Path("taken"), {"settings.toml": ""})
         words, expected_status, expected_error = [*words, "--out", "taken"], 2, "taken holds other results"
-    with redirect_stderr(StringIO()) as errors:
+    with redirect_stderr(StringIO()) as errors, few_pictures():
         status = main(words)
     said = errors.getvalue()
     assert status == expected_status and expected_error in said, f"hubbub {' '.join(words)}\n{said}"
+
+
+@contextmanager
+def few_pictures():
+    with (
+        patch("hubbub.reports.study_page._MAX_CHARTED", 1),
+        patch("hubbub.reports.replay.animation._PICTURES", 3),
+    ):
+        yield
 
 
 def shortened(words):

@@ -10,6 +10,8 @@ MANUAL = read_manual(ROOT)
 def test_the_manuals_code_runs(sample, tmp_path):
     if sample.name == "examples/guides.py":
         pytest.skip("it trains for minutes, so `make trainers` runs it")
+    if sample.name == "examples/train_policy.py":
+        pytest.skip("tests/lab/rl/test_environment.py runs it")
     if "import torch" in MANUAL[sample.name]:
         pytest.importorskip("torch")
     run_sample(sample, tmp_path)

@@ -1,6 +1,7 @@
 """Turns an agent's action into what its robot does and says."""
 
 from collections.abc import Mapping, Sequence
+from operator import index
 from typing import Any
 
 import numpy as np
@@ -32,14 +33,15 @@ class Actions:
 
     def __init__(self, does: Outputs, says: Outputs) -> None:
         self.does: Any = does
-        self.says: Any = says or [] if isinstance(says, Mapping) else says
+        self.says: Any = says if len(says) else []
         self.do_scale = Scale(list(does.values())) if isinstance(does, Mapping) else None
         self.say_scale = Scale(list(says.values())) if isinstance(says, Mapping) and says else None
         self.is_continuous = bool(self.do_scale or self.say_scale)
         self.names = ["do", "say"]
         if self.is_continuous:
             self.names = [f"{each}" if self.do_scale else f"do={each}" for each in does]
-            self.names += ["speaks" if self.say_scale else "silent"] * bool(len(says))
+            if len(says):
+                self.names.append("speaks" if self.say_scale else "silent")
             self.names += [f"say[{each}]" if self.say_scale else f"say={each}" for each in says]
 
     def checked(self, whose: str, actions: Any, shape: tuple[int, ...] = ()) -> Array:
@@ -75,24 +77,28 @@ class Actions:
         if not self.is_continuous:
             try:
                 do, say = action.tolist() if hasattr(action, "tolist") else action
-                if do >= 0 and say >= 0:
-                    return self.does[do], () if range(len(self.says) + 1)[say] == 0 else (self.says[say - 1],)
+                if do >= 0 and index(say) >= 0:
+                    return self.does[do], (self.says[say - 1],) if say else ()
             except TypeError, ValueError, IndexError:
                 pass
             raise self._refusal(agent, action)
         (do,), (speaks,), (say,) = self._parts(self.checked(agent, action)[None])
         if self.do_scale:
             do = tuple(do.tolist()) if len(do) > 1 else do.item()
-        said = ((say if self.say_scale else self.says[say]),) if speaks else ()
-        return do if self.do_scale else self.does[do], said
+        else:
+            do = self.does[do]
+        if not speaks:
+            return do, ()
+        return do, (say if self.say_scale else self.says[say],)
 
     def rows(self, actions: Array) -> Acts:
         """From checked actions."""
         do, speaks, say = self._parts(actions)
-        if not (self.say_scale or len(self.says)):
-            return Acts(do if self.do_scale else np.asarray(self.does)[do])
-        said = say if self.say_scale else np.asarray(self.says)[say]
-        return Acts(do if self.do_scale else np.asarray(self.does)[do], said, speaks)
+        if not self.do_scale:
+            do = np.asarray(self.does)[do]
+        if not len(self.says):
+            return Acts(do)
+        return Acts(do, say if self.say_scale else np.asarray(self.says)[say], speaks)
 
     def _parts(self, actions: Array) -> tuple[Array, Array, Array]:
         """What each row does, whether it speaks, and what it says: numbers, or the place of a choice."""

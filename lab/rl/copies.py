@@ -14,6 +14,7 @@ from hubbub.broker.arrays.rows import Array
 from hubbub.broker.copies import Copies
 from hubbub.noise.chance import Chance
 from hubbub.noise.radio.radio import Radio
+from hubbub.noise.radio.settings import RadioSettings
 from hubbub.rl.codec import Vector
 from hubbub.rl.episode import Episode
 from hubbub.rl.row_codec import RowCodec
@@ -32,14 +33,16 @@ class Step(NamedTuple):
 def why_apart(setup: Setup) -> str | None:
     """What would reach from one copy or episode into another, if all shared one radio and clock."""
     settings, radio = setup.plan.settings, setup.plan.settings.radio
-    used = [name for name in ("timeline", "sense_noise", "reward_noise") if getattr(settings, name)]
-    used += [
-        f"radio.{name}" for name in _BY_ID_OR_FOR_ALL if getattr(radio, name) != getattr(type(radio)(), name)
-    ]
-    used += [f"radio.access={radio.access}"] * (radio.access not in ("turns", "aloha"))
-    used += ["agents"] * (len(setup.agents) < settings.robots)
-    if used:
-        return used[0]
+    for name in "timeline", "sense_noise", "reward_noise":
+        if getattr(settings, name):
+            return name
+    for name in _BY_ID_OR_FOR_ALL:
+        if getattr(radio, name) != getattr(RadioSettings(), name):
+            return f"radio.{name}"
+    if radio.access not in ("turns", "aloha"):
+        return f"radio.access={radio.access}"
+    if len(setup.agents) < settings.robots:
+        return "robots that are no agents"
     # An episode's last frames must have arrived by the end of the step in which its copy is reset.
     bits = (radio.bits_per_number or 64) * max(1, len(setup.codec.actions.says))
     airtime_s = radio.airtime_s + (bits / radio.bitrate_bps if radio.bitrate_bps else 0)

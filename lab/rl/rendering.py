@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 import numpy as np
+lazy from matplotlib import pyplot
 
 from hubbub.broker.engine import Engine
 from hubbub.broker.record.trace import TRACE_FILE
 from hubbub.live.feed import Feed, Held
 from hubbub.reports.replay.animation import Camera
-lazy from matplotlib import pyplot
 
 
 class Renderer:

@@ -23,6 +23,7 @@ import agreement
 import blows
 import hardships
 import psutil
+import ways
 from case import Case
 from drawing import warm_up
 from real_processes import PATIENCE_S
@@ -43,6 +44,12 @@ WEIGHTS = {
     hardships.full: 2,
     hardships.few_files: 2,
     hardships.odd_paths: 1,
+    ways.own_code: 3,
+    ways.load: 2,
+    ways.shards: 1,
+    ways.remote: 2,
+    ways.live: 3,
+    ways.deployed: 3,
 }
 # Dealt by seed. The first seeds give each kind once.
 DECK = [kind for lap in range(max(WEIGHTS.values())) for kind, weight in WEIGHTS.items() if lap < weight]

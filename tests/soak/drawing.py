@@ -7,6 +7,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Literal, Union, get_args, get_origin, get_type_hints
 
+from maps import write_map
 from radio_cases import random_radio, random_timeline, random_walls, write_random_table
 
 import hubbub
@@ -59,6 +60,8 @@ def draw_run(rng, scenario=None, carelessness=0.0):
     own = draw_section(rng, settings_class(find_world(scenario)[1]), rng.choice([0, 0.15, 0.5]))
     for key in rng.sample(sorted(own.keys() - sizes.keys()), len(own.keys() - sizes.keys())):
         offer({key: own[key]})
+    if rng.random() < 0.15:
+        offer({"map": random_map(rng)})
     table = None
     if not is_refused(scenario, settings):
         calm = hubbub.run(scenario, seed=0, transport="inline", **settings)
@@ -75,6 +78,13 @@ def draw_run(rng, scenario=None, carelessness=0.0):
     ).items():
         offer({key: value} if value != {} else {})
     return scenario, settings
+
+
+def random_map(rng):
+    """Ten metres square, with a few walls and unknown pixels."""
+    (folder := Path(f"map-{rng.randrange(10**9)}")).mkdir()
+    rows = ("".join(rng.choices(".#?", [40, 1, 1], k=20)) for _ in range(20))
+    return str(write_map(folder, " ".join(rows), resolution=0.5, origin=[0, 0, rng.choice([0, 0, 0.3])]))
 
 
 def is_refused(scenario, settings):

@@ -351,4 +351,5 @@ def test_an_environment_and_its_copy_each_find_their_own_classes():
     first = hubbub.parallel_env("keeper.py", robots=1)
     for env in first, deepcopy(first):
         env.reset(seed=0)
-        assert env.step({"robot_0": (0, 0)})[-1]["robot_0"]["metrics"] == {"own": True}
+        env.step({"robot_0": (0, 0)})
+        assert env.metrics == {"own": True}

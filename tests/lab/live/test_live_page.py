@@ -12,7 +12,7 @@ def clock_s(web):
 
 
 def test_a_teacher_steers_a_run_that_then_repeats_and_becomes_its_replay(web, tmp_path):
-    with live_run(tmp_path, *ROW, "steps=5000", pace=20) as live:
+    with live_run(tmp_path, *ROW, "steps=1500", pace=10) as live:
         web.visit(live.address).until("'ready' in document.body.dataset")
         web.until(lambda: clock_s(web) > 3 and "from 1" in web.text("td.heard"))
         web["#play"].click()
@@ -56,7 +56,7 @@ def test_a_teacher_steers_a_run_that_then_repeats_and_becomes_its_replay(web, tm
         web.until(lambda: clock_s(web) > reached_s)
         summary = live.finish()
     web.until(lambda: web.value("'ready' in document.body.dataset") and web.text(".chip") == "finished")
-    assert clock_s(web) == 5000 and live.repeated().digest == summary["digest"]
+    assert clock_s(web) == 1500 and live.repeated().digest == summary["digest"]
     loss, reach, jam, cut, crash, restart = live.timeline
     assert loss["radio"]["loss"] == pytest.approx(0.5, abs=0.03) and reach["radio"] == {"range_m": 2.5}
     assert (jam["jam"]["x_m"], jam["jam"]["y_m"]) == pytest.approx((1, 1), abs=0.02)

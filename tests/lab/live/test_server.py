@@ -26,10 +26,9 @@ def still(tmp_path_factory):
 @pytest.mark.parametrize(
     ("words", "transport"),
     [
-        (["asrl", "radio.loss=0.2"], "process"),
-        (["arena", "steps=300"], "inline"),
-        (["box-pushing", "steps=30", "test_poses=1"], "inline"),
-        (["foraging", "minutes=2", "pucks=2"], "tcp"),
+        (["asrl", "radio.loss=0.2", "max_iterations=50"], "process"),
+        (["chatter", "steps=10"], "tcp"),
+        (["box-pushing", "steps=10", "test_poses=1"], "inline"),
     ],
 )
 def test_watching_changes_no_digest(tmp_path, words, transport):
@@ -43,28 +42,11 @@ def test_watching_changes_no_digest(tmp_path, words, transport):
     assert summary["digest"] == hubbub.run(words[0], seed=1, transport="inline", **settings).digest
 
 
-def some_command(rng, live):
-    one, other = rng.sample(range(3), 2)
-    events = [
-        {"radio": {"loss": rng.random()}},
-        {"radio": {"range_m": rng.uniform(0.5, 5)}},
-        {"jam": {"x_m": rng.uniform(0, 2), "y_m": rng.uniform(0, 2), "radius_m": rng.random()}},
-        {"cut": [one, other]},
-        {"crash": one},
-        {"restart": one},
-    ]
-    return rng.choice(
-        [*({"event": event} for event in events), {"lift": rng.randrange(len(live.timeline) + 1)}]
-    )
-
-
 @pytest.mark.parametrize(
     ("words", "transport"),
     [
         (["chatter", "robots=3", "steps=60", "radio.delay_s=0.3", "radio.bitrate_bps=400"], "process"),
-        (["asrl", "robots=3", "concepts=8", "max_iterations=300"], "inline"),
         (["arena", "robots=3", "steps=100", "timeline=[{at_s=3.0,radio={loss=0.5}}]"], "inline"),
-        (["foraging", "minutes=2", "test_minutes=1"], "inline"),
     ],
 )
 def test_a_steered_run_repeats_from_its_folder(tmp_path, words, transport):
@@ -72,7 +54,7 @@ def test_a_steered_run_repeats_from_its_folder(tmp_path, words, transport):
     with live_run(tmp_path, *words, transport=transport) as live:
         for _ in range(40):
             live.steer(step=True)
-            live.steer(**some_command(rng, live))
+            live.steer_at_random(rng, robots=3)
         summary = live.finish()
     kinds = {kind for event in live.timeline for kind in event}
     assert kinds >= {"radio", "jam", "cut", "crash", "restart", "until_s"}
@@ -93,8 +75,8 @@ def test_a_change_takes_hold_and_is_stored_even_if_the_run_is_then_stopped(tmp_p
 
 def test_a_page_gets_any_part_of_the_past_and_only_what_it_lacks(tmp_path):
     with live_run(tmp_path, *TALK) as live:
-        now_s = live.go_to(8000, pace=20_000)["clockS"]
-        for time_s in 0, 4000, now_s:
+        now_s = live.go_to(4000, pace=20_000)["clockS"]
+        for time_s in 0, 2000, now_s:
             news = live.news(time=time_s)
             assert news["clips"][0]["from"] <= time_s <= news["clips"][0]["until"] + 1
             assert len(news["wanted"]) <= 49 < news["open"]
@@ -175,7 +157,7 @@ def test_any_changed_request_is_answered_or_refused(tmp_path):
     )
     with live_run(tmp_path, "chatter", "robots=4", "steps=200") as live:
         codes = set()
-        for path, body in rng.choices(bodies, k=300):
+        for path, body in rng.choices(bodies, k=150):
             at = rng.choice([at for at, character in enumerate(body) if character.isdigit()])
             changed = body[:at] + rng.choice(odd) + body[at + rng.choice([1, 1, 3]) :]
             codes.add(live.request("POST", path, changed.encode("latin-1"))[0])

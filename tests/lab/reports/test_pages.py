@@ -17,32 +17,37 @@ BLUE, VERMILION, PURPLE = (0, 114, 178), (213, 94, 0), (204, 121, 167)
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """With all that it has logged, and every file that it has asked for."""
     if not (chromium := shutil.which("chromium")):
         pytest.skip("Chromium is not installed")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        page, heard = browser.new_page(viewport={"width": 1280, "height": 800}), []
+        page.on("console", lambda message: heard.append(message.text))
+        page.on("pageerror", lambda error: heard.append(error.message))
+        page.on("request", lambda request: heard.append(request.url))
+        yield page, heard
 
 
 @pytest.fixture
-def visit(browser):
+def visit(tab):
     """Opens a report. The test then fails if the page logs anything or asks for any other file."""
-    page, complaints = browser.new_page(viewport={"width": 1280, "height": 800}), []
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", lambda error: complaints.append(error.message))
+    (page, heard), opened = tab, []
+    heard.clear()
 
     def visit(report):
-        page.on("request", lambda request: request.url == report.as_uri() or complaints.append(request.url))
+        opened.append(report.as_uri())
+        page.goto("about:blank")
         page.goto(report.as_uri())
         if page.locator("#arena").count():
             page.wait_for_selector("body[data-ready]")
         return page
 
     yield visit
-    page.close()
-    assert complaints == []
+    assert heard == opened
 
 
 def clock_s(page):
@@ -202,7 +207,9 @@ def test_a_run_that_was_cut_short_plays(visit, row_copy, share_kept):
 def test_every_scenario_replays(visit, store, scenario):
     short = {
         "arena": {"steps": 40},
-        "asrl": {},
+        "asrl": {"concepts": 2},
+        "chatter": {"steps": 20},
+        "school": {"robots": 2, "test_rounds": 1},
         "box-pushing": {"steps": 20, "test_poses": 1},
         "foraging": {"minutes": 2, "pucks": 1},
         "population": {"meet_s": 20, "max_s": 20, "test_s": 5},

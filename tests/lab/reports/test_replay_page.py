@@ -109,7 +109,7 @@ def test_the_box_is_named_its_tables_fit_and_the_end_of_training_is_marked(show,
 
 
 def test_the_lexicon_is_right_from_its_mark_and_not_before(show, store):
-    web = show(store("asrl", concepts=4))
+    web = show(store("asrl", robots=2, concepts=4))
     web["#marks button"].click()
     assert web.texts("#tables td:last-child") == ["yes"] * 4
     web.press(Keys.LEFT)

@@ -89,7 +89,13 @@ def test_under_noise_a_robot_without_tables_must_do_each_task_three_times_more(r
 
 def test_the_exam_catches_a_robot_without_tables_that_has_lost_a_habit(run):
     def losses_of_converged_teams(exam):
-        touchy = {"robot": Touchy, "exam": exam, "radio": {"loss": 0.05}, "max_iterations": 30}
+        touchy = {
+            "robot": Touchy,
+            "exam": exam,
+            "radio": {"loss": 0.05},
+            "max_iterations": 30,
+            "test_rounds": 0,
+        }
         return {bool(Touchy.given_up) for seed in range(150) if run(seed, **touchy).outcome == "finished"}
 
     assert losses_of_converged_teams(exam=False) == {False, True}

@@ -97,7 +97,7 @@ def test_a_followers_mistaken_readings_do_not_depend_on_the_other_followers(run,
                     senses.append(turn.senses)
                 return Act()
 
-        run(robot=Witness, robots=robots, concepts=4, max_iterations=30, **noise)
+        run(robot=Witness, robots=robots, concepts=4, max_iterations=30, test_rounds=0, **noise)
         return senses
 
     assert readings(2) == readings(4)

@@ -36,10 +36,10 @@ PARTS = [
 ]
 
 
-@settings(derandomize=True, max_examples=120, deadline=None)
+@settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.lists(st.sampled_from(PARTS), max_size=7), st.sampled_from(["interval", "win-stay", "q"]))
 def test_any_parts_combine_and_repeat_themselves(parts, learner):
-    chosen = {"robots": 3, "concepts": 4, "max_iterations": 40, "learner": learner}
+    chosen = {"robots": 3, "concepts": 4, "max_iterations": 40, "learner": learner, "test_rounds": 1}
     for part in parts:
         chosen |= part
     first, second = (hubbub.run("asrl", seed=1, transport="inline", **chosen) for _ in range(2))

@@ -18,7 +18,9 @@ every_language = pytest.mark.parametrize("language", LANGUAGES.values(), ids=LAN
 
 def test_the_studies_hold_100_cells_of_which_those_over_10000_are_slow():
     cells = [
-        cell for path in STUDIES.iterdir() for cell in tomllib.loads(path.read_text())["variants"].values()
+        cell
+        for path in STUDIES.glob("*.toml")
+        for cell in tomllib.loads(path.read_text())["variants"].values()
     ]
     assert (len(cells), sum("slow" in cell for cell in cells)) == (100, 20)
     for cell in cells:
