@@ -4,6 +4,7 @@ A loop may call plain functions of its own package, in any file. If one has the 
 that function stands in for it.
 """
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -44,10 +45,18 @@ def compiled_for(function: Loop, arguments: tuple[Any, ...], **options: Any) -> 
     """Compiled now, and quicker to call, as it takes on trust that arguments have the types of these."""
     types = tuple(map(typeof, arguments))
     try:
-        entry: Loop = _dispatcher(function, options, may_cache=True).compile(types)
+        entry: Loop = (dispatcher := _dispatcher(function, options, may_cache=True)).compile(types)
+        if dispatcher.stats.cache_misses:
+            _explain_the_wait()
     except _DISK_TROUBLE:
         entry = _dispatcher(function, options, may_cache=False).compile(types)
     return entry
+
+
+@cache
+def _explain_the_wait() -> None:
+    if sys.stderr.isatty():
+        print("\rhubbub: compiling, which takes up to 20 s. Later runs start at once.", file=sys.stderr)
 
 
 def _dispatcher(function: Loop, options: dict[str, Any], may_cache: bool) -> Any:

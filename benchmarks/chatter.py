@@ -47,7 +47,7 @@ def measure() -> Iterator[Figure]:
         rates = f"{ours:,.0f} turns/s; HELICS {helics:,.0f}, mosaik {mosaik:,.0f}"
         yield Figure(f"{robots} processes ({rates})", ours / max(helics, mosaik), "×", at_least=target)
         yield Figure(f"{robots} processes, tcp against process", tcp / ours, "×", at_least=0.5)
-        yield Figure(f"{robots} processes, against bare ZeroMQ ({echo:,.0f})", ours / echo, "×")
+        yield Figure(f"{robots} processes, against bare ZeroMQ ({echo:,.0f})", ours / echo, "×", at_least=0.7)
     for robots, (steps, space_target, tree_target) in INLINE.items():
         contenders = ["inline", "on_mesa classic", "on_mesa array", "on_mesa kdtree"]
         ours, classic, array, tree = race(contenders, robots, steps)

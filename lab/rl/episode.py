@@ -31,6 +31,7 @@ class Episode:
         self._names, self._chosen = setup.names, dict[int, Any]()
         self.observations: Vector = np.zeros((len(setup.agents), len(setup.codec.names)), np.float32)
         self.rewards = [0.0] * len(setup.agents)
+        self._has_others = len(setup.agents) < plan.settings.robots
         self.due: list[int] = []  # the ids of those whose next action counts
         self.restarted: set[int] = set()
         self.is_over = self.is_terminated = False
@@ -38,12 +39,16 @@ class Episode:
             world = setup.new_world(puppet(setup.codec, self._chosen))
             file, command = (claim(out, plan, seed), plan.command(seed, "inline")) if out else (None, "")
             self.engine = Engine(world, seed, new_trace(file, plan, world, seed, command))
-            self._robots, self._send = Inline(housed), self.engine.jobs().send
-            for recipe in self.engine.recipes.at_start():
-                self._robots.replace(Replacement(recipe.robot, recipe))
-            if len(setup.agents) < plan.settings.robots and isinstance(saved := plan.settings.saved, Learned):
-                Keeper(self.engine.swarm).load(self._robots, saved.robots)
+            self._send, self._robots = self.engine.jobs().send, self._start_robots()
             self._go_on(None)
+
+    def _start_robots(self) -> Keeper:
+        inline, keeper, saved = Inline(housed), Keeper(self.engine.swarm), self._setup.plan.settings.saved
+        for recipe in self.engine.recipes.at_start():
+            inline.replace(Replacement(recipe.robot, recipe))
+        keeper.is_wanted = False
+        keeper.load(inline, saved.robots if self._has_others and isinstance(saved, Learned) else ())
+        return keeper
 
     def step(self, actions: Any) -> None:
         """`actions` has one for each of `due`. If one is refused, nothing has happened."""

@@ -17,6 +17,10 @@ CASES = {
     "asrl with vectors": ("asrl", {"until_s": 20, "message_numbers": 3}),
     "asrl among stock robots": ("asrl", {"until_s": 20, "agents": [1]}),
     "box": ("box-pushing", {"attempt_steps": 5}),
+    "box with a learner that the test freezes": (
+        "box-pushing",
+        {"steps": 24, "attempt_steps": 20, "agents": [0]},
+    ),
     "box on wheels": ("box-pushing", WHEELS),
     "box on wheels with a stock robot": ("box-pushing", WHEELS | {"agents": [0]}),
     "foraging": ("foraging", {"test_minutes": 1}),
