@@ -111,7 +111,11 @@ class Engine:
                     ) from None
                 continue
             now_ns: Any = clock._now  # `now`, less a call
-            timeline.catch_up(now_ns)
+            if due and type(due[0][1]) is Request:
+                # The radio would cut its record of frames here, and a mere question would change the digest.
+                timeline.play_until(now_ns)
+            else:
+                timeline.catch_up(now_ns)
             while timeline.to_replace:
                 yield self._replacement(*timeline.to_replace.popleft())
             wanted: Any
@@ -182,6 +186,7 @@ class Engine:
     def _ask(self, now_ns: int, request: Request) -> Generator[Request, Any, dict[int, Any]]:
         swarm = self.swarm
         if request.name == START_TEST:
+            self.timeline.catch_up(now_ns)
             self.trace.frames(self.radio.start_afresh(now_ns))
             self.dealer.start_afresh()
             swarm.mark("training ends")

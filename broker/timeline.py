@@ -22,12 +22,16 @@ class Timeline:
         self._radio.silence(muted_at(0, settings.radio, settings.timeline, settings.robots), set(), set(), 0)
 
     def catch_up(self, now_ns: int) -> None:
+        if self._moments_ns:
+            self.play_until(now_ns)
+        if outcome := self._radio.advance(now_ns):
+            self._inboxes.deliver(outcome)
+
+    def play_until(self, now_ns: int) -> None:
         while self._moments_ns and self._moments_ns[0] <= now_ns:
             moment_ns = self._moments_ns.popleft()
             self._inboxes.deliver(self._radio.advance(moment_ns))
             self._play(moment_ns)
-        if outcome := self._radio.advance(now_ns):
-            self._inboxes.deliver(outcome)
 
     def take_up_changes(self, now_ns: int) -> None:
         """For events that were added to the settings' timeline, or ended. All that changed must lie ahead."""

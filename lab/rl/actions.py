@@ -83,10 +83,12 @@ class Actions:
                 pass
             raise self._refusal(agent, action)
         (do,), (speaks,), (say,) = self._parts(self.checked(agent, action)[None])
-        if self.do_scale:
-            do = tuple(do.tolist()) if len(do) > 1 else do.item()
-        else:
+        if not self.do_scale:
             do = self.does[do]
+        elif len(do) == 1:
+            do = do.item()
+        else:
+            do = tuple(do.tolist())
         if not speaks:
             return do, ()
         return do, (say if self.say_scale else self.says[say],)

@@ -96,6 +96,8 @@ class Run:
             engine.timeline.catch_up(engine.swarm.now_ns)
             engine.inboxes.abandon(engine.swarm.now_ns)
             self.findings = as_plain_data(engine.findings)
+            if self.pacer:  # a page may have added events since
+                idle = list(idle_settings([settings]))
             ours = [*self.keeper.remarks, *engine.groups.remarks(), *engine.swarm.curves.remarks()]
             ours += [*unplayed_events(settings, engine.swarm.now_s), *idle]
             self.findings.remarks = [*self.findings.remarks, *ours, *self.plan.remarks]

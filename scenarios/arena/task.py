@@ -24,7 +24,11 @@ class FloorSettings(Settings):
     def arena(self, **things: Any) -> ArenaSettings:
         """With this floor and these robots. `things` are any other of its settings."""
         shared = ("robots", "walls", "map", "tick_s", "arena_m", "body")
-        return ArenaSettings(**{name: getattr(self, name) for name in shared} | things)
+        arena = ArenaSettings.__new__(ArenaSettings)
+        if not things.keys() & {"walls", "map"}:
+            arena.floor_plan = self.floor_plan  # or its checks would read the map again
+        arena.__init__(**{name: getattr(self, name) for name in shared} | things)  # type: ignore[misc]
+        return arena
 
     @cached_property
     def floor(self) -> Floor:

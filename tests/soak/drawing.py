@@ -117,7 +117,7 @@ def draw_value(rng, hint, least, most, default=None):
         options = [part for part in parts if part is not NoneType and get_origin(part) is not type]
         return draw_value(rng, rng.choice(options), least, most, default)
     if origin is Literal:
-        return rng.choice(parts)
+        return rng.choice([part for part in parts if part != "keyboard"])
     if origin in (list, tuple):
         parts = parts if origin is tuple else parts * rng.choice([1, 2, 2, 3])
         return [draw_value(rng, part, least, most) for part in parts]

@@ -13,6 +13,7 @@ import pytest
 from real_processes import GOSSIP, HUBBUB, ROBOTS, ended, finished, is_gone, marks, started, wait_for
 
 import hubbub
+from hubbub.agents.chatter import Chatterer
 from hubbub.broker.transport import processes
 
 WAITING = "chatter", "robots=2", "steps=4", f"robot={ROBOTS}", "brief.trouble=wait_for_go", "brief.folder=."
@@ -124,3 +125,19 @@ def test_a_full_disk_is_named_and_leaves_no_half_of_the_settings(size, status, m
     outcome = finished(sys.executable, "-B", "-c", script, *words)
     assert outcome[:2] == (status, "") and outcome[2].splitlines()[0].endswith(message)
     assert sorted(os.listdir("out")) == left
+
+
+def test_a_request_between_two_turns_changes_no_digest():
+    class Curious(hubbub.World):
+        stock_robot = Chatterer
+
+        def run(self, swarm):
+            for _ in range(5):
+                yield swarm.turn(dict.fromkeys(swarm.robots))
+                yield swarm.wait(0.5)
+                if self.settings.brief["asks"]:
+                    yield swarm.ask("tables")
+                yield swarm.wait(0.5)
+
+    options = {"radio": {"jitter_s": 1}, "seed": 0, "transport": "inline"}
+    assert len({hubbub.run(Curious, brief={"asks": asks}, **options).digest for asks in (True, False)}) == 1

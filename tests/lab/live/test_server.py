@@ -45,7 +45,17 @@ def test_watching_changes_no_digest(tmp_path, words, transport):
 @pytest.mark.parametrize(
     ("words", "transport"),
     [
-        (["chatter", "robots=3", "steps=60", "radio.delay_s=0.3", "radio.bitrate_bps=400"], "process"),
+        (
+            [
+                "chatter",
+                "robots=3",
+                "steps=60",
+                "radio.delay_s=0.3",
+                "radio.bitrate_bps=400",
+                "radio.burst=500",
+            ],
+            "process",
+        ),
         (["arena", "robots=3", "steps=100", "timeline=[{at_s=3.0,radio={loss=0.5}}]"], "inline"),
     ],
 )
@@ -58,7 +68,8 @@ def test_a_steered_run_repeats_from_its_folder(tmp_path, words, transport):
         summary = live.finish()
     kinds = {kind for event in live.timeline for kind in event}
     assert kinds >= {"radio", "jam", "cut", "crash", "restart", "until_s"}
-    assert live.repeated().digest == summary["digest"]
+    repeated = live.repeated()
+    assert (repeated.digest, repeated.remarks) == (summary["digest"], summary["remarks"])
     assert hubbub.report(tmp_path).exists()
 
 

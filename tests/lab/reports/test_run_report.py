@@ -1,6 +1,7 @@
 import base64
 import gzip
 import json
+import math
 import re
 import subprocess
 import sys
@@ -12,8 +13,10 @@ from PIL import Image, ImageSequence
 
 import hubbub
 from hubbub import Act, BadInput, Robot
+from hubbub.broker.trace_reader import Scene
 from hubbub.cli import main
 from hubbub.reports.replay.thinning import Thinner
+from hubbub.reports.stored_run import open_trace, read_summary
 
 
 def data_of(report):
@@ -160,3 +163,15 @@ def test_a_wrong_folder_is_refused(row, tmp_path, capsys, command):
 def test_a_part_after_the_end_is_refused(row):
     with pytest.raises(BadInput, match="the trace ends at 10 s"):
         hubbub.report(row, from_s=11)
+
+
+@pytest.mark.parametrize("drive", ["behaviours", "wheels"])
+def test_every_delivery_is_drawn_for_a_while_with_the_box_in_its_goal(store, drive):
+    folder = store("box-pushing", policy="scripted", test_poses=3, drive=drive)
+    scenes = [record for record in open_trace(folder) if type(record) is Scene]
+    shown = 0
+    for scene, later in zip(scenes, [*scenes[1:], None]):
+        goal, box = scene.shapes[-2:]
+        is_in_goal = math.dist((goal.x_m, goal.y_m), (box.x_m, box.y_m)) <= goal.radius_m
+        shown += is_in_goal and (later is None or later.now_ns > scene.now_ns)
+    assert shown == 3 * read_summary(folder).metrics["delivered"] > 0
