@@ -37,7 +37,7 @@ def network(inputs, outputs):
     )
 
 
-def train(env, updates):
+def train(env):
     """PPO. The robots share one actor, and in training a critic sees what both see."""
     inputs, outputs = len(env.observation_names), len(env.action_names)
     actor, critic, log_spread = (
@@ -50,7 +50,7 @@ def train(env, updates):
     def choices(seen):
         return torch.distributions.Normal(actor(seen), log_spread.exp())
 
-    for update in range(updates):
+    for update in range(UPDATES):
         observations, steps = env.reset(seed=1000 + update * env.num_envs)[0], []
         with torch.no_grad():
             for _ in range(TICKS):
@@ -72,7 +72,7 @@ def train(env, updates):
     return actor.requires_grad_(False)
 
 
-def main(updates=UPDATES, runs=100):
+def main():
     torch.manual_seed(0)
     body = {"sensors": ["pose"], "top_speed_mps": 0.5, "top_turn_radps": 0}
     floor = {
@@ -84,14 +84,14 @@ def main(updates=UPDATES, runs=100):
     }
     radio = {"range_m": 5, "loss": 0.1, "measures": []}
     env = hubbub.vector_env(Guides, copies=COPIES, message_numbers=1, nearest=1, radio=radio, **floor)
-    actor = train(env, updates)
+    actor = train(env)
 
     robot = env.as_robot(lambda observation: actor(torch.from_numpy(observation)))
     print(hubbub.run(Guides, robot=robot, seed=3, **env.settings))  # each robot is a process
     del env.settings["radio.loss"]
     variants = {f"loss {loss:.0%}": {"radio.loss": loss} for loss in (0, 0.3, 0.6, 0.9)}
     variants |= {"muted": {"radio.muted": True}, "shuffled": {"radio.shuffle": True}}
-    print(study := hubbub.sweep(Guides, variants=variants, runs=runs, robot=robot, **env.settings))
+    print(study := hubbub.sweep(Guides, variants=variants, runs=100, robot=robot, **env.settings))
     return study
 
 

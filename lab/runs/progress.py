@@ -5,9 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-lazy from tqdm import tqdm
-
 from hubbub.broker.engine import Engine
+lazy from hubbub.runs.bar import Bar
 
 _QUIET_S = 1.0
 _REFRESH_S = 0.2
@@ -26,7 +25,7 @@ def progress_bar(engine: Engine, title: str) -> Iterator[None]:
     def show() -> None:
         if done.wait(_QUIET_S):
             return
-        with tqdm(total=1, desc=title, leave=False, bar_format="{desc}") as bar:
+        with Bar(total=1, desc=title, leave=False, bar_format="{desc}") as bar:
             while not done.wait(_REFRESH_S):
                 bar.bar_format = _COUNTS if engine.swarm.progress is None else _BAR
                 bar.n = min(1, engine.swarm.progress or 0)

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
-from tqdm import tqdm
 
 from hubbub.base.bad_input import BadInput
 from hubbub.printing import counted
+from hubbub.runs.bar import Bar
 from hubbub.runs.folder import plain_name
 from hubbub.runs.running import launcher
 from hubbub.settings.plan import Scenario
@@ -139,7 +139,7 @@ def _fill(out: Path, claims: Sequence[Claim], transport: str, pool: Pool) -> lis
     done = f", {total - left:,} of them done already" if left < total else ""
     print(f"{out}: {counted(total, 'run')}{done}", file=sys.stderr)
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-    with tqdm(
+    with Bar(
         total=total, initial=total - left, unit="run", smoothing=0, leave=False, disable=not watched
     ) as bar:
         try:

@@ -62,6 +62,7 @@ class Case:
             raise AssertionError(f"{what}: {commands(descendants())}") from None
         self.story.append(f"{errors}status {status}")
         assert "Traceback" not in errors and "Exception ignored" not in errors, "a traceback"
+        assert "UserWarning" not in errors, "a warning"
         assert status <= 0 or "hubbub: " in errors, "a failure with no message"
         self.check_nothing_is_left()
         return status, errors

@@ -114,7 +114,13 @@ def lines(folder):
     """The whole lines of runs.csv, each as its values that are not empty, by column."""
     text = path.read_text(errors="replace") if (path := folder / RUNS).exists() else ""
     rows = csv.DictReader(text[: text.rfind("\n") + 1].splitlines())
-    return [frozenset(pair for pair in row.items() if pair[1]) for row in rows]
+    return [frozenset(filter(_is_given, row.items())) for row in rows]
+
+
+def _is_given(pair):
+    """A fate's column appears with the first run that has it, and is 0 in the runs before."""
+    column, value = pair
+    return value and not (column.startswith("radio.") and value == "0")
 
 
 def _rows(folder):

@@ -69,7 +69,7 @@ def test_a_recurrent_network_remembers_as_a_process():
 def test_the_example_learns_to_talk_and_does_worse_muted_or_shuffled(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     path = Path(__file__).parents[2] / "examples" / "guides.py"
-    study = runpy.run_path(path)["main"](runs=30)
+    study = runpy.run_path(path)["main"]()
     misses_m = {cell.label: cell.summary("miss_m").mean for cell in study.cells}
     assert np.all(2 * misses_m["loss 0%"].high < np.array([misses_m["muted"].low, misses_m["shuffled"].low]))
     assert path.read_text().count("\n") < 100

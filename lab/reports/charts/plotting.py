@@ -17,6 +17,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from hubbub.reports.palette import INK, SERIES
+from hubbub.studies.results.units import UNITS
 
 COLUMN_IN = 3.3  # every figure is this wide, so that its lettering is printed as large as it is set
 SMALL_PT = 7
@@ -26,8 +27,6 @@ MARKERS = "osD^vPXh"
 _LOG_FROM_RATIO, _FEW_DECADES = 30, 200
 _LINE_IN, _LETTER_IN = 0.125, 0.058  # of small lettering
 _LETTERS_A_LINE = 56
-_UNITS = {"s": "s", "min": "min", "m": "m", "mps": "m/s", "rad": "rad", "deg": "°", "db": "dB", "kg": "kg"}
-_UNITS |= {"j": "J", "bps": "bit/s", "bits": "bits", "bytes": "bytes"}
 _STYLE = {
     "font.size": 8,
     "font.sans-serif": ["DejaVu Sans", "Arial", "Helvetica"],
@@ -144,7 +143,7 @@ def fitted(text: str, width: int, lines: int = 2) -> str:
 def with_unit(name: str) -> str:
     """A quantity's name ends in its unit: `radio.range_m` becomes `radio.range (m)`."""
     stem, _, suffix = name.rpartition("_")
-    return f"{stem} ({_UNITS[suffix]})" if stem and suffix in _UNITS else name
+    return f"{stem} ({UNITS[suffix]})" if stem and suffix in UNITS else name
 
 
 def needs_log(values: Iterable[float | None]) -> bool:

@@ -107,7 +107,7 @@ class Curve:
         for cell, _, points in self._runs():
             if cell in sums:  # a sweep may be adding runs
                 sums[cell].add(points)
-        limits = limits_of([np.array([least, most])] if sums else [])
+        limits = limits_of([np.array([least, most])] if sums else [], self.name)
         return {cell: sums[cell].band(limits) for cell in sorted(sums, key=lambda cell: cell.number)}
 
 

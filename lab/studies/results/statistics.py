@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 lazy from scipy.special import ndtri, stdtrit
 lazy from scipy.stats import CensoredData, binomtest, ecdf
 
+from hubbub.studies.results.units import has_unit
+
 Numbers = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Limits = tuple[float, float]
@@ -39,7 +41,7 @@ class Survival(NamedTuple):
     n: int
 
 
-def limits_of(cells: Sequence[Numbers]) -> Limits:
+def limits_of(cells: Sequence[Numbers], name: str = "") -> Limits:
     """What a figure with these values can be, as far as they show: a count, a share or a correlation.
 
     An end at which most of a cell's values pile up is a limit too, as 2 bits is for four signals.
@@ -47,7 +49,7 @@ def limits_of(cells: Sequence[Numbers]) -> Limits:
     if not (cells := [values for values in cells if len(values)]):
         return NO_LIMITS
     least, most = float(min(map(np.min, cells))), float(max(map(np.max, cells)))
-    is_small = -1 <= least <= most <= 1
+    is_small = -1 <= least <= most <= 1 and not has_unit(name)
     low = 0.0 if least >= 0 else -1.0 if is_small else -math.inf
     high = 0.0 if least < 0 and most <= 0 else 1.0 if is_small else math.inf
 

@@ -38,7 +38,7 @@ class Results:
         common = [name for name, column in stored.figures.items() if column.kind != METRIC]
         self.metrics = {name: kind for name, kind in self.kinds.items() if name not in common}
         for name in self.kinds:
-            limits[name] = limits_of([cell.values(name) for cell in self.cells])
+            limits[name] = limits_of([cell.values(name) for cell in self.cells], name)
         self.baselines = self._pair_cells()
 
     def _pair_cells(self) -> list[str]:

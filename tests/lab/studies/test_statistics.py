@@ -90,3 +90,7 @@ def test_an_interval_ends_at_what_a_share_a_count_or_a_ceiling_allows(values, li
     free = mean(values)
     assert limits_of([values]) == limits
     assert mean(values, limits)[1:3] == (max(free.low, limits[0]), min(free.high, limits[1]))
+
+
+def test_a_quantity_with_a_unit_is_no_share_however_small():
+    assert limits_of([np.array([0.7, 0.76])], "miss_m") == (0, np.inf)
