@@ -35,7 +35,7 @@ from hubbub.broker.record.contract import START_TEST
 from hubbub.broker.record.picture import Shape
 from hubbub.broker.record.trace import Trace
 from hubbub.broker.sleepers import Sleep, Sleepers
-from hubbub.broker.swarm import Swarm
+from hubbub.broker.swarm import Swarm, world_chance
 from hubbub.broker.timeline import Timeline
 from hubbub.broker.world import Findings, World
 from hubbub.noise.chance import Chance
@@ -60,7 +60,7 @@ class Engine:
         self.inboxes = Inboxes(self.radio, trace, self.clocks)
         self.timeline = Timeline(settings, self.inboxes)
         self.sleepers = Sleepers(self.inboxes, self.timeline)
-        self.swarm = Swarm(self.chance.about("world"), self.radio, self.timeline, self.sleepers, trace)
+        self.swarm = Swarm(world_chance(seed), self.radio, self.timeline, self.sleepers, trace)
         self.swarm.picture = self._scene
         self.dealer = Dealer(world, self.swarm, self.inboxes, self.chance)
         self.groups = Groups(self.inboxes)
@@ -168,6 +168,11 @@ class Engine:
             raise TypeError(f"{type(self.world).__name__}.run must return Findings, as in Findings(metrics)")
         self.findings = story.value or Findings()
         yield None
+
+    def settle(self) -> None:
+        """At the end: what is due by now happens, and what is still on its way never arrives."""
+        self.timeline.catch_up(self.swarm.now_ns)
+        self.inboxes.abandon(self.swarm.now_ns)
 
     def _scene(self) -> list[Shape]:
         behind, own = self.swarm.scenery(), self.world.draw()

@@ -29,6 +29,11 @@ from hubbub.noise.radio.space import Places
 from hubbub.noise.sensing import add_rewards
 
 
+def world_chance(seed: int) -> Chance:
+    """`swarm.chance` in a run with this seed."""
+    return Chance(seed).about("world")
+
+
 class Swarm:
     # The latest batch as the robots got it, and their answers, for worlds that judge the talk.
     last_turns: Batch

@@ -42,7 +42,8 @@ class Live:
             {"restart": one},
         ]
         if rng.random() < 0.2:
-            barriers = [each["index"] for each in self.news()["events"] if "jam" in each or "cut" in each]
+            timeline = self.news().get("events", [])  # none once the run has ended
+            barriers = [each["index"] for each in timeline if "jam" in each or "cut" in each]
             return self.steer(lift=rng.choice(barriers or [0]))
         return self.steer(event=rng.choice(events))
 

@@ -15,9 +15,8 @@ class Zoning(NamedTuple):
     height_m: float
 
     def in_zones(self, place_dm: Place) -> tuple[float, float]:
-        return (place_dm[0] / 10 - self.left_m) / self.width_m, (
-            place_dm[1] / 10 - self.bottom_m
-        ) / self.height_m
+        x_m, y_m = place_dm[0] / 10, place_dm[1] / 10
+        return (x_m - self.left_m) / self.width_m, (y_m - self.bottom_m) / self.height_m
 
     def zone_at(self, place_dm: Place) -> tuple[int, ...]:
         return tuple(map(floor, self.in_zones(place_dm)))

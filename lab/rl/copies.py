@@ -1,7 +1,6 @@
 """The two ways in which a vector environment holds its copies: in one arena and one radio, or apart."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,16 +31,16 @@ class Step(NamedTuple):
 
 def why_apart(setup: Setup) -> str | None:
     """What would reach from one copy or episode into another, if all shared one radio and clock."""
-    settings, radio = setup.plan.settings, setup.plan.settings.radio
+    settings, radio, usual = setup.plan.settings, setup.plan.settings.radio, RadioSettings()
     for name in "timeline", "sense_noise", "reward_noise":
         if getattr(settings, name):
             return name
     for name in _BY_ID_OR_FOR_ALL:
-        if getattr(radio, name) != getattr(RadioSettings(), name):
+        if getattr(radio, name) != getattr(usual, name):
             return f"radio.{name}"
     if radio.access not in ("turns", "aloha"):
         return f"radio.access={radio.access}"
-    if len(setup.agents) < settings.robots:
+    if setup.has_others:
         return "robots that are no agents"
     # An episode's last frames must have arrived by the end of the step in which its copy is reset.
     bits = (radio.bits_per_number or 64) * max(1, len(setup.codec.actions.says))
@@ -56,8 +55,7 @@ class Together:
     """All copies in one arena and one radio."""
 
     def __init__(self, setup: Setup, rules: Copies, codec: RowCodec, seeds: Sequence[int]) -> None:
-        settings, modules = setup.plan.settings, setup.plan.modules
-        self._in_use: Any = modules.in_use if modules.loaded else nullcontext
+        settings, self._in_use = setup.plan.settings, setup.modules_in_use
         self._rules, self._codec, self._bodies = rules, codec, Bodies(codec.body_width)
         self._shape = copies, robots = len(seeds), settings.robots
         chance = Chance(seeds[0]).about("radio")
@@ -73,7 +71,8 @@ class Together:
         rules, (copies, robots) = self._rules, self._shape
         acts, is_fresh = self._codec.actions.rows(actions.reshape(copies * robots, -1)), None
         if fresh:
-            (is_fresh := np.zeros(self._shape, bool))[list(fresh)] = True
+            is_fresh = np.zeros(self._shape, bool)
+            is_fresh[list(fresh)] = True
         if acts.say is not None and not self._radio.settings.muted:
             senders = np.flatnonzero(acts.speaks if is_fresh is None else acts.speaks & ~is_fresh.ravel())
             if len(senders):
@@ -116,7 +115,6 @@ class Apart:
 
     def __init__(self, setup: Setup, seeds: Sequence[int]) -> None:
         self._setup, self._episodes = setup, [Episode(setup, seed) for seed in seeds]
-        self._place = {robot: place for place, robot in enumerate(setup.agents)}
 
     @property
     def observations(self) -> Vector:
@@ -129,7 +127,7 @@ class Apart:
             if copy in fresh:
                 episodes[copy] = Episode(self._setup, fresh[copy])
                 continue
-            episode.step([actions[copy, self._place[robot]] for robot in episode.due])
+            episode.step([actions[copy, self._setup.place_of[robot]] for robot in episode.due])
             rewards[copy] = episode.rewards
             for name, value in episode.engine.findings.metrics.items() if episode.is_over else ():
                 metrics.setdefault(name, np.full(len(episodes), np.nan))[copy] = value

@@ -1,6 +1,5 @@
 """One run that pauses whenever an agent has a turn. All other robots run inline."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -26,12 +25,10 @@ class Episode:
 
     def __init__(self, setup: Setup, seed: int, out: Path | None = None) -> None:
         plan, self._setup, self._codec = setup.plan, setup, setup.codec
-        self._in_use: Any = plan.modules.in_use if plan.modules.loaded else nullcontext
-        self._place = {robot: place for place, robot in enumerate(setup.agents)}
+        self._in_use, self._place = setup.modules_in_use, setup.place_of
         self._names, self._chosen = setup.names, dict[int, Any]()
         self.observations: Vector = np.zeros((len(setup.agents), len(setup.codec.names)), np.float32)
         self.rewards = [0.0] * len(setup.agents)
-        self._has_others = len(setup.agents) < plan.settings.robots
         self.due: list[int] = []  # the ids of those whose next action counts
         self.restarted: set[int] = set()
         self.is_over = self.is_terminated = False
@@ -47,7 +44,7 @@ class Episode:
         for recipe in self.engine.recipes.at_start():
             inline.replace(Replacement(recipe.robot, recipe))
         keeper.is_wanted = False
-        keeper.load(inline, saved.robots if self._has_others and isinstance(saved, Learned) else ())
+        keeper.load(inline, saved.robots if self._setup.has_others and isinstance(saved, Learned) else ())
         return keeper
 
     def step(self, actions: Any) -> None:
@@ -89,7 +86,8 @@ class Episode:
                 self._robots.replace(job)
                 if job.robot in self._place:
                     self.observations[self._place[job.robot]] = 0
-                    self.restarted.update([job.robot] if job.recipe else [])
+                    if job.recipe:
+                        self.restarted.add(job.robot)
         self._end()
 
     def _observe(self, batch: Batch) -> None:
@@ -117,8 +115,7 @@ class Episode:
 
     def _end(self) -> None:
         engine, swarm = self.engine, self.engine.swarm
-        engine.timeline.catch_up(swarm.now_ns)
-        engine.inboxes.abandon(swarm.now_ns)
+        engine.settle()
         engine.trace.note("end", swarm.now_ns, "timed_out" if engine.findings.timed_out else "finished")
         self.digest = engine.trace.digest
         self.close()

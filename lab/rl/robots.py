@@ -60,10 +60,8 @@ class _RowsDeployed(ArrayRobot):
         self._each = [_own(*self.policies) for _ in self.ids]
 
     def on_turns(self, turns: Turns) -> Acts:
-        actions, observations = (
-            self.codec.actions,
-            self.codec.observations(len(turns.rows), turns.senses, turns.heard),
-        )
+        actions = self.codec.actions
+        observations = self.codec.observations(len(turns.rows), turns.senses, turns.heard)
         chosen = [
             actions.checked(f"robot_{self.ids[row]}", self._each[row](observation))
             for row, observation in zip(turns.rows.tolist(), observations)

@@ -1,9 +1,11 @@
 """What an environment is made from: a plan whose run is one episode, its agents, and their codec."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from random import Random
 from typing import Any
 
@@ -35,26 +37,34 @@ class Setup:
     def names(self) -> list[str]:
         return [f"robot_{robot}" for robot in self.agents]
 
+    @cached_property
+    def place_of(self) -> dict[int, int]:
+        """Each agent's row, by its id."""
+        return {robot: place for place, robot in enumerate(self.agents)}
+
+    @property
+    def has_others(self) -> bool:
+        return len(self.agents) < self.plan.settings.robots
+
+    @property
+    def modules_in_use(self) -> Callable[[], AbstractContextManager[Any]]:
+        """With none of a user's own, a step is spared the switch."""
+        return self.plan.modules.in_use if self.plan.modules.loaded else nullcontext
+
     def new_world(self, agent: type[Robot] = Agent) -> World:
         """With settings of its own, as a world may change them."""
         settings = deepcopy(self.plan.settings)
-        settings.robot = self._robots(dict.fromkeys(self.agents, agent))
+        settings.robot = _robot_setting(self.plan, dict.fromkeys(self.agents, agent))
         return replace(self.plan, settings=settings).new_world()
 
     def as_robot(self, policy: Policy | Mapping[str, Policy]) -> Any:
         """The setting `robot` with which this policy, or each agent's own, acts in a run."""
         if not isinstance(policy, Mapping):
-            return self._robots(dict.fromkeys(self.agents, deployed(self.codec, policy)))
+            return _robot_setting(self.plan, dict.fromkeys(self.agents, deployed(self.codec, policy)))
         if missing := [name for name in self.names if name not in policy]:
             raise BadInput(f"there is no policy for {missing[0]}.")
         kinds = (deployed(self.codec, policy[name]) for name in self.names)
-        return self._robots(dict(zip(self.agents, kinds)))
-
-    def _robots(self, agents: dict[int, type[Robot]]) -> Any:
-        settings = self.plan.settings
-        if len(agents) == settings.robots and len(kinds := set(agents.values())) == 1:
-            return kinds.pop()
-        return _by_id(self.plan, agents)
+        return _robot_setting(self.plan, dict(zip(self.agents, kinds)))
 
 
 def set_up(scenario: Scenario, given: Mapping[str, Any]) -> Setup:
@@ -72,8 +82,7 @@ def set_up(scenario: Scenario, given: Mapping[str, Any]) -> Setup:
     settings = {key: value for key, value in settings.items() if key not in options}
     defaults = flattened(spaces_of(first.new_world()).defaults)
     settings = {key: value for key, value in defaults.items() if key not in first.given} | settings
-    robot = Agent if len(agents) == first.settings.robots else _by_id(first, dict.fromkeys(agents, Agent))
-    plan = make_plan(scenario, settings | {"robot": robot})
+    plan = make_plan(scenario, settings | {"robot": _robot_setting(first, dict.fromkeys(agents, Agent))})
     spaces, robots = _amended(spaces_of(plan.new_world()), options), plan.settings.robots
     if (mode := options.get("render_mode")) not in (None, *RENDER_MODES):
         raise BadInput(f"render_mode is {mode!r:.60}, but must be None, human or rgb_array.")
@@ -91,7 +100,10 @@ def _agents(plan: Plan) -> list[int]:
         raise BadInput(f"agents is {given!r:.60}, but must list ids from 0 to {everyone[-1]}.") from None
 
 
-def _by_id(plan: Plan, agents: dict[int, type[Robot]]) -> dict[str, type[Robot]]:
+def _robot_setting(plan: Plan, agents: dict[int, type[Robot]]) -> Any:
+    """One class for all, or else a class by id, with the plan's own for those that are no agents."""
+    if len(agents) == plan.settings.robots and len(alike := set(agents.values())) == 1:
+        return alike.pop()
     kinds = (agents.get(robot) or plan.settings.own_class(robot) for robot in range(plan.settings.robots))
     return {str(robot): kind for robot, kind in enumerate(kinds) if kind}
 

@@ -93,8 +93,7 @@ class Run:
                 self.started = time.perf_counter()
                 self._play()
                 self.ended = time.perf_counter()
-            engine.timeline.catch_up(engine.swarm.now_ns)
-            engine.inboxes.abandon(engine.swarm.now_ns)
+            engine.settle()
             self.findings = as_plain_data(engine.findings)
             if self.pacer:  # a page may have added events since
                 idle = list(idle_settings([settings]))

@@ -115,9 +115,8 @@ def execute(
             file = claim(out, plan, seed)
             stack.callback(_close_quietly, file)
         engine = Engine(world, seed, new_trace(file, plan, world, seed, command))
-        run = Run(
-            plan, seed, transport, command, engine, stop, out and out.absolute()
-        )  # an inline robot may change folder
+        folder = out and out.absolute()  # an inline robot may change folder
+        run = Run(plan, seed, transport, command, engine, stop, folder)
         run.keeper.is_wanted = keeps_tables
         if show and show.pace:
             pacer = Pacer(show.pace)

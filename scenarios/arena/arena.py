@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 
 from hubbub.base.bad_input import BadInput
 from hubbub.broker.record.picture import Shape
-from hubbub.broker.swarm import Swarm
-from hubbub.noise.chance import Chance
+from hubbub.broker.swarm import Swarm, world_chance
 from hubbub.scenarios.arena.draws import Draws
 from hubbub.scenarios.arena.physics import fast, unchecked
 from hubbub.scenarios.arena.physics.ground import IS_HOME, NOBODY, NOTHING, carry_pucks, find_patches
@@ -65,7 +64,7 @@ class Arena:
         self._touching, self._reckoned = np.zeros(rows, np.uint8), np.zeros((rows, 3))
         self._assemble()
         self._make_views()
-        self._start(np.arange(self.copies), [swarm.chance.key] if swarm else list(map(_key_of, seeds)))
+        self._start(np.arange(self.copies), [swarm.chance.key] if swarm else _keys_of(seeds))
         if swarm:
             self._replaced = 0  # of `swarm.replaced`, those that it has dealt with
             swarm.allow_sleep()
@@ -233,7 +232,7 @@ class Arena:
         chosen = self._chosen(copies)
         if len(seeds) != len(chosen):
             raise ValueError(f"reset needs a seed for each of {len(chosen)} copies, not {len(seeds)}")
-        self._start(chosen, list(map(_key_of, seeds)))
+        self._start(chosen, _keys_of(seeds))
 
     def place(
         self, robots: ArrayLike | None = None, boxes: ArrayLike | None = None, copies: ArrayLike | None = None
@@ -298,9 +297,8 @@ def _read_only(array: Array) -> Array:
     return np.broadcast_to(array, array.shape)
 
 
-def _key_of(seed: int) -> int:
-    """That of `swarm.chance` in a run with this seed."""
-    return Chance(seed).about("world").key
+def _keys_of(seeds: Sequence[int]) -> list[int]:
+    return [world_chance(seed).key for seed in seeds]
 
 
 def _patch_row(patch: Patch) -> tuple[Any, ...]:

@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike
 
 from hubbub.agents.roamer import Roamer
 from hubbub.broker.copies import Copies
-from hubbub.broker.swarm import Swarm
+from hubbub.broker.swarm import Swarm, world_chance
 from hubbub.broker.world import Findings, Story, World
-from hubbub.noise.chance import Chance
 from hubbub.scenarios.arena.arena import Arena
 from hubbub.scenarios.arena.settings import ArenaSettings
 
@@ -89,7 +88,7 @@ class ArenaTask(World):
     def start(self, copies: Sequence[int], seeds: Sequence[int]) -> None:
         self.arena.reset(seeds, copies)
         for copy, seed in zip(copies, seeds):
-            self.set_out(copy, Chance(seed).about("world").rng("task"))
+            self.set_out(copy, world_chance(seed).rng("task"))
 
     @property
     def most_ticks(self) -> int:

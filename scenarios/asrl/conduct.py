@@ -39,7 +39,8 @@ class Conduct:
             responses: dict[Hashable, Any] = {
                 (robot, senses[robot]): did for robot, did in zip(cast.followers, followers)
             }
-            self._exchanges[decoys].append((task, as_exchange(replay, said, responses, self.language)))
+            exchange = as_exchange(task, said, responses, self.language, replay.seen)
+            self._exchanges[decoys].append((task, exchange))
 
     def _action(self, do: Any) -> int:
         return int(do) if isinstance(do, int | float) and do in self._actions else NONE

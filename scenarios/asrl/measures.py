@@ -39,15 +39,16 @@ def exchanges(dialect: Dialect, tasks: Sequence[Task]) -> list[Exchange]:
             for follower, tables in enumerate(dialect.robots[1:])
             for sight in sights
         }
-        found.append(as_exchange(replay, replay.signal, responses, language))
+        found.append(as_exchange(replay.task, replay.signal, responses, language, replay.seen))
     return found
 
 
-def as_exchange(replay: Replay, said: Any, responses: Mapping[Hashable, Any], language: Language) -> Exchange:
-    """With the order and the signal as their words."""
+def as_exchange(
+    task: Task, said: Any, responses: Mapping[Hashable, Any], language: Language, seen: int = NONE
+) -> Exchange:
+    """With the order and the signal as their words. `seen` is the action that the speaker saw."""
     message = words_of(said, language.signals) if language.is_signal(said) else said
-    meaning = words_of(replay.task.order, language.orders)
-    return Exchange(meaning, message, responses, (replay.task.context, replay.seen))
+    return Exchange(words_of(task.order, language.orders), message, responses, (task.context, seen))
 
 
 def homonyms(replays: Sequence[Replay]) -> list[list[Replay]]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hubbub.agents.box_pushing.terms import STEP_S
-from hubbub.noise.chance import Chance
+from hubbub.broker.swarm import world_chance
 from hubbub.scenarios.arena.physics.nearby import Array
 from hubbub.scenarios.box_pushing.yard import Yard
 
@@ -20,7 +20,7 @@ class WheelRules:
         self._to_go_m, self._just_placed = np.zeros(self.arena.copies), np.ones(self.arena.copies, bool)
 
     def start(self, copies: Sequence[int], seeds: Sequence[int]) -> None:
-        self.yard.set_out_each(copies, [Chance(seed).about("world").rng("test", 0) for seed in seeds])
+        self.yard.set_out_each(copies, [world_chance(seed).rng("test", 0) for seed in seeds])
         self.note_start(copies)
 
     def note_start(self, copies: Sequence[int]) -> None:

@@ -163,10 +163,8 @@ class BoxPushing(World):
         )
 
     def spaces(self) -> dict[str, Any]:
-        episode = {
-            "goal": "delivered",
-            "defaults": {"steps": 0, "test_poses": 1},
-        }  # one attempt at a delivery
+        # One attempt at a delivery.
+        episode = {"goal": "delivered", "defaults": {"steps": 0, "test_poses": 1}}
         if self.settings.drive == "wheels":
             return self.settings.spaces_on_wheels(arena_settings(self.settings)) | episode
         return {

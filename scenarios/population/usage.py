@@ -37,14 +37,16 @@ class Usage:
     def dialects(self) -> list[Dialect]:
         return [[self._commonest(group, latest)[0] for latest in self._latest] for group in self._living()]
 
-    def common_dialect(self) -> Dialect:
+    def _commonest_of_all(self) -> list[tuple[bytes | None, float]]:
         everyone = [robot for group in self._living() for robot in group]
-        return [self._commonest(everyone, latest)[0] for latest in self._latest]
+        return [self._commonest(everyone, latest) for latest in self._latest]
+
+    def common_dialect(self) -> Dialect:
+        return [word for word, _ in self._commonest_of_all()]
 
     def agreement(self) -> float:
         """The share of all robots that use a concept's commonest message."""
-        everyone = [robot for group in self._living() for robot in group]
-        return fmean(self._commonest(everyone, latest)[1] for latest in self._latest)
+        return fmean(share for _, share in self._commonest_of_all())
 
     def has_agreed(self, together: bool) -> bool:
         """A quorum of each group uses one word for each concept, and for no other. Together, the same."""

@@ -5,11 +5,11 @@ from collections.abc import Container, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from hubbub.agents.asrl.language import words_of
 from hubbub.broker.record.picture import Table
 from hubbub.scenarios.asrl.lexicon import spelled_signal
+from hubbub.scenarios.asrl.measures import as_exchange
 from hubbub.scenarios.asrl.tasks import Task
-from hubbub.scenarios.exchanges import Exchange, influence, information_bits, topographic_similarity
+from hubbub.scenarios.exchanges import influence, information_bits, topographic_similarity
 from hubbub.scenarios.school.settings import SchoolSettings
 
 
@@ -30,11 +30,8 @@ def measures(attempts: Sequence[Attempt], taught: Container[int], settings: Scho
     if settings.robots == 1:
         return found
     talk = [
-        Exchange(
-            words_of(task.order, language.orders),
-            words_of(said, language.signals) if language.is_signal(said) else said,
-            {(robot, areas[robot]): did for robot, did in seen.items() if robot},
-            task.context,
+        as_exchange(
+            task, said, {(robot, areas[robot]): did for robot, did in seen.items() if robot}, language
         )
         for task, said, areas, seen, _ in attempts
     ]

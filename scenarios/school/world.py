@@ -85,9 +85,8 @@ class School(World):
         streak, is_passed = Streak(len(inputs), leaders=1), False
         while self.record.tasks < self.settings.max_iterations:
             self.room.tidy()
-            order: int | None = self.rng.choice(orders)
-            if self.person and order is not None:
-                order = self.person.order(order, self.room.area if self.settings.areas > 1 else None)
+            drawn, area = self.rng.choice(orders), self.room.area if self.settings.areas > 1 else None
+            order = self.person.order(drawn, area) if self.person else drawn
             if order is None:
                 break
             task, is_good = self.tasks[order, self.room.area], (yield from self.train(order))

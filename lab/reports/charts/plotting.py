@@ -17,7 +17,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from hubbub.reports.palette import INK, SERIES
-from hubbub.studies.results.units import UNITS
+from hubbub.studies.results.units import UNITS, has_unit
 
 COLUMN_IN = 3.3  # every figure is this wide, so that its lettering is printed as large as it is set
 SMALL_PT = 7
@@ -143,7 +143,7 @@ def fitted(text: str, width: int, lines: int = 2) -> str:
 def with_unit(name: str) -> str:
     """A quantity's name ends in its unit: `radio.range_m` becomes `radio.range (m)`."""
     stem, _, suffix = name.rpartition("_")
-    return f"{stem} ({UNITS[suffix]})" if stem and suffix in UNITS else name
+    return f"{stem} ({UNITS[suffix]})" if has_unit(name) else name
 
 
 def needs_log(values: Iterable[float | None]) -> bool:

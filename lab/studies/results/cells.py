@@ -45,9 +45,8 @@ class Cell:
         self.paper, self.slow, self.planned = own.paper, own.slow, own.runs
         # The cells that it is compared with, each by what it has in place of this one's own, in words.
         self.baselines: dict[str, Cell] = {}
-        self.baseline: Cell | None = (
-            None  # the one that was named, or else that along the last varied setting
-        )
+        # The one that was named, or else that along the last varied setting.
+        self.baseline: Cell | None = None
         self.first_failure: Row | None = None
         self.checksum = 0  # of its rows, in any order
         self._kinds, self._limits = kinds, limits

@@ -91,9 +91,8 @@ class Curve:
 
     @cached_property
     def bands(self) -> dict[Cell, Band]:
-        times_s: dict[
-            Cell, set[float]
-        ] = {}  # all of them if they are few, and at least the first and the last
+        # All of a cell's times if they are few, and at least the first and the last.
+        times_s: dict[Cell, set[float]] = {}
         least, most = np.inf, -np.inf
         for cell, _, points in self._runs():
             if len(known := times_s.setdefault(cell, set())) > _TIMES:
