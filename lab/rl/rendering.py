@@ -3,14 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 lazy from matplotlib import pyplot
 
 from hubbub.broker.engine import Engine
 from hubbub.broker.record.trace import TRACE_FILE
 from hubbub.live.feed import Feed, Held
-from hubbub.reports.replay.animation import Camera
+from hubbub.reports.replay.animation import Camera, opened
 
 
 class Renderer:
@@ -24,9 +23,9 @@ class Renderer:
         engine.trace.flush()
         fates, held = engine.radio.summary(swarm.now_ns)["fates"], Held(stage=self._data["stage"])
         data = self._data = self._data | self._feed.news(self._trace.stat().st_size, swarm.now_s, fates, held)
-        image = Camera(data, linger_s=data["beat"]).picture(
-            msgspec.json.decode(data["clips"][0]), swarm.now_s
-        )
+        latest, *earlier = data["clips"]
+        # A message may be exactly one beat old, which rounding must not put out of view.
+        image = Camera(data, linger_s=1.01 * data["beat"]).picture(opened(latest, earlier[:1]), swarm.now_s)
         self._size = self._size or image.size
         return np.array(image.resize(self._size))
 

@@ -51,8 +51,14 @@ def _moments(data: dict[str, Any], length_s: float) -> Iterator[tuple[dict[str, 
     for played_s in np.linspace(max(0, starts_s[-1] - length_s), starts_s[-1], _PICTURES if length_s else 1):
         index = min(bisect_right(starts_s, played_s), len(spans)) - 1
         if index != decoded:
-            decoded, clip = index, msgspec.json.decode(data["clips"][index])
+            decoded, clip = index, opened(data["clips"][index], data["clips"][max(0, index - 1) : index])
         yield clip, clip["from"] + played_s - starts_s[index]
+
+
+def opened(encoded: bytes, before: list[bytes]) -> dict[str, Any]:
+    """A clip with the frames of those before it, as their last are still in view at its start."""
+    *earlier, clip = map(msgspec.json.decode, [*before, encoded])
+    return dict(clip, frames=[frame for each in (*earlier, clip) for frame in each["frames"]])
 
 
 def _palette() -> Image.Image:

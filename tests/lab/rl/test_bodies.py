@@ -123,6 +123,18 @@ def test_an_episode_writes_a_trace_that_replays_and_renders_as_it_goes(tmp_path)
     assert pickle.loads(pickle.dumps(env)).render_mode == "rgb_array"
 
 
+@pytest.mark.parametrize("robots", [4, 200])  # among many, each tick is a clip of its own
+def test_each_picture_has_the_messages_of_its_tick(robots):
+    env = hubbub.parallel_env("arena", robots=robots, render_mode="rgb_array")
+    env.reset(seed=3)
+    floors = []
+    for _ in range(4):
+        env.step(dict.fromkeys(env.agents, (0, 0, 1, 0.5, 0.5)))
+        floors.append(env.render()[:-30].astype(int))
+    arrows = [(floor[..., 2] - floor[..., 0] > 100).sum() for floor in floors]
+    assert min(arrows) == max(arrows) > 0
+
+
 def test_np_random_follows_from_the_seed():
     env, drawn = hubbub.parallel_env(Drift, steps=1), []
     for seed in 1, 1, 2:
