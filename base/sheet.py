@@ -36,18 +36,22 @@ class Sheet:
         self.delimiter = max(",;\t|", key=re.sub('"[^"]*"', "", first).count)
 
     def __iter__(self) -> Iterator[Record]:
-        latest, number = "", 1
+        latest, number, is_past_the_end = "", 1, False
 
         def lines(file: TextIO) -> Iterator[str]:
-            nonlocal latest
+            nonlocal latest, is_past_the_end
             for line in file:
                 latest = line
                 yield line
+            is_past_the_end = True
 
         with self._open() as file:
             reader = csv.reader(lines(file), delimiter=self.delimiter, skipinitialspace=True)
             try:
                 for raw in reader:
+                    # csv reads past the end only within quotes, and then makes one value of all those lines.
+                    if is_past_the_end and reader.line_num > number:
+                        raise csv.Error("a quotation mark is never closed")
                     texts = [_unguarded(text.strip()) for text in raw]
                     is_hint = number == 1 and latest.startswith("sep=")  # Excel's
                     if any(texts) and not is_hint:
