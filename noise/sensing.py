@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 
 from hubbub.base.payload import copied
-from hubbub.base.section import Section, setting, share
+from hubbub.base.section import Needs, Section, setting, share
 from hubbub.noise.chance import Chance
+
+_LATE: Needs = {"a share that is late": lambda noise: noise.late}
 
 
 class NoiseSettings(Section):
     lost: float = share(0.0, "Share that never reach the robot")
     flipped: float = share(0.0, "Share that reach it wrong")
     late: float = share(0.0, "Share that reach it late")
-    late_turns: int = setting(1, "How many of the robot's turns late", least=1, most=10_000)
+    late_turns: int = setting(1, "How many of the robot's turns late", least=1, most=10_000, needs=_LATE)
 
     def __bool__(self) -> bool:
         return bool(self.lost or self.flipped or self.late)
@@ -36,11 +38,16 @@ def flip(value: Any) -> Any:
 
 
 def add_rewards(one: Any, other: Any) -> Any:
-    """A reward is a number, or a tuple with a number for each of the robot's choices."""
+    """A reward is a number, or a tuple with a number for each of the robot's choices.
+
+    A number adds to every part of a tuple, and 0 pads the shorter of two tuples.
+    """
     if isinstance(one, int | float) and isinstance(other, int | float):
         return one + other
-    # In numpy, small integers would overflow, and two truths make one.
-    return (0 + np.array(copied(one)) + np.array(copied(other))).tolist()
+    one, other = copied(one), copied(other)  # as numpy's small integers would overflow
+    if type(one) is tuple and type(other) is tuple:
+        one, other = one + (0,) * (len(other) - len(one)), other + (0,) * (len(one) - len(other))
+    return (0 + np.array(one) + np.array(other)).tolist()  # without the 0, two truths would make one
 
 
 class _Noise:

@@ -69,3 +69,22 @@ def test_numpys_values_are_flipped_and_added_like_pythons():
 
     (turns,) = traced(Numerical, robots=2, sense_noise={"flipped": 1}, reward_noise={"flipped": 1}).turns
     assert (turns.senses, turns.rewards) == ([[-3, -4], [-5, False]], [[-1, -2], -2])
+
+
+def test_zeros_pad_the_shorter_of_two_rewards_and_a_number_adds_to_every_part():
+    class Uneven(World):
+        stock_robot = Idle
+
+        def run(self, swarm):
+            swarm.reward({0: (1,), 1: (1, 2, 3), 2: 1})
+            swarm.reward(dict.fromkeys(swarm.robots, (10, 20)))
+            yield swarm.turn(dict.fromkeys(swarm.robots))
+
+    (turns,) = traced(Uneven, robots=3).turns
+    assert turns.rewards == [[11, 20], [11, 22, 3], [11, 21]]
+
+
+def test_late_turns_is_remarked_on_if_nothing_is_late():
+    noises = {"sense_noise": {"late_turns": 2}, "reward_noise": {"late_turns": 2, "late": 0.5}}
+    remarks = traced("chatter", steps=1, **noises).result.remarks
+    assert remarks == ["sense_noise.late_turns has no effect without a share that is late."]
