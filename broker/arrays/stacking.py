@@ -18,10 +18,8 @@ def stacked_senses(senses: Sequence[Any], like: Any) -> Any:
     if all(type(sensed) is dict for sensed in present):
         names = dict.fromkeys(name for sensed in present for name in sensed)
         likes = like if type(like) is dict else {}
-        return {
-            name: stacked_senses([sensed and sensed.get(name) for sensed in senses], likes.get(name))
-            for name in names
-        }
+        dicts = [sensed or {} for sensed in senses]
+        return {name: stacked_senses([each.get(name) for each in dicts], likes.get(name)) for name in names}
     numbers = np.array(present)
     if numbers.dtype.kind not in "biufO":  # None among numbers makes objects
         raise TypeError

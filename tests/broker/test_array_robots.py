@@ -277,6 +277,19 @@ def test_array_robots_do_in_shipped_scenarios_what_plain_ones_do(scenario, setti
     assert (found.metrics, found.radio, found.turns) == (expected.metrics, expected.radio, expected.turns)
 
 
+def test_a_sense_that_a_robot_lacks_is_nan_even_if_it_has_no_other():
+    class Patchy(World):
+        def run(self, swarm):
+            done = yield swarm.turn({0: {"light": 3}, 1: {"bump": 1}, 2: {}, 3: None})
+            return Findings(learned=list(done.values()))
+
+    class Seeing(ArrayRobot):
+        def on_turns(self, turns):
+            return Acts(np.nan_to_num(turns.senses["light"], nan=-1))
+
+    assert run(Seeing, Patchy, robots=4).learned == [3, -1, -1, -1]
+
+
 def test_senses_that_are_no_numbers_are_refused():
     class Wordy(World):
         def run(self, swarm):
