@@ -1,6 +1,7 @@
 """The broker's end of saving, loading and freezing robots' tables. `contract` is the robots' end."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from hubbub.base.exact_json import tagged, untagged
@@ -68,7 +69,8 @@ class Keeper:
             self.refusals.pop(robot, None)
             match answer:
                 case None:  # it is written in another language, and has only the wire's types
-                    self.tables[robot] = untagged(self._ask_one(robot, "tables"))
+                    with _reading_tables_of(robot):
+                        self.tables[robot] = untagged(self._ask_one(robot, "tables"))
                 case (None, str(why)) if why:
                     self.refusals[robot] = why
                 case (bytes(first), int(size)) if size <= MAX_TABLES_BYTES:
@@ -78,12 +80,10 @@ class Keeper:
 
     def _fetch(self, robot: int, first: bytes, size: int) -> Any:
         parcel = bytearray(first)
-        try:
+        with _reading_tables_of(robot):
             for start in range(PIECE_BYTES, size, PIECE_BYTES):
                 parcel += self._ask_one(robot, GIVE_PIECE, start)
             return tables_in(parcel)
-        except (TypeError, ValueError) as error:
-            raise RobotFault(robot, f"gave tables that cannot be read ({error!s:.200})") from None
 
     def turn(self, turns: Batch) -> Sequence[Any]:
         if self.before_turns:
@@ -123,6 +123,14 @@ class Keeper:
 
     def _ask_one(self, robot: int, name: str, *arguments: Any) -> Any:
         return self.transport.ask(Request(name, [robot], arguments))[0]
+
+
+@contextmanager
+def _reading_tables_of(robot: int) -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        raise RobotFault(robot, f"gave tables that cannot be read ({error!s:.200})") from None
 
 
 def robots_have(robots: Sequence[int]) -> str:

@@ -207,6 +207,16 @@ def test_a_foreign_robots_mistake_fails_the_run_clearly(version, act, message, t
         run.result()
 
 
+def test_a_foreign_robot_is_blamed_for_tables_with_a_wrong_tag(tmp_path):
+    def answer(kind, fields):
+        if kind == "ask":
+            return {"$int": "many"} if fields[0] == "tables" else None
+        return {"start": 1, "turn": (None, (), ())}.get(kind)
+
+    with pytest.raises(RunFailed, match="robot 0 gave tables that cannot be read"):
+        with_foreign_robot(tmp_path, answer, robots=1, steps=1).result()
+
+
 @pytest.mark.parametrize("key", ["#" * 40, "0" * 39, "~" * 40])
 def test_a_key_that_is_not_32_bytes_of_z85_is_refused(key, tmp_path):
     with Keys().handed_over(path := tmp_path / "keys", "tcp://127.0.0.1:1", "tcp://127.0.0.1:2", [0]):
