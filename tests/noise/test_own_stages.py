@@ -34,6 +34,18 @@ def test_a_stage_with_a_stock_stages_name_draws_independently_of_it():
     assert near_rate(run.fates["delivered"], 3000, 0.25)
 
 
+@pytest.mark.parametrize("robots", [3, 6])
+def test_a_stage_can_go_through_its_draws_twice_in_a_swarm_of_any_size(robots):
+    class Counting(Stage):
+        def apply(self, frames):
+            hits = self.draws(frames)
+            self.figures["hits"] = sum(1 for _ in hits)
+            for frame, listener, _ in hits:
+                frame.fates[listener] = "mine"
+
+    assert talk(together(robots), 1, {"stages": [Counting]}).fates == {"mine": robots * (robots - 1)}
+
+
 def halving(name, **attributes):
     def apply(self, frames):
         for frame, listener, _ in self.draws(frames, below=0.5):

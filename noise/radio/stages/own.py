@@ -105,9 +105,8 @@ class OwnStages:
     def _as_objects(self, rows: Any, listeners: list[int], codes: list[int]) -> list[Frame]:
         bodies = iter(as_plain(self._bodies.take(rows["body"][rows["body"] != NONE])))
         frames, names, end = [], self._names.names, 0
-        for sender, number, said_ns, start_ns, end_ns, count, rest, to, copy_of, is_ack, bits in rows[
-            _FIELDS
-        ].tolist():
+        fields = rows[_FIELDS].tolist()
+        for sender, number, said_ns, start_ns, end_ns, count, rest, to, copy_of, is_ack, bits in fields:
             first, end = end, end + count
             frame = Frame(sender, number, copy_of if is_ack else next(bodies), said_ns, start_ns, end_ns)
             frame.listeners, frame.rest = tuple(listeners[first:end]), names[rest]
@@ -157,8 +156,9 @@ def _apply(stage: Stage, frames: Sequence[Frame]) -> None:
         frame.lag_ns = round(frame.lag_ns)
         # The first fate is the one that counts, and a robot that the frame never reached has its own.
         given_fates, frame.fates = frame.fates, fates
+        reached = set(listeners) if given_fates else ()  # searching a long tuple for each would be slow
         for robot, fate in given_fates.items():
-            if robot in listeners:
+            if robot in reached:
                 if type(fate) is not str or fate in ("delivered", "garbled"):
                     raise _misdeed(stage, f"gave the fate {fate!r:.40}, but a fate is a word for a failure")
                 fates[index(robot)] = fate

@@ -1,6 +1,5 @@
 """The base of a user's own step that frames pass between leaving the air and arriving."""
 
-from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
@@ -26,7 +25,7 @@ class Stage:
         """Spoil receptions, as in `frame.fates[listener] = "lost"`, or add to a frame's `lag_ns`."""
         raise NotImplementedError(f"{type(self).__name__} needs a method apply(self, frames)")
 
-    def draws(self, frames: list[Frame], below: float = 1.0) -> Iterable[tuple[Frame, int, float]]:
+    def draws(self, frames: list[Frame], below: float = 1.0) -> list[tuple[Frame, int, float]]:
         """Each (frame, listener, this stage's uniform draw for the pair) whose draw is under `below`."""
         receptions = 0
         for frame in frames:
@@ -46,4 +45,4 @@ class Stage:
         all_drawn = self.chance.draw_arrays(senders[owners], listeners, numbers[owners])
         (hits,) = (all_drawn < below).nonzero()
         hit_frames = [frames[owner] for owner in owners[hits].tolist()]
-        return zip(hit_frames, listeners[hits].tolist(), all_drawn[hits].tolist())
+        return list(zip(hit_frames, listeners[hits].tolist(), all_drawn[hits].tolist()))
