@@ -19,7 +19,7 @@ from hubbub.live.pacer import Pacer
 from hubbub.runs.checkpoints import Checkpoints
 from hubbub.runs.folder import SETTINGS_FILE, store, stored_settings
 from hubbub.runs.plain_findings import as_plain_data, leave_out_unstorable
-from hubbub.runs.remarks import idle_settings, unplayed_events
+from hubbub.runs.remarks import idle_settings, idle_wall_loss, unplayed_events
 from hubbub.runs.result import Result, explain
 from hubbub.runs.stopping import Interrupted, SecondCtrlC, Stop
 from hubbub.settings.plan import Plan
@@ -97,6 +97,8 @@ class Run:
             self.findings = as_plain_data(engine.findings)
             if self.pacer:  # a page may have added events since
                 idle = list(idle_settings([settings]))
+            if not engine.radio.links.has_had_walls:
+                idle += idle_wall_loss(settings)
             ours = [*self.keeper.remarks, *engine.groups.remarks(), *engine.swarm.curves.remarks()]
             ours += [*unplayed_events(settings, engine.swarm.now_s), *idle]
             self.findings.remarks = [*self.findings.remarks, *ours, *self.plan.remarks]

@@ -37,6 +37,15 @@ def idle_settings(states: Sequence[Any], usual: Section | None = None, place: st
                 break
 
 
+def idle_wall_loss(settings: Settings) -> list[str]:
+    """For a run whose radio met no walls. No setting shows that, as a world may bring its own."""
+    usual_db = default_of(type(settings), "radio").wall_db
+    for radio in radios_of(settings.radio, settings.timeline):
+        if radio.wall_db != usual_db and not radio.links:  # a table has its own remark
+            return ["radio.wall_db has no effect without walls or a map."]
+    return []
+
+
 def unplayed_events(settings: Settings, end_s: float) -> list[str]:
     late = sum(event.at_s > end_s for event in settings.timeline)
     return [f"The run ended at {end_s:,.9g} s, before {late} of the timeline's events."] if late else []

@@ -15,6 +15,12 @@ _STRENGTHS: Needs = {
         radio.shadowing_db or radio.wall_db or radio.link or radio.weighs_signals or "rssi" in radio.measures
     )
 }
+# Geometry alone counts every strength from the sensitivity, so that only `range_m` says how far frames go.
+_ABSOLUTE_STRENGTHS: Needs = {
+    "a measured rssi, radio.links or radio.link": lambda radio: (
+        "rssi" in radio.measures or radio.links or radio.link
+    )
+}
 _GEOMETRY: Needs = {"geometry, which radio.links replaces": lambda radio: not radio.links}
 _TABLE: Needs = {"radio.links": lambda radio: radio.links}
 _OVERLAP: Needs = {"frames that can overlap": lambda radio: radio.access not in ("turns", "tdma")}
@@ -75,7 +81,11 @@ class RadioSettings(Section):
         3.0, "How fast strength falls with distance", least=1, most=10, needs=_GEOMETRY | _STRENGTHS
     )
     sensitivity_dbm: float = setting(
-        -100.0, "The least strength that is heard, and so that at range_m", least=-200, most=100
+        -100.0,
+        "The least strength that is heard, and so that at range_m",
+        least=-200,
+        most=100,
+        needs=_ABSOLUTE_STRENGTHS,
     )
     wall_db: float | None = setting(
         None, "Loss for each wall crossed; unset, a wall blocks", least=0, most=1000, needs=_GEOMETRY

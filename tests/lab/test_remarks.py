@@ -18,6 +18,7 @@ def test_a_run_that_ends_before_an_event_says_so():
     [
         ("burst", 5, {"loss": 0.3}),
         ("path_loss_exponent", 2, {"shadowing_db": 6}),
+        ("sensitivity_dbm", -80, {"measures": ["rssi"]}),
         ("checksum", False, {"bit_error_rate": 0.05}),
         ("retries", 1, {"acks": True, "loss": 0.3}),
         ("ack_timeout_s", 1, {"acks": True, "loss": 0.3}),

@@ -8,6 +8,7 @@ from chatter_runs import Scripted, in_a_row, near_rate, talk, together, traced
 
 import hubbub
 from hubbub import Act, BadInput, Findings, Link, Robot, RunFailed, Stage, World
+from hubbub.base.floor_plan import FloorPlan
 
 ACCESS = [
     *({"access": each, "airtime_s": 0.3} for each in ("turns", "tdma", "aloha", "slotted-aloha", "csma")),
@@ -58,6 +59,19 @@ def test_each_wall_takes_its_decibels_off_the_range(distance_m, fate):
     assert run([[0, 0], [distance_m, 0]], {"range_m": 10, "wall_db": 15}, 1, walls=walls, brief={}).fates == {
         fate: 2
     }
+
+
+def test_a_loss_for_walls_is_remarked_on_if_the_radio_never_meets_any():
+    class Building(World):
+        def run(self, swarm):
+            swarm.set_floor_plan(FloorPlan(WALL))
+            yield swarm.wait(1)
+
+    def remarks(world, **settings):
+        return hubbub.run(world, radio={"wall_db": 6}, transport="inline", **settings).remarks
+
+    assert remarks("chatter", steps=1) == ["radio.wall_db has no effect without walls or a map."]
+    assert remarks("chatter", steps=1, walls=WALL) == remarks(Building) == []
 
 
 def test_a_fade_can_carry_a_frame_through_a_wall():

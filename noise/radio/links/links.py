@@ -54,6 +54,7 @@ class Links:
         self._found, self._fades_m = Table(store, np.int32, robots + 1), Table(store, np.float64, FADE_BINS)
         self._tables = {key: MeasuredLinks(table, robots) for key, table in tables.items()}
         self._own: dict[type[Link], Link] = {}
+        self.has_had_walls = plan is not None
         self.set_barriers(barriers, 0)
 
     def set_barriers(self, barriers: Sequence[Barrier], now_ns: int) -> None:
@@ -69,9 +70,8 @@ class Links:
         self._settings = settings
         self._table = table = self._tables[settings.links, settings.channel] if settings.links else None
         ranges_m = np.array(settings.range_m, float, ndmin=1) * _SLACK
-        store.stations.array["range_m"] = ranges_m[
-            np.arange(store.robots) % state.copy_robots % len(ranges_m)
-        ]
+        ids_in_copy = np.arange(store.robots) % state.copy_robots
+        store.stations.array["range_m"] = ranges_m[ids_in_copy % len(ranges_m)]
         state.has_table, state.sensitivity_dbm = bool(table), settings.sensitivity_dbm
         state.db_a_decade = 10 * settings.path_loss_exponent
         state.shadowing_db = 0 if table else settings.shadowing_db
@@ -88,11 +88,12 @@ class Links:
         if state.shadowing_db:
             self._fades_m.array[:] = farthest_m(state)
             self._cell_m = max(float(self._fades_m.array[-1]), _LEAST_CELL_M)
-        sizes = map(np.zeros, grid.sizes(store.robots))
-        for own, given in zip(
-            (self._starts, self._members), (table.starts, table.listeners) if table else sizes
-        ):
-            own.replace(given.astype(np.int32))
+        if table:
+            starts, members = table.starts, table.listeners
+        else:
+            starts, members = (np.zeros(size, np.intp) for size in grid.sizes(store.robots))
+        self._starts.replace(starts.astype(np.int32))
+        self._members.replace(members.astype(np.int32))
         retune_measures(state, settings, self._chance)
         if table or settings.link or settings.measures or settings.weighs_signals:
             store.keep_signals()
@@ -118,6 +119,7 @@ class Links:
 
     def set_floor_plan(self, plan: FloorPlan | None, now_ns: int) -> None:
         self._plan = plan
+        self.has_had_walls |= plan is not None
         self.retune(self._settings, now_ns)
 
     def forget(self) -> None:
@@ -129,8 +131,10 @@ class Links:
         store, state = self._store, self._store.state
         if not self._is_arranged:
             self._arrange()
-        if self.lists_anew:
-            store.run(forget_senders) if state.waiting else self._forget_all()
+        if self.lists_anew and state.waiting:
+            store.run(forget_senders)
+        elif self.lists_anew:
+            self._forget_all()
         first = state.links
         while not store.run(
             survey,
