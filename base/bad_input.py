@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
-from functools import partial
-from itertools import islice
+from io import BufferedIOBase
 from pathlib import Path
 
 _PART_BYTES = 2**20
@@ -38,13 +37,20 @@ def read_text(path: Path, max_bytes: int) -> str:
     """A user's UTF-8 file, with or without a byte-order mark."""
     try:
         with path.open("rb") as file:
-            # In parts, as `read` sets aside all that it is asked for. A pipe does not know its size.
-            data = b"".join(islice(iter(partial(file.read, _PART_BYTES), b""), max_bytes // _PART_BYTES + 1))
-        if len(data) > max_bytes:
-            limit = f"{max_bytes // 2**20} MiB" if max_bytes >= 2**20 else f"{max_bytes // 2**10} KiB"
-            raise BadInput(f"{path} is larger than the limit of {limit}.")
-        return data.decode("utf-8-sig")
+            return read_limited(file, path, max_bytes).decode("utf-8-sig")
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def read_limited(file: BufferedIOBase, path: Path, max_bytes: int) -> bytes:
+    """In parts, as `read` sets aside all that it is asked for, and a pipe does not know its size."""
+    parts, size = [], 0
+    while part := file.read(_PART_BYTES):
+        parts.append(part)
+        size += len(part)
+        if size > max_bytes:
+            limit = f"{max_bytes // 2**20} MiB" if max_bytes >= 2**20 else f"{max_bytes // 2**10} KiB"
+            raise BadInput(f"{path} is larger than the limit of {limit}.")
+    return b"".join(parts)

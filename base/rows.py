@@ -1,4 +1,4 @@
-"""An array's rows as plain robots get them."""
+"""An array's rows: as plain robots get them, and picked by range."""
 
 import struct
 from collections.abc import Iterable
@@ -21,3 +21,10 @@ def plain_rows(array: NDArray[Any]) -> Iterable[Any]:
 
 def as_plain(bodies: list[Any] | NDArray[Any]) -> list[Any]:
     return bodies if isinstance(bodies, list) else list(plain_rows(bodies))
+
+
+def joined_ranges(firsts: NDArray[Any], counts: NDArray[Any]) -> NDArray[np.intp]:
+    """Each `range(first, first + count)`, one after the other."""
+    places: NDArray[np.intp] = (firsts - counts.cumsum() + counts).repeat(counts)
+    places += np.arange(len(places))
+    return places

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from hubbub.base.rows import as_plain
+from hubbub.base.rows import as_plain, joined_ranges
 from hubbub.broker.arrays.rows import Array, Ids
 from hubbub.noise.radio.receptions import Receptions
 
-MEASURES = ("distance_m", "bearing_rad", "rssi_dbm")
+MEASURE_COLUMNS = ("distance_m", "bearing_rad", "rssi_dbm")
 _NO_IDS, _NO_PLACES = np.zeros(0, np.int64), np.zeros(0, np.int32)
 NOTHING = Receptions(_NO_IDS, _NO_IDS, np.zeros(0), _NO_PLACES, _NO_PLACES)
 _MOST_LOOKED_THROUGH = 4096  # receptions that are left, beyond which they go on a shelf
@@ -27,7 +27,7 @@ class _Shelf:
         listeners = self.receptions.listener
         firsts = listeners.searchsorted(robots)
         counts = listeners.searchsorted(robots, "right") - firsts
-        places = np.repeat(firsts - counts.cumsum() + counts, counts) + np.arange(counts.sum())
+        places = joined_ranges(firsts, counts)
         places = places[self.is_left[places]]
         self.is_left[places] = False
         self.left -= len(places)
@@ -49,7 +49,7 @@ class ArrayInboxes:
         self._recent.append(receptions)
 
     def take_all(self) -> Receptions:
-        parts = [shelf.rest() for shelf in self._shelves] + self._recent if self._shelves else self._recent
+        parts = [shelf.rest() for shelf in self._shelves] + self._recent
         self._recent, self._shelves = [], []
         return joined(parts)
 
@@ -76,7 +76,7 @@ class ArrayInboxes:
 def only(receptions: Receptions, places: Array) -> Receptions:
     """These of them, each with a message of its own."""
     message, bodies = receptions.message[places], receptions.bodies
-    measures = [getattr(receptions, name) for name in MEASURES]
+    measures = [getattr(receptions, name) for name in MEASURE_COLUMNS]
     return Receptions(
         receptions.sender[message],
         receptions.arrived_ns[message],
@@ -98,7 +98,7 @@ def joined(parts: list[Receptions]) -> Receptions:
         _joined_bodies([part.bodies for part in parts]),
         np.concatenate([part.listener for part in parts]),
         np.concatenate([part.message + first for part, first in zip(parts, firsts)]),
-        *(_joined_measure(parts, name) for name in MEASURES),
+        *(_joined_measure(parts, name) for name in MEASURE_COLUMNS),
     )
 
 

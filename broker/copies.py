@@ -22,7 +22,7 @@ class Copies(Protocol):
         """Beyond the arena's own."""
 
     def reward(self) -> ArrayLike:
-        """It is called once after each tick, and before the next two."""
+        """It is called once after each tick, before `is_done` and `metrics`."""
 
     def is_done(self) -> ArrayLike: ...
 

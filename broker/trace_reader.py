@@ -148,9 +148,9 @@ class FrameColumns(_Record, tag="frame_columns"):
     own_fates: dict[int, str] | None
 
     def as_frames(self) -> Frames:
-        bodies = self.bodies or [] if self.body_rows is None else unpacked(self.body_rows).tolist()
+        bodies = unpacked(self.body_rows).tolist() if self.body_rows else self.bodies
         rare = self.measured, self.measures, self.garbled, self.own_fates
-        return Frames(list(Settled(self.rows, self.listeners, self.fates, bodies, *rare)))
+        return Frames(list(Settled(self.rows, self.listeners, self.fates, bodies or [], *rare)))
 
 
 class Places(_Record):
@@ -259,7 +259,9 @@ def _if_number(value: Any) -> float | None:
 def _listed(value: Any) -> list[Any]:
     if isinstance(value, dict):
         return [list(pair) for pair in value.items()]
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 class TraceReader:

@@ -26,8 +26,9 @@ class Segments:
         if len(walls) > MAX_WALLS:
             raise BadInput(f"walls has {len(walls):,} segments, but the limit is {MAX_WALLS:,}.")
         self.walls = np.array(walls, float).reshape(len(walls), 4)
-        for index in np.flatnonzero((self.walls[:, :2] == self.walls[:, 2:]).all(axis=1)):
-            raise BadInput(f"walls[{index}] starts where it ends. A wall is [x1, y1, x2, y2].")
+        is_point = (self.walls[:, :2] == self.walls[:, 2:]).all(axis=1)
+        if is_point.any():
+            raise BadInput(f"walls[{is_point.argmax()}] starts where it ends. A wall is [x1, y1, x2, y2].")
         self._leaves = _in_tree_order(self.walls)
         ends = self._leaves.reshape(-1, 2, 2)
         self._boxes = np.zeros((2 * len(ends), 4))  # left, bottom, right, top

@@ -48,7 +48,8 @@ def checked_acts(acts: Any, name: str, robots: Ids) -> Acts:
             raise given.fault("gave `speaks`, but nothing to `say`")
     if acts.sleep_s is not None:
         own.sleep_s = _column(given, "sleep_s", "a number", kinds="iuf").astype(float)
-        for row in np.flatnonzero(own.sleep_s < 0)[:1]:
+        if (is_negative := own.sleep_s < 0).any():
+            row = int(is_negative.argmax())
             raise given.fault(f"gave sleep_s={own.sleep_s[row]:g}, but it must be from 0 up, or NaN", row)
     if acts.wake_on_message is not None:
         own.wake_on_message = _column(given, "wake_on_message", "a truth", kinds="b")
@@ -95,7 +96,8 @@ def do_as_rows(answer: Answer, width: int) -> Array:
     rows: Array = do.reshape(count, width).astype(float, copy=False)
     if np.count_nonzero(finite := np.isfinite(rows)) < rows.size:
         idle = np.isnan(rows).all(1)
-        for row in np.flatnonzero(~idle & ~finite.all(1))[:1]:
+        if (is_wrong := ~idle & ~finite.all(1)).any():
+            row = int(is_wrong.argmax())
             shown = tuple(rows[row].tolist())
             raise answer.fault(
                 f"gave it do={shown!r:.60}, but this world takes {finite_numbers(width)}, or all NaN", row

@@ -12,6 +12,8 @@ from hubbub.broker.arrays.bodies import Unshaped
 from hubbub.broker.arrays.rows import Array, Ids, packed, unpacked
 from hubbub.broker.jobs import RobotFault
 
+_BODY = Heard.__struct_fields__.index("body")  # its place among the columns
+
 
 def each_alone(turns: Turns) -> list[Turns]:
     count, (row, *columns) = len(turns.rows), astuple(turns.heard)
@@ -35,14 +37,14 @@ def mapped(senses: Any, change: Callable[[Any], Any]) -> Any:
 def packed_turns(turns: Turns) -> tuple[Any, ...]:
     heard = [mapped(column, packed) for column in astuple(turns.heard)]
     if type(turns.heard.body) is Unshaped:
-        heard[2] = None
+        heard[_BODY] = None
     return packed(turns.time_s), mapped(turns.senses, packed), heard, packed(turns.reward)
 
 
 def unpacked_turns(time_s: Any, senses: Any, heard: Any, reward: Any) -> Turns:
     columns = [mapped(column, _own) for column in heard]
-    if columns[2] is None:
-        columns[2] = np.zeros(0).view(Unshaped)
+    if columns[_BODY] is None:
+        columns[_BODY] = np.zeros(0).view(Unshaped)
     return Turns(np.zeros(1, np.int64), _own(time_s), mapped(senses, _own), Heard(*columns), _own(reward))
 
 

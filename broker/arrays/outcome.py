@@ -10,7 +10,7 @@ import numpy as np
 from hubbub.agents import Message
 from hubbub.base.rows import as_plain, plain_rows
 from hubbub.base.time import NS_PER_S
-from hubbub.broker.array_inboxes import MEASURES
+from hubbub.broker.array_inboxes import MEASURE_COLUMNS
 from hubbub.broker.arrays.acts import (
     Answer,
     Said,
@@ -58,7 +58,9 @@ class RowActs:
         said = [
             (None if len(ids) == len(self.robots) else packed(ids), packed(rows)) for ids, rows in self.said
         ]
-        return robots, *((self.do, None) if type(self.do) is list else (None, packed(self.do))), said
+        if type(self.do) is list:
+            return robots, self.do, None, said
+        return robots, None, packed(self.do), said
 
 
 def _in_id_order(done: list[tuple[Ids, Any]]) -> tuple[Ids, Any]:
@@ -128,7 +130,8 @@ class Whole:
     def _messages(self) -> Iterator[tuple[int, Message]]:
         receptions, clocks = self._receptions, self._clocks
         senders, arrivals_ns = receptions.sender.tolist(), receptions.arrived_ns.tolist()
-        bodies, columns = as_plain(receptions.bodies), [getattr(receptions, name) for name in MEASURES]
+        bodies = as_plain(receptions.bodies)
+        columns = [getattr(receptions, name) for name in MEASURE_COLUMNS]
         for place, (listener, each) in enumerate(
             zip(receptions.listener.tolist(), receptions.message.tolist())
         ):

@@ -10,7 +10,7 @@ from hubbub.agents import Heard, Turns
 from hubbub.base.payload import copied
 from hubbub.base.rows import plain_rows
 from hubbub.base.time import NS_PER_S
-from hubbub.broker.array_inboxes import MEASURES, NOTHING, only
+from hubbub.broker.array_inboxes import NOTHING, only
 from hubbub.broker.arrays.groups import PLAIN, Groups, Kind, sorted_out
 from hubbub.broker.arrays.rows import Array, Ids, Lazy, picked, plain_senses
 from hubbub.broker.arrays.stacking import stacked_rewards, stacked_senses, with_nan
@@ -18,8 +18,7 @@ from hubbub.broker.dealer import Dealt
 from hubbub.broker.inboxes import Inboxes
 from hubbub.broker.jobs import Batch, RobotFault, Share
 from hubbub.noise.radio.receptions import Receptions
-
-_SETTING_OF = dict(zip(MEASURES, ("distance", "bearing", "rssi")))
+from hubbub.noise.radio.settled import MEASURES
 
 
 class Sharer:
@@ -30,16 +29,13 @@ class Sharer:
         self._groups, self._inboxes = groups, inboxes
         self._place = np.zeros(len(groups.of), np.int64)  # each robot's, in its latest share
         if clocks := inboxes.clocks:
-            self._drifts_ppm, self._offsets_ns = (
-                np.array(clocks.drifts_ppm, float),
-                np.array(clocks.offsets_ns),
-            )
+            self._drifts_ppm = np.array(clocks.drifts_ppm, float)
+            self._offsets_ns = np.array(clocks.offsets_ns)
 
     def of_rows(self, now_ns: int, dealt: Dealt) -> Batch:
         batch, parts = Batch(now_ns / NS_PER_S, (), (), (), ()), []
-        for group, places in (
-            self._groups.split(dealt.robots) if self._groups.kinds else [(PLAIN, slice(None))]
-        ):
+        groups = self._groups.split(dealt.robots) if self._groups.kinds else [(PLAIN, slice(None))]
+        for group, places in groups:
             robots, senses, rewards = dealt.robots[places], picked(dealt.senses, places), dealt.rewards
             lost = None if dealt.lost is None else dealt.lost[places]
             if rewards is not None:
@@ -123,7 +119,7 @@ class Sharer:
         measures = [receptions.distance_m, receptions.bearing_rad, receptions.rssi_dbm]
         if measured := self._inboxes.radio.settings.measures:
             for place, name in enumerate(MEASURES):
-                if measures[place] is None and _SETTING_OF[name] in measured:
+                if measures[place] is None and name in measured:
                     measures[place] = np.full(len(row), np.nan)
         body = kind.bodies.as_floats(receptions.bodies).take(message, axis=0)
         return Heard(row, receptions.sender.take(message), body, arrived_s, *measures)

@@ -26,14 +26,13 @@ def load_module(name: str, locate: Callable[[str], Path] = real) -> ModuleType:
         folder, module_name = str(path.parent), NAMED_FILE + short_hash(os.fsencode(path))
         _search_also(modules, folder)
         modules.sources.known[folder][module_name] = modules.sources.read(str(path))
-        module = modules.load(module_name, folder)
+        return modules.load(module_name, folder)
     except BadInput:
         raise
     except (Exception, SystemExit) as error:
         own = [frame for frame in traceback.extract_tb(error.__traceback__)[1:] if frame.name == "<module>"]
         where = f" ({own[0].filename}, line {own[0].lineno})" if own else ""
         raise BadInput(f"{name} cannot be loaded: {type(error).__name__}: {error}{where}") from None
-    return module
 
 
 def classes_in(module: ModuleType, base: type = object) -> dict[str, type]:
@@ -48,7 +47,7 @@ def load_class[T](name: str | type, base: type[T], locate: Callable[[str], Path]
     """The subclass of `base` at "file.py:Name" or "module:Name". A file with only one needs no name."""
     found: Any = name
     if isinstance(name, str):
-        source, _, wanted = name.partition(":") if name.count(":") < 2 else name.rpartition(":")
+        source, wanted = name.rsplit(":", 1) if ":" in name else (name, "")
         module = load_module(source, locate)
         own = list(classes_in(module, base))
         if not wanted and len(own) != 1:

@@ -72,8 +72,6 @@ class Curves:
         return {name: curve.points() for name, curve in self._curves.items()}
 
     def remarks(self) -> list[str]:
-        return (
-            [f"Only the first {MAX_CURVES} curves were kept, which is the limit."]
-            if self._are_too_many
-            else []
-        )
+        if not self._are_too_many:
+            return []
+        return [f"Only the first {MAX_CURVES} curves were kept, which is the limit."]

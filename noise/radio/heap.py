@@ -1,4 +1,7 @@
-"""A queue of (time_ns, key, value), least first, in a table of integers that begins with its length."""
+"""A queue of (time_ns, key, value), least first, as a binary heap in a table of integers.
+
+`heap[0]` counts the entries. Entry n, from 1, starts at `heap[3 * n]`. Below it are entries 2n and 2n + 1.
+"""
 
 import numpy as np
 

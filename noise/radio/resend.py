@@ -193,17 +193,13 @@ def _acknowledge(air: Air, frame: FrameRow, robot: int) -> None:
 
 
 def _msgpack_bits(number: int) -> int:
-    return (
-        8
-        if number < 2**7
-        else 16
-        if number < 2**8
-        else 24
-        if number < 2**16
-        else 40
-        if number < 2**32
-        else 72
-    )
+    if number < 2**7:
+        return 8
+    if number < 2**8:
+        return 16
+    if number < 2**16:
+        return 24
+    return 40 if number < 2**32 else 72
 
 
 def _resend(air: Air, timeouts: Numbers, now_ns: int) -> int:

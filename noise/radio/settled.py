@@ -64,9 +64,8 @@ class Settled(Struct, gc=False):
         for row in _ROW.iter_unpack(self.rows):
             number, said_ns, start_ns, end_ns, lag_ns, copy_of, sender, to, bits, hearers, others = row[:11]
             rest, is_doubled, is_ack = row[11:]
-            frame = Frame(
-                sender, number, copy_of, said_ns, start_ns, end_ns, listeners[heard : heard + hearers]
-            )
+            body = copy_of if is_ack else bodies[message]  # an ack carries the number that it acknowledges
+            frame = Frame(sender, number, body, said_ns, start_ns, end_ns, listeners[heard : heard + hearers])
             frame.rest, frame.lag_ns, frame.doubled, frame.bits = names[rest], lag_ns, is_doubled, bits
             if to != NONE:
                 frame.to = to
@@ -78,7 +77,7 @@ class Settled(Struct, gc=False):
             if is_ack:
                 frame.is_ack = True
             else:
-                frame.body, frame.copy_of = bodies[message], None if copy_of == NONE else copy_of
+                frame.copy_of = None if copy_of == NONE else copy_of
                 frame.garbled = self.garbled and self.garbled.get(message)
                 if (own := measures[heard : heard + hearers]).count(_UNMEASURED) < len(own):
                     frame.measured = dict(zip(frame.listeners, own))

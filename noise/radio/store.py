@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hubbub.base.rows import joined_ranges
 from hubbub.noise.radio.air import NONE, Air, FrameRow, LinkRow, Pair, Signal, State, Station
 from hubbub.noise.radio.limits import check_frames, check_held_receptions
 from hubbub.noise.radio.tables import Runner, Table
@@ -81,10 +82,7 @@ class Store(Runner):
 
     def pairs_of(self, slots: Any) -> Any:
         """The places of all these frames' pairs."""
-        firsts, counts = self.frames.array["first"][slots], self.frames.array["count"][slots]
-        places = (firsts - counts.cumsum() + counts).repeat(counts)
-        places += np.arange(len(places))
-        return places
+        return joined_ranges(self.frames.array["first"][slots], self.frames.array["count"][slots])
 
     def clear(self) -> None:
         """Let go of the rows that are no frames. No frame may be left."""

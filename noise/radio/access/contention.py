@@ -76,10 +76,8 @@ class Contention(Channel):
             rules.receiver, rules.least_ratio = CAPTURE, 10 ** (settings.capture_db / 10)
         rules.noise_mw = milliwatts(settings.sensitivity_dbm - NOISE_BELOW_SENSITIVITY_DB)
         rules.busy_mw = milliwatts(settings.sensitivity_dbm + BUSY_DB)
-        rules.bit_ns, rules.bits_key = (
-            NS_PER_S / (settings.bitrate_bps or BITRATE_BPS),
-            chance.about("bits").key,
-        )
+        rules.bit_ns = NS_PER_S / (settings.bitrate_bps or BITRATE_BPS)
+        rules.bits_key = chance.about("bits").key
 
     def retune(self, settings: RadioSettings) -> None:
         super().retune(settings)
@@ -126,7 +124,7 @@ def _first_try_ns(state: State, rules: Rules, ears: Ears, frame: FrameRow, now_n
     sent_until_ns = ears[frame.sender].sending_until_ns
     ready_ns = max(now_ns, sent_until_ns)
     if rules.access == SLOTTED_ALOHA or rules.access == TDMA:
-        slot = -((state.epoch_ns - ready_ns) // rules.slot_ns)
+        slot = -((state.epoch_ns - ready_ns) // rules.slot_ns)  # slots since the epoch, rounded up
         if rules.access == TDMA:  # robot i of n owns slots i, i + n, i + 2n, ...
             slot += (frame.sender - slot) % len(ears)
         is_in_time = slot <= (NEVER_NS - state.epoch_ns) // rules.slot_ns

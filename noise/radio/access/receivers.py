@@ -41,8 +41,10 @@ def hear_start(air: Air, rules: Rules, ears: Ears, slot: int) -> None:
 
 
 def hear_end(air: Air, rules: Rules, ears: Ears, slot: int) -> None:
+    if rules.receiver == COLLISIONS:  # every fate was decided as the frames started
+        return
     frame = air.frames[slot]
-    for at in range(frame.first, frame.first + frame.count if rules.receiver != COLLISIONS else 0):
+    for at in range(frame.first, frame.first + frame.count):
         pair = air.pairs[at]
         if pair.fate >= CUT:
             continue

@@ -1,6 +1,6 @@
 """Whom one frame reaches over its sender's links, and how strongly."""
 
-from math import exp, log
+from math import exp, isnan, log
 
 from hubbub.noise.chance import keyed_draw
 from hubbub.noise.radio.air import NONE, Air, FrameRow, LinkRow, State, add_pair
@@ -56,7 +56,7 @@ def _strength_dbm(state: State, frame: FrameRow, link: LinkRow) -> float:
 
 
 def _power_mw(state: State, rssi_dbm: float) -> float:
-    return milliwatts(rssi_dbm if rssi_dbm == rssi_dbm else state.sensitivity_dbm + _UNKNOWN_ABOVE_DB)
+    return milliwatts(state.sensitivity_dbm + _UNKNOWN_ABOVE_DB if isnan(rssi_dbm) else rssi_dbm)
 
 
 def _drawn(state: State, frame: FrameRow, link: LinkRow) -> float:

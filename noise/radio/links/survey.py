@@ -35,10 +35,12 @@ def survey(
     state, stations = air.state[0], air.stations
     if state.shadowing_db:
         _note_lowest_numbers(air)
-    for place in range(state.new + len(stations) * is_all):
-        sender = air.frames[air.new[place]].sender if place < state.new else place - state.new
+    # First each new frame's sender, and then with `is_all` each robot.
+    for place in range(state.new + len(stations) if is_all else state.new):
+        is_new = place < state.new
+        sender = air.frames[air.new[place]].sender if is_new else place - state.new
         station = stations[sender]
-        is_sending = (state.acks or not station.is_muted) if place < state.new else station.queued > 0
+        is_sending = (state.acks or not station.is_muted) if is_new else station.queued > 0
         if station.survey == state.survey or not is_sending:
             continue
         if state.has_table:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hubbub.base.bad_input import BadInput
+from hubbub.base.rows import joined_ranges
 from hubbub.noise.radio.links.table_file import ANY, MAX_ROWS, read_rows
 
 Rows = Any  # an array of `table_file.ROW`
@@ -40,7 +41,8 @@ def read_link_table(path: str | Path, channel: int | None, robots: int) -> LinkT
 
 def _check_robots(path: Path, rows: Rows, robots: int) -> None:
     highest = np.maximum(rows["src"], rows["dst"])
-    for row in np.flatnonzero(highest >= robots):
+    if highest.max() >= robots:
+        row = (highest >= robots).argmax()
         raise BadInput(
             f"{path}, line {rows['line'][row]}: there is no robot {highest[row]}, as the ids run from 0 to "
             f"{robots - 1}. The file needs robots={highest.max() + 1}."
@@ -52,7 +54,8 @@ def _on_channel(path: Path, rows: Rows, channel: int | None) -> Rows:
     channels = np.unique(named["channel"]).tolist()
     listed = ", ".join(map(str, channels[:20])) + (", ..." if len(channels) > 20 else "")
     if channel is None:
-        for line in named["line"][named["channel"] != named["channel"][:1]]:
+        if len(channels) > 1:
+            line = named["line"][named["channel"] != named["channel"][0]][0]
             raise BadInput(
                 f"{path}, line {line}: a second channel starts. Set radio.channel to one of {listed}."
             )
@@ -67,12 +70,13 @@ def _expanded(path: Path, rows: Rows, vagueness: Any, robots: int) -> tuple[Rows
     """With a row for each robot that an empty `src` or `dst` stands for, and none from a robot to itself."""
     copies = np.where(rows["src"] == ANY, robots, 1) * np.where(rows["dst"] == ANY, robots, 1)
     ends = copies.cumsum()
-    for line in rows["line"][ends > MAX_ROWS]:
+    if ends[-1] > MAX_ROWS:
+        line = rows["line"][ends > MAX_ROWS][0]
         raise BadInput(
             f"{path}, line {line}: with {robots:,} robots for each empty src or dst, "
             f"the table passes the limit of {MAX_ROWS:,} rows."
         )
-    copy = np.arange(ends[-1]) - (ends - copies).repeat(copies)
+    copy = joined_ranges(np.zeros_like(copies), copies)  # each row's copies count from 0
     rows, vagueness = rows.repeat(copies), vagueness.repeat(copies)
     any_src, any_dst = rows["src"] == ANY, rows["dst"] == ANY
     rows["src"][any_src] = np.where(any_dst, copy // robots, copy)[any_src]
@@ -89,7 +93,9 @@ def _most_specific(path: Path, rows: Rows, vagueness: Any) -> Rows:
     first = np.flatnonzero(is_first)[is_first.cumsum() - 1]
     pdr, rssi_dbm = rows["pdr"], np.nan_to_num(rows["rssi_dbm"], nan=np.inf)
     differs = (pdr != pdr[first]) | (rssi_dbm != rssi_dbm[first])
-    for row in np.flatnonzero(differs & (vagueness == vagueness[first])):
+    clashes = differs & (vagueness == vagueness[first])
+    if clashes.any():
+        row = clashes.argmax()
         raise BadInput(
             f"{path}, line {rows['line'][row]}: the link from {rows['src'][row]} to {rows['dst'][row]} has "
             f"other values for the same time in line {rows['line'][first[row]]}. Keep one."

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from hubbub.base.bad_input import BadInput
+from hubbub.base.bad_input import BadInput, read_limited
 from hubbub.base.sheet import Record, Sheet
 
 MAX_BYTES, MAX_ROWS, MAX_LINE_BYTES = 2**28, 5_000_000, 2**16
@@ -47,13 +47,11 @@ def _lines(path: Path) -> list[bytes]:
     try:
         with path.open("rb") as file:
             is_gzipped = file.peek(2).startswith(b"\x1f\x8b")
-            data = (gzip.GzipFile(fileobj=file) if is_gzipped else file).read(MAX_BYTES + 1)
+            data = read_limited(gzip.GzipFile(fileobj=file) if is_gzipped else file, path, MAX_BYTES)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise BadInput(f"{path} is a damaged gzip file: {error}.") from None
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
-    if len(data) > MAX_BYTES:
-        raise BadInput(f"{path} holds more than the limit of {MAX_BYTES // 2**20} MiB.")
     if max(data.count(b"\n"), data.count(b"\r")) > MAX_ROWS:
         raise BadInput(f"{path} has more than the limit of {MAX_ROWS:,} rows.")
     lines = data.splitlines()
@@ -69,8 +67,8 @@ def _lines_above_header(path: Path, lines: list[bytes]) -> int:
         header = next(iter(Sheet(path, line)), None)
         if header and set(_NEEDED) <= set(_names(header)):
             return above
-    is_wide = any(b"\0" in line for line in lines[:1])
-    way_out = ' Save the file as "CSV UTF-8".' if is_wide else ""
+    is_utf_16 = bool(lines) and b"\0" in lines[0]
+    way_out = ' Save the file as "CSV UTF-8".' if is_utf_16 else ""
     raise BadInput(f"{path}, line 1: no header names the columns src, dst and pdr.{way_out}")
 
 

@@ -29,9 +29,8 @@ class Barrier(NamedTuple):
         """Whether this cut or partition is between each pair."""
         if self.cut:
             return np.any([(senders == one) & (listeners == to) for one, to in self.cut.items()], axis=0)
-        side_of = np.full(
-            1 + max(int(senders.max(initial=0)), int(listeners.max(initial=0)), *self.sides), -1
-        )
+        highest_id = max(int(senders.max(initial=0)), int(listeners.max(initial=0)), *self.sides)
+        side_of = np.full(highest_id + 1, -1)  # those that no group names are one more side
         side_of[list(self.sides)] = list(self.sides.values())
         return side_of[senders] != side_of[listeners]
 

@@ -17,14 +17,12 @@ Garbled = dict[tuple[int, int], dict[int, Any]]  # by sender and number, then li
 def garble(store: Store, bodies: Bodies, garbled: Garbled, key: int, log_intact: float) -> None:
     """Of the pairs whose fate is GARBLED, those that still decode go on their way."""
     slots, pairs, pack = store.ended_slots(), store.pairs.array, new_packer()
-    places = store.pairs_of(slots)
+    places, slots_of_pairs = store.pairs_of(slots), slots.repeat(store.frames.array["count"][slots])
     is_damaged = pairs["fate"][places] == GARBLED
-    places, frames = (
-        places[is_damaged],
-        store.frames.array[slots.repeat(store.frames.array["count"][slots])[is_damaged]],
-    )
+    places, frames = places[is_damaged], store.frames.array[slots_of_pairs[is_damaged]]
     pairs["fate"][places] = CORRUPTED
-    places, frames = places[frames["body"] != NONE], frames[frames["body"] != NONE]
+    has_body = frames["body"] != NONE  # an acknowledgement has none, and stays corrupted
+    places, frames = places[has_body], frames[has_body]
     columns = [frames[name].tolist() for name in ("sender", "number", "bits")]
     decoded = []
     for place, listener, body, sender, number, bits in zip(

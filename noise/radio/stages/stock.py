@@ -5,7 +5,7 @@ from math import expm1, sqrt
 
 from hubbub.base.time import NEVER_NS
 from hubbub.noise.chance import keyed_draw
-from hubbub.noise.radio.air import Air, new_row
+from hubbub.noise.radio.air import NONE, Air, new_row
 from hubbub.noise.radio.fates import DELIVERED, DROPPED, JAMMED, LOST
 from hubbub.noise.radio.tables import Int32, Int64, Key, Numbers
 
@@ -66,9 +66,8 @@ def drop(air: Air, drops: Sequence[Drop]) -> None:
         while low < len(drops) and (drops[low].sender, drops[low].number) == key:
             for at in range(frame.first, frame.first + frame.count):
                 pair = air.pairs[at]
-                if pair.fate == DELIVERED and (
-                    drops[low].listener < 0 or drops[low].listener == pair.listener
-                ):
+                is_meant = drops[low].listener == NONE or drops[low].listener == pair.listener
+                if pair.fate == DELIVERED and is_meant:
                     pair.fate = DROPPED
             low += 1
 
@@ -81,10 +80,8 @@ def lose_by_link(air: Air, keys: AllKeys, is_last_loss: bool) -> None:
         for at in range(frame.first, frame.first + frame.count):
             pair = air.pairs[at]
             if pair.fate == DELIVERED:
-                if (
-                    keyed_draw(keys[0].LinkLoss, frame.sender, pair.listener, frame.number)
-                    >= air.signals[at].pdr
-                ):
+                drawn = keyed_draw(keys[0].LinkLoss, frame.sender, pair.listener, frame.number)
+                if drawn >= air.signals[at].pdr:
                     pair.fate = LOST
                 state.exposed_to_loss += is_last_loss or pair.fate == LOST
 
@@ -98,9 +95,8 @@ def lose(air: Air, keys: AllKeys, loss: float) -> None:
             pair = air.pairs[at]
             if pair.fate == DELIVERED:
                 exposed += 1
-                pair.fate = (
-                    LOST if keyed_draw(key, frame.sender, pair.listener, frame.number) < loss else DELIVERED
-                )
+                drawn = keyed_draw(key, frame.sender, pair.listener, frame.number)
+                pair.fate = LOST if drawn < loss else DELIVERED
     air.state[0].exposed_to_loss += exposed
 
 
