@@ -127,9 +127,11 @@ class Camera:
 
     def _links(self, clip: dict[str, Any], time_s: float) -> Iterator[tuple[int, int, str]]:
         """Of each sender's latest message."""
-        recent = [frame for frame in clip["frames"] if time_s - self.linger_s <= frame[5] <= time_s]
-        latest = {frame[0]: frame for frame in recent if frame[7].get("role") != "ack"}
-        for sender, (*_, listeners, rare) in latest.items():
+        latest = {}
+        for sender, *_, arrival_s, listeners, rare in clip["frames"]:
+            if time_s - self.linger_s <= arrival_s <= time_s and rare.get("role") != "ack":
+                latest[sender] = listeners, rare
+        for sender, (listeners, rare) in latest.items():
             for robot in listeners:
                 yield sender, robot, "garbled" if str(robot) in rare.get("garbled", ()) else "delivered"
             for robot, fate in rare.get("fates", {}).items():
@@ -151,7 +153,8 @@ class Camera:
             pen.line([*outline, outline[0]], edge, _FINER)
         if label := " ".join(label.split()):
             width, height = self.scale * abs(width_m), self.scale * abs(height_m)
-            fits = height > _FINER * 16 and width > self.font.getlength(label) and (x, y) not in self.spots
+            is_covered = any(math.dist(spot, (x, y)) < self.radius for spot in self.spots)
+            fits = height > _FINER * 16 and width > self.font.getlength(label) and not is_covered
             pen.text((x, y if fits else y + height / 2 + _FINER * 9), label, INK, self.font, "mm")
 
     def _link(self, pen: ImageDraw.ImageDraw, start: Point, end: Point, fate: str) -> None:

@@ -24,7 +24,8 @@ function drawArena({ time, robot: chosen, linger, allRanges, following, sketch }
   const shapes = shapesAt(stretch, time);
   const hasFloor = floorPlan || shapes.some(({ tint }) => tint === "floor");
   if (!run.ring && !hasFloor) drawGrid(pen, point, scale, width, height);
-  for (const shape of shapes) drawShape(pen, shape, point(shape.x, shape.y), scale, spots);
+  const taken = []; // by robots and their labels, which bubbles keep clear of
+  for (const shape of shapes) drawShape(pen, shape, point(shape.x, shape.y), { scale, spots, radius, taken });
   if (floorPlan) {
     pen.imageSmoothingQuality = "high";
     pen.drawImage(floorPlan, ...point(left, top), (right - left) * scale, (top - bottom) * scale);
@@ -64,7 +65,7 @@ function drawArena({ time, robot: chosen, linger, allRanges, following, sketch }
     current.filter((frame) => frame.role !== "ack").map((frame) => [frame.sender, frame]),
   );
   const few = run.robots <= MOST_BUBBLES;
-  const taken = few ? spots.map(([x, y]) => [x, y, radius, radius]) : [];
+  if (few) taken.push(...spots.map(([x, y]) => [x, y, radius, radius]));
   for (const sender of new Set([chosen, ...(few ? spoken.keys() : [])])) {
     const behind = Math.sin(robots[sender][2]) > 0 ? 1 : -1;
     if (spoken.has(sender))
@@ -103,7 +104,7 @@ function drawGrid(pen, point, scale, width, height) {
   }
 }
 
-function drawShape(pen, { round, width, height, angle, tint, label }, [x, y], scale, spots) {
+function drawShape(pen, { round, width, height, angle, tint, label }, [x, y], { scale, spots, radius, taken }) {
   const colour = Object.hasOwn(run.tints, tint) ? run.tints[tint] : run.tints.grey;
   const [across, up] = [Math.abs(width) * scale, Math.abs(height) * scale];
   pen.save();
@@ -116,9 +117,11 @@ function drawShape(pen, { round, width, height, angle, tint, label }, [x, y], sc
   paint(pen, { fill: isFloor ? colour : `${colour}99`, edge: isFloor ? LINE : colour, width: 1.5 });
   pen.restore();
   if (!label) return;
-  const isCovered = spots.some(([robotX, robotY]) => robotX === x && robotY === y);
+  const isCovered = spots.some(([robotX, robotY]) => Math.hypot(robotX - x, robotY - y) < radius);
   const fits = Math.min(across, up) > 16 && across > 6.5 * label.length && !isCovered;
-  write(pen, label, x, fits ? y : y + up / 2 + 10, { colour: INK, size: 12 });
+  const level = fits ? y : y + up / 2 + 10;
+  write(pen, label, x, level, { colour: INK, size: 12 });
+  if (isCovered) taken.push([x, level, pen.measureText(label).width / 2, 6]);
 }
 
 function drawRays(pen, rays, [x, y], heading, scale) {

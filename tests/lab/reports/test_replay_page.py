@@ -13,6 +13,11 @@ import hubbub
 PAIR = {"positions": [[0, 0], [1, 0]], "speed_mps": 0, "steps": 6}
 
 
+class Quiet(hubbub.Robot):
+    def on_turn(self, turn):
+        return hubbub.Act()
+
+
 @pytest.fixture
 def show(web):
     def show(folder, moment="", **size):
@@ -106,6 +111,29 @@ def test_the_box_is_named_its_tables_fit_and_the_end_of_training_is_marked(show,
     assert len(web.texts("#tables table")) == 2
     assert web.value("tables.getBoundingClientRect().bottom <= learning.getBoundingClientRect().bottom")
     assert web.value("learning.getBoundingClientRect().bottom <= innerHeight")
+
+
+def test_a_robots_turn_and_its_label_stay_in_view_beside_many_tables(show, store):
+    class Crowded(hubbub.World):
+        def run(self, swarm):
+            swarm.move([[0.3 + robot, 0] for robot in swarm.robots])
+            for title in "ABC":
+                swarm.show(hubbub.Table(title, ["row"], [[row] for row in range(12)]))
+            yield swarm.turn(dict.fromkeys(swarm.robots))
+            return hubbub.Findings()
+
+        def draw(self):
+            return [hubbub.Circle(0.301, 0, 0.5, "yellow", "order")]
+
+    web = show(store(Crowded, robots=2, robot=Quiet))
+    last_row, card = web["td.missed"].rect, web["aside .card"].rect
+    assert last_row["y"] + last_row["height"] <= card["y"] + card["height"]
+    web.value(
+        "void (arena.levels = {}, arena.getContext('2d').fillText = (text, x, y) => arena.levels[text] = y)"
+    )
+    web.press("n")
+    levels = web.value("arena.levels")
+    assert levels["order"] > levels["0"] + 20
 
 
 def test_the_lexicon_is_right_from_its_mark_and_not_before(show, store):
