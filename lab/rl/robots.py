@@ -10,6 +10,7 @@ from hubbub.agents import Act, Acts, ArrayRobot, Robot, Turn, Turns
 from hubbub.base.bad_input import BadInput
 from hubbub.rl.codec import Codec
 from hubbub.rl.row_codec import RowCodec
+from hubbub.settings.values import DEPLOYED_POLICY
 
 Policy = Callable[..., Any]  # from an observation to an action; or a class of such objects
 
@@ -86,7 +87,7 @@ def deployed(codec: Codec | RowCodec, policy: Policy) -> type[Robot]:
         )
     # As a class of the user's script, it travels to other processes whole, and a study knows its weights.
     return _subclass(
-        _Deployed, _RowsDeployed, codec, "as_robot(policy)", policies=[policy], __module__="__main__"
+        _Deployed, _RowsDeployed, codec, DEPLOYED_POLICY, policies=[policy], __module__="__main__"
     )
 
 

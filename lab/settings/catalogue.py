@@ -1,6 +1,7 @@
 """Finds scenarios: hubbub's own, those of installed packages, and users' files."""
 
 import pkgutil
+from annotationlib import Format
 from dataclasses import fields
 from functools import cache
 from typing import get_type_hints
@@ -61,7 +62,7 @@ def find_world(scenario: str | type[World], folders: Folders | None = None) -> t
 
 def settings_class(world: type[World]) -> type[Settings]:
     """The class of a world's settings. Refuses a world or a class that is declared wrongly."""
-    kind = get_type_hints(world)["settings"]
+    kind = get_type_hints(world, format=Format.FORWARDREF)["settings"]  # others may name what is not imported
     if hasattr(world, "settings") or not (isinstance(kind, type) and issubclass(kind, Settings)):
         raise BadInput(f"{world.__name__} must have `settings: Name`, where Name extends hubbub.Settings.")
     if not (isinstance(world.stock_robot, type) and issubclass(world.stock_robot, Robot)):

@@ -1,5 +1,6 @@
 """A settings file: one that a person wrote, or the one that a run stores to be repeated from."""
 
+import math
 import os
 import re
 import tomllib
@@ -75,14 +76,28 @@ def drop_what_is_gone(values: dict[str, Any], kind: type[Section], place: str = 
 
 def settings_text(values: dict[str, Any], working: Path, stored_in: Path) -> str:
     """With the way back to the working folder, from which the values name their files."""
-    way_back = os.path.relpath(working, real(stored_in)).encode(errors="replace").decode()
-    return f"{_HEADING}{SETTINGS_VERSION}\n" + tomli_w.dumps(_for_toml({_WORKING_FOLDER: way_back} | values))
+    values = {_WORKING_FOLDER: way_back(working, stored_in)} | values
+    return f"{_HEADING}{SETTINGS_VERSION}\n" + tomli_w.dumps(_for_toml(values))
+
+
+def way_back(working: Path, stored_in: Path) -> str:
+    """From a folder of results to the working folder, as text that a file can hold."""
+    return os.path.relpath(working, real(stored_in)).encode(errors="replace").decode()
 
 
 def _for_toml(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _for_toml(part) for key, part in value.items()}
-    return list(map(_for_toml, value)) if isinstance(value, list) else UNSET if value is None else value
+        return {key: _for_toml(part) for key, part in value.items() if not _is_unbounded(part)}
+    if isinstance(value, list):
+        return list(map(_for_toml, value))
+    return UNSET if value is None else value
+
+
+def _is_unbounded(value: Any) -> bool:
+    """Infinity and NaN are refused in a file. So only a default holds one, and it comes back if left out."""
+    if isinstance(value, list):
+        return any(map(_is_unbounded, value))
+    return isinstance(value, float) and not math.isfinite(value)
 
 
 def _check_placement(text: str, values: dict[str, Any]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import MISSING, Field, fields
 from functools import lru_cache
+from os import PathLike
 from pathlib import Path
 from types import NoneType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -82,6 +83,10 @@ def plain(value: Any, folder: Path | None = None, is_path: bool = False) -> Any:
         return {key: plain(part, folder) for key, part in value.items()}
     if isinstance(value, list | tuple):
         return [plain(part, folder, is_path) for part in value]
+    if hasattr(value, "tolist") and not isinstance(value, type):  # a default is kept as it was declared
+        return value.tolist()
+    if isinstance(value, PathLike):
+        value = str(value)
     if is_path and folder and isinstance(value, str) and value:
         return shortened(Path(value), folder)
     return name_of(value, folder) if isinstance(value, type) else value
@@ -130,7 +135,12 @@ def _defaults(kind: type) -> dict[str, Any]:
 
 @_by_class
 def _declared(kind: type) -> dict[str, tuple[Field[Any], Any]]:
-    hints = get_type_hints(kind)
+    try:
+        hints = get_type_hints(kind)
+    except NameError as error:
+        raise BadInput(
+            f"a setting of {kind.__name__} has the type {error.name}, which is not defined."
+        ) from None
     return {field.name: (field, hints[field.name]) for field in fields(kind)}
 
 

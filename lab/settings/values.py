@@ -18,6 +18,7 @@ from hubbub.broker.code.inputs import note_path, watchers
 from hubbub.broker.code.plugins import load_class
 
 MAX_NESTING = 16
+DEPLOYED_POLICY = "as_robot(policy)"  # the name of the robot class that an environment makes for one
 _NOT_TEXT = re.compile("[\ud800-\udfff]")  # what Python makes of bytes that it cannot decode
 _NOUNS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", dict: "a table"}
 
@@ -124,6 +125,12 @@ def _plugins(key: str, value: Any, hint: Any, base: type, folders: Folders) -> A
     if words and isinstance(value, str) and not ("." in value or ":" in value):
         allowed = f"{', '.join(words)}, or your own as file.py:Class"
         raise BadInput(f"{key} is {shown(value)}, but must be one of {allowed}.{nearest(value, words)}")
+    # Before its script is loaded, which may train all over again.
+    if isinstance(value, str) and value.endswith(f":{DEPLOYED_POLICY}"):
+        raise BadInput(
+            f"{key} was a policy from env.as_robot, which is not stored with a run. "
+            "Repeat the run from the script or notebook that has the policy."
+        )
     with refusing_with(f"{key}: "):
         return load_class(value, base, partial(folders.locate, key=key))
 

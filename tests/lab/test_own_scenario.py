@@ -77,6 +77,41 @@ def test_its_own_settings_are_checked(capsys):
     assert "tolerance is 0, but must be above 0" in capsys.readouterr().err
 
 
+def declare(setting="pass", annotation="settings: Own"):
+    Path("own.py").write_text(
+        "import math, pathlib, numpy\nfrom hubbub import Findings, Settings, World, setting\n"
+        f"class Own(Settings):\n    {setting}\n"
+        f"class Brief(World):\n    {annotation}\n"
+        "    def run(self, swarm):\n        yield swarm.wait(1)\n        return Findings()\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "limit_s: float = setting(math.inf, '')",
+        "span_m: tuple[float, float] = setting((0, math.inf), '')",
+        "data: str = setting(pathlib.Path('own.py'), '')",
+        "angles_rad: list[float] = setting(numpy.deg2rad([0, 90]), '')",
+    ],
+)
+def test_a_default_that_cannot_be_typed_is_listed_stored_and_repeated(setting):
+    declare(setting)
+    assert main(["list", "own.py"]) == 0
+    assert inline("own.py", out="one").settings == inline("one/settings.toml").settings
+
+
+def test_an_undefined_type_is_refused_only_if_it_is_one_of_the_settings():
+    declare(annotation="settings: Own; helper: ImportedOnlyForTypeCheckers")
+    assert inline("own.py").outcome == "finished"
+    declare(annotation="settings: Onw")
+    with pytest.raises(hubbub.BadInput, match="Brief must have `settings: Name`"):
+        inline("own.py")
+    declare("side: Literal['left', 'right'] = setting('left', '')")
+    with pytest.raises(hubbub.BadInput, match="Own has the type Literal, which is not defined"):
+        inline("own.py")
+
+
 @pytest.mark.parametrize("trouble", TROUBLES)
 def test_every_kind_of_noise_reaches_it(trouble):
     result = inline(max_rounds=40, **TROUBLES[trouble])

@@ -83,6 +83,13 @@ def test_a_study_does_not_mix_the_runs_of_two_policies(tmp_path):
         hubbub.sweep("arena", runs=2, jobs=1, out=tmp_path, robot=env.as_robot(policy), **env.settings)
 
 
+def test_a_policys_run_says_that_its_stored_settings_cannot_repeat_it(tmp_path):
+    env = hubbub.parallel_env("arena", steps=2)
+    hubbub.run("arena", robot=env.as_robot(Recurrent(env)), transport="inline", out=tmp_path, **env.settings)
+    with pytest.raises(BadInput, match=r"robot was a policy .* not stored"):
+        hubbub.run(tmp_path / "settings.toml")
+
+
 def test_a_wrong_action_fails_the_run_and_says_what_is_wanted():
     env = hubbub.parallel_env("arena", steps=2)
     with pytest.raises(hubbub.RunFailed, match="must be 5 finite numbers"):
