@@ -8,7 +8,7 @@ from typing import Any
 
 from hubbub.base.bad_input import BadInput
 from hubbub.broker.remote.listening import JOIN_DEADLINE_S, KEY_FILE, Listen, parse_ids
-from hubbub.runs.folder import summary_json, unused_folder
+from hubbub.runs.folder import summary_json
 from hubbub.runs.result import RunFailed
 from hubbub.runs.running import Show, run_plan
 from hubbub.settings.plan import Plan, make_plan
@@ -81,12 +81,9 @@ def _listen_from(arguments: Namespace) -> Listen | None:
 
 def main(arguments: Namespace) -> int:
     with redirect_stdout(sys.stderr):  # what users' code prints is not a result
-        show = Show(arguments.live, arguments.pace)
-        if arguments.open:
-            show.on_address = open_in_browser
+        show = Show(arguments.live, arguments.pace, arguments.open)
         plan, listen = plan_from(arguments), _listen_from(arguments)
-        out = arguments.out or (unused_folder(plan.scenario) if arguments.open else None)
-        result = run_plan(plan, arguments.seed, arguments.transport, out, listen, show)
+        result, out = run_plan(plan, arguments.seed, arguments.transport, arguments.out, listen, show)
     if arguments.json:
         print(summary_json(result).decode())
     elif result.outcome != "failed":

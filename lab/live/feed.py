@@ -115,9 +115,10 @@ class Feed:
     def _note(self, record: Record) -> None:
         if isinstance(record, Places):
             self._keep_in_view(record.places)
+        elif isinstance(record, Restart):
+            self._down = tuple(robot for robot in self._down if robot != record.robot)
         elif isinstance(record, Crash):
-            down = set(self._down) - {record.robot} | (set() if type(record) is Restart else {record.robot})
-            self._down = tuple(sorted(down))
+            self._down = tuple(sorted({*self._down, record.robot}))
         else:
             self._learning.add(record)
 
@@ -154,7 +155,10 @@ class Feed:
 
     def _until(self, number: int) -> tuple[int, int]:
         """The time and the offset at which a clip ends."""
-        return self._starts[number + 1][:2] if number + 1 < len(self._starts) else (self._now_ns, self._end)
+        if number + 1 == len(self._starts):
+            return self._now_ns, self._end
+        following = self._starts[number + 1]
+        return following.now_ns, following.offset
 
     def _size(self, number: int) -> int:
         return self._until(number)[1] - self._starts[number].offset

@@ -18,6 +18,7 @@ from hubbub.broker.transport.children import Child
 from hubbub.live.pacer import Pacer
 from hubbub.live.steering import Steering
 from hubbub.runs.stopping import Stop
+lazy from hubbub.reports.pages import open_in_browser
 
 TOKEN_VARIABLE = "HUBBUB_LIVE_TOKEN"  # as any user can read a command line
 _SERVER = "hubbub.live.server"
@@ -51,9 +52,7 @@ class _Listener:
 
 
 @contextmanager
-def watching(
-    engine: Engine, pacer: Pacer, folder: Path, on_address: Callable[[str], None], stop: Stop
-) -> Iterator[Wait]:
+def watching(engine: Engine, pacer: Pacer, folder: Path, in_browser: bool, stop: Stop) -> Iterator[Wait]:
     """Serves the run whose trace is being written in this folder. Leave it once the run is stored."""
     token, (pipe, far_end) = secrets.token_urlsafe(16), Pipe()
     with socket.create_server(("127.0.0.1", 0), backlog=64) as door, far_end:
@@ -64,7 +63,8 @@ def watching(
         print(f"Watch it at {address}\nIt is stored in {folder}", file=sys.stderr, flush=True)
         if "ipykernel" in sys.modules:
             _show_in_notebook(address)
-        on_address(address)
+        if in_browser:
+            open_in_browser(address)
         yield _Listener(pipe, Steering(engine, pacer), pacer).wait
         pipe.close()
         until = time.monotonic() + _HANDOVER_S

@@ -82,7 +82,7 @@ def store(folder: Path, result: Result, learned: Learned) -> None:
             result.fail(f"{error.filename}: {error.strerror}.")
     outcome = result.outcome
     write(folder / SUMMARY_FILE, summary_json(result) + b"\n")
-    if result.outcome != outcome:
+    if result.outcome != outcome:  # making room for the summary has failed the run
         write(folder / SUMMARY_FILE, summary_json(result) + b"\n")
 
 

@@ -86,7 +86,8 @@ class Run:
         engine, settings = self.engine, self.plan.settings
         saved = settings.saved  # a scenario with its own `load` may have put anything there
         try:
-            idle = list(idle_settings([settings]))
+            # Before the run, as a world may change its settings, and a faulty `needs` should fail at once.
+            idle, events = list(idle_settings([settings])), len(settings.timeline)
             recipes = engine.recipes.at_start()
             with self.stop.impatient(), launch(recipes, settings.turn_deadline_s) as robots:
                 self.keeper.load(robots, saved.robots if isinstance(saved, Learned) else ())
@@ -95,7 +96,7 @@ class Run:
                 self.ended = time.perf_counter()
             engine.settle()
             self.findings = as_plain_data(engine.findings)
-            if self.pacer:  # a page may have added events since
+            if len(settings.timeline) > events:  # a live page's, which may have put a setting to use
                 idle = list(idle_settings([settings]))
             if not engine.radio.links.has_had_walls:
                 idle += idle_wall_loss(settings)
@@ -149,6 +150,9 @@ class Run:
     def result(self, began: float) -> Result:
         learned = self.learned()
         engine, findings, failure = self.engine, self.findings, self.failure
+        wall = {"start_s": self.started - began, "run_s": self.ended - self.started}
+        if self.pacer:
+            wall |= {"pace": self.pacer.pace, "behind_s": self.pacer.behind_s}
         result = Result(
             scenario=self.plan.scenario,
             seed=self.seed,
@@ -158,14 +162,13 @@ class Run:
             digest=engine.trace.digest,
             turns=engine.turns,
             sim_s=engine.swarm.now_s,
-            wall={"start_s": self.started - began, "run_s": self.ended - self.started}
-            | ({"pace": self.pacer.pace, "behind_s": self.pacer.behind_s} if self.pacer else {}),
+            wall=wall,
             radio=engine.radio.summary(engine.swarm.now_ns),
             tables=findings.tables,
             remarks=findings.remarks,
             command=self.command,
             error=explain(failure, engine.swarm.now_s) if failure else None,
-            learned=learned.robots or None if learned.learned is None else learned.learned,
+            learned=(learned.robots or None) if learned.learned is None else learned.learned,
             curves=engine.swarm.curves.points(),
         )
         if failure:
@@ -177,10 +180,11 @@ class Run:
 
     def store(self, out: Path, file: BinaryIO, result: Result) -> None:
         swarm, learned = self.engine.swarm, self.learned()
-        for robot, why in list(self.keeper.refusals.items())[:1]:
+        if self.keeper.refusals:
+            robot, why = next(iter(self.keeper.refusals.items()))
             result.fail(f"what robot {robot} learned cannot be stored: {why}.")
         try:
-            tagged(learned.learned, spell=len)
+            tagged(learned.learned, spell=len)  # only a check, so bytes need no real spelling
         except Unstorable as why:  # the robots' tables are kept all the same
             learned.learned = None
             result.fail(f"the findings' `learned` cannot be stored: {why}.")

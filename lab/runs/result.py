@@ -54,6 +54,9 @@ class Result:
         loss, latency_s = radio["loss"], radio["latency_s"]
         units = {"bits": "bits", "energy_j": "J"}  # a summary of version 1 has neither
         costs = "".join(f", {_figure(radio[key])} {unit}" for key, unit in units.items() if radio.get(key))
+        pace = []
+        if "pace" in wall:
+            pace.append(("pace", f"{wall['pace']:g}×, at most {wall['behind_s']:.3f} s behind"))
         return [
             ("scenario", self.scenario),
             ("seed", str(self.seed)),
@@ -61,11 +64,7 @@ class Result:
             *((name, _figure(value)) for name, value in self.metrics.items()),
             ("turns", f"{self.turns:,} in {_figure(self.sim_s)} simulated s"),
             ("wall time", f"{wall['start_s']:.2f} s to start, {wall['run_s']:.2f} s to run"),
-            *(
-                [("pace", f"{wall['pace']:g}×, at most {wall['behind_s']:.3f} s behind")]
-                if "pace" in wall
-                else []
-            ),
+            *pace,
             ("sent", f"{radio['sent']:,} messages in {radio['frames']:,} frames{costs}"),
             ("fates", fates or "none"),
             ("loss", f"{loss['measured']:.1%} measured, {loss['configured']:.1%} configured"),

@@ -129,7 +129,8 @@ class RowCheck:
                 for half, twin in group.twins:
                     with suppress(RobotFault):
                         answer = sendable(robot, self._inline.call(robot, twin.answer, request, robot))
-                        others += [] if half[row] else [answer]
+                        if not half[row]:
+                            others.append(answer)
                 values = [together, answers[place], *others]
                 if request.name == GIVE_PIECE:
                     continue

@@ -33,7 +33,7 @@ class Show:
 
     live: bool = False
     pace: float | None = None
-    on_address: Callable[[str], None] = lambda _address: None  # of the live page
+    in_browser: bool = False  # whether its page is opened
 
     def __post_init__(self) -> None:
         if not isinstance(self.live, bool):
@@ -59,7 +59,7 @@ def run(
     Raises `BadInput` before anything starts, or `RunFailed` if a robot or the world breaks.
     """
     plan = make_plan(scenario, settings, options=("live", "pace"))
-    result = run_plan(plan, seed, transport, Path(out) if out else None, listen, Show(**plan.options))
+    result, _ = run_plan(plan, seed, transport, Path(out) if out else None, listen, Show(**plan.options))
     if result.outcome == "failed":
         raise RunFailed(result)
     return result
@@ -72,12 +72,13 @@ def run_plan(
     out: Path | None,
     listen: Listen | str | None,
     show: Show,
-) -> Result:
-    """One run for a person to watch, with the options of `run`."""
+) -> tuple[Result, Path | None]:
+    """One run for a person to watch, with the options of `run`. Also gives the folder it is stored in."""
     transport = transport or ("process" if listen is None else "tcp")
     launch = launcher(transport, plan.settings.robots, listen)
-    out = out or (unused_folder(plan.scenario) if show.live else None)
-    return execute(plan, seed, transport, out, show, launch)
+    if not out and (show.live or show.in_browser):  # a page is made from the stored trace
+        out = unused_folder(plan.scenario)
+    return execute(plan, seed, transport, out, show, launch), out
 
 
 def launcher(transport: str, robots: int, listen: Listen | str | None = None) -> Launcher:
@@ -105,7 +106,9 @@ def execute(
 ) -> Result:
     """Run a plan. If it breaks, the result's outcome is `failed`. `launch` replaces the transport's own."""
     began = time.perf_counter()
-    seed = check_seed(next(each for each in (seed, plan.seed, secrets.randbelow(10**9)) if each is not None))
+    if seed is None:
+        seed = secrets.randbelow(10**9) if plan.seed is None else plan.seed
+    seed = check_seed(seed)
     launch = launch or launcher(transport, plan.settings.robots)
     with plan.modules.in_use(), ExitStack() as stack:
         world, command, stop = plan.new_world(), plan.command(seed, transport), Stop()
@@ -122,7 +125,7 @@ def execute(
             pacer = Pacer(show.pace)
             wait: Callable[[float], None] = time.sleep
             if show.live and out:
-                wait = stack.enter_context(watching(engine, pacer, out, show.on_address, stop))
+                wait = stack.enter_context(watching(engine, pacer, out, show.in_browser, stop))
             run.keep_pace(pacer, wait)
         has_bar = show and not plan.settings.needs_a_person
         bar = progress_bar(engine, plan.scenario) if has_bar else nullcontext()
