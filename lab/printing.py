@@ -41,6 +41,13 @@ def as_html(parts: Iterable[Part]) -> str:
     return "\n".join(blocks)
 
 
+def printable(text: str) -> str:
+    """With a space for each line break or other control character."""
+    if text.isprintable():
+        return text
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 

@@ -1,1 +1,1 @@
-"""Many runs as one experiment. docs/studies.md is the manual; `stored` reads what the rest writes."""
+"""Many runs as one experiment. docs/studies.md is the manual; `results` reads what the rest writes."""

@@ -1,9 +1,9 @@
 """Joins the shards of a study, or of a replication, into the folder that one sweep would have written."""
 
-import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from hubbub.base.bad_input import BadInput
 from hubbub.base.files import replacing
 from hubbub.broker.code.folders import real
 from hubbub.printing import counted, some_of
+from hubbub.settings.file import way_back
 from hubbub.studies.define.design import STUDY_FILE, Design, read_design, write_design
 from hubbub.studies.define.extension import extended, part_name
 from hubbub.studies.execute.runs_writer import RunsWriter
@@ -37,20 +38,31 @@ def merge(*folders: str | PathLike[str], out: str | PathLike[str]) -> Study | Re
     wholes = {name: _whole(shards) for name, shards in by_name.items()}
     if out.is_file() or (out.is_dir() and any(out.iterdir())):
         raise BadInput(f"{out} is not empty, and results are never overwritten. Choose another folder.")
-    real(out).parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".merging-", dir=real(out).parent) as parent:
+    with _filling(real(out)) as draft:
         for name, shards in by_name.items():
-            (folder := Path(parent, "whole", name)).mkdir(parents=True)
-            working = real(shards[0][0] / shards[0][1].working_folder)
-            _write(
-                folder,
-                replace(wholes[name], working_folder=os.path.relpath(working, real(out / name))),
-                shards,
-            )
-        Path(parent, "whole").replace(real(out))
+            first_path, first = shards[0]
+            wholes[name].working_folder = way_back(real(first_path / first.working_folder), out / name)
+            (draft / name).mkdir(exist_ok=True)
+            _write(draft / name, wholes[name], shards)
     if "" in by_name:
         return load_study(out)
     return Replication(out, {path.name: load_study(path) for path in study_folders(out)})
+
+
+@contextmanager
+def _filling(folder: Path) -> Iterator[Path]:
+    """A draft whose files go into the folder once all are written.
+
+    The folder itself is never replaced, as it may be the working folder or a mount point.
+    """
+    nearby = folder if folder.is_dir() else folder.parent
+    nearby.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".merging-", dir=nearby) as draft:
+        yield Path(draft)
+        folder.mkdir(exist_ok=True)
+        # study.json goes last, as it is what makes the folder a study.
+        for path in sorted(Path(draft).iterdir(), key=lambda path: path.name == STUDY_FILE):
+            path.replace(folder / path.name)
 
 
 def _studies_in(folder: Path) -> Iterator[tuple[str, Path]]:

@@ -71,12 +71,11 @@ def shortfalls(studies: Mapping[str, Study]) -> Iterator[str]:
         yield f"{slow:,} of {len(cells):,} cells were left out as slow; --all runs them."
     if (done := sum(cell.runs for cell in cells)) < (planned := sum(cell.planned for cell in cells)):
         yield f"{done:,} of {planned:,} runs are done."
-    brief = [
-        name
-        for name, study in studies.items()
-        if name in files
-        and any(0 < cell.planned < read_toml(files[name])["runs"] for cell in study.cells[:1])
-    ]
+    brief = []
+    for name, study in studies.items():
+        asked = read_toml(files[name])["runs"] if name in files else 0
+        if any(0 < cell.planned < asked for cell in study.cells):
+            brief.append(name)
     if brief:
         yield f"These have fewer runs a cell than their files ask for: {some_of(brief, len(brief), 14)}."
 

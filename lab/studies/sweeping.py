@@ -53,6 +53,8 @@ def sweep(
     `scenario` is a name, a `World` class or a study file; other keywords are fixed settings. Raises
     `BadInput` before any run starts. A run that fails is a row with the outcome "failed".
     """
+    if not isinstance(grid, Mapping | None):
+        raise BadInput(f'grid is {grid!r:.60}, but must be a dict, as in {{"radio.loss": [0, 0.1]}}.')
     pool = choose_pool(jobs, executor, scheduler)
     options = {"variants": variants, "runs": runs, "seed": seed, "baseline": baseline, "shard": shard}
     prepared = partial(prepare, scenario, settings, grid or {}, slow, **options)
@@ -129,10 +131,8 @@ def _fill(out: Path, claims: Sequence[Claim], transport: str, pool: Pool) -> lis
             number = writer.cell_number(claim.asked.settings | cell.coordinates)
             seeds, task = writer.seeds_left(number, cell.runs), replace(task, transport=transport)
             work.append(Work(task, seeds, partial(record, claim, writer, number)))
-            total, left = (
-                total + writer.runs_owed(number, cell.runs),
-                left + writer.runs_left(number, cell.runs),
-            )
+            total += writer.runs_owed(number, cell.runs)
+            left += writer.runs_left(number, cell.runs)
     if left:
         for folder in {out, *(claim.folder for claim in claims)}:
             remove_report(folder)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from hubbub.printing import counted, some_of
 from hubbub.reports.charts.plotting import MAX_PANELS, SMALL_PT, distinct, fitted, panels, spaced
 from hubbub.reports.palette import SERIES
-from hubbub.studies.define.design import VARIANT, shown
+from hubbub.studies.define.design import VARIANT, in_words, shown
 from hubbub.studies.results.cells import Cell
 from hubbub.studies.results.study import Study
 
@@ -23,20 +23,13 @@ def grouped(cells: Sequence[Cell], axes: Sequence[str]) -> dict[str, list[Cell]]
     """By their values on these axes, in words."""
     groups: dict[str, list[Cell]] = {}
     for cell in cells:
-        groups.setdefault(value_on(cell, *axes) if len(axes) == 1 else assignments(cell, axes), []).append(
-            cell
-        )
+        name = value_on(cell, axes[0]) if len(axes) == 1 else in_words(cell.coordinates, axes)
+        groups.setdefault(name, []).append(cell)
     return groups
 
 
 def value_on(cell: Cell, axis: str) -> str:
     return str(cell.variant) if axis == VARIANT else shown(cell.coordinates.get(axis))
-
-
-def assignments(cell: Cell, axes: Sequence[str]) -> str:
-    return " ".join(
-        value_on(cell, axis) if axis == VARIANT else f"{axis}={value_on(cell, axis)}" for axis in axes
-    )
 
 
 class Batch(NamedTuple):
@@ -56,8 +49,8 @@ def batches(study: Study, cells: Sequence[Cell]) -> list[Batch]:
     ):
         shared = [axis for axis in study.axes if len(grouped(batch, [axis])) == 1]
         varied = [axis for axis in study.axes if axis not in shared]
-        labels = [assignments(cell, varied) or "all runs" for cell in batch]
-        found.append(Batch(batch, assignments(batch[0], shared), labels))
+        labels = [in_words(cell.coordinates, varied) or "all runs" for cell in batch]
+        found.append(Batch(batch, in_words(batch[0].coordinates, shared), labels))
     return found
 
 

@@ -27,21 +27,21 @@ _UNEVEN = 10  # the longest cell over the shortest, from which time is drawn on 
 def curve_charts(study: Study, name: str) -> Iterator[Chart]:
     bands = study.curve(name).bands
     for number, batch in enumerate(drawn := batches(study, list(bands)), 1):
-        (figure, (axes,)), lines, labels = panels([batch.title]), [], []
+        figure, (axes,) = panels([batch.title])
+        lines, labels, solid_until_s = [], [], []
         own = [bands[cell] for cell in batch.cells]
         for index, (band, label) in enumerate(zip(own, batch.labels)):
             style: dict[str, Any] = {"color": SERIES[index], "linestyle": DASHES[index % len(DASHES)]}
-            style |= {"marker": "o"} if len(band.times_s) == 1 else {}
+            if len(band.times_s) == 1:
+                style["marker"] = "o"
             axes.fill_between(band.times_s, band.low, band.high, color=SERIES[index], alpha=0.13, lw=0)
             axes.plot(band.times_s, band.mean, alpha=0.35, **style)
-            lines += axes.plot(
-                band.times_s, np.where(2 * band.going >= band.runs, band.mean, np.nan), **style
-            )
+            are_most_going = 2 * band.going >= band.runs
+            lines += axes.plot(band.times_s, np.where(are_most_going, band.mean, np.nan), **style)
+            solid_until_s.append(band.times_s[are_most_going].max())
             labels.append(label + (" (one run)" if band.runs[-1] == 1 else ""))
         firsts_s, lasts_s = ([band.times_s.item(end) for band in own] for end in (0, -1))
-        is_uneven = max(lasts_s) > _UNEVEN * min(
-            band.times_s[2 * band.going >= band.runs].max() for band in own
-        )
+        is_uneven = max(lasts_s) > _UNEVEN * min(solid_until_s)
         scale(axes.xaxis, [*firsts_s, *lasts_s] if is_uneven else [0, *lasts_s])
         scale(axes.yaxis, [0, *(float(band.mean.max()) for band in own)])
         name_axes([axes], "simulated time (s)", with_unit(name))

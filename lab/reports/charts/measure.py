@@ -74,8 +74,10 @@ class Measure:
 
         values = [self.estimates[cell].value if cell in self.estimates else nan for cell in places]
         line = plot(list(places.values()), values, markevery=[not self.is_single(cell) for cell in places])
-        for cell in filter(self.estimates.__contains__, places):
-            (value, low, high, _), place = self.estimates[cell], places[cell]
+        for cell, place in places.items():
+            if cell not in self.estimates:
+                continue
+            value, low, high, _ = self.estimates[cell]
             if self.is_single(cell):
                 plot([place], [value], marker="x", markersize=5)
             else:
@@ -92,7 +94,7 @@ class Measure:
 
     def notes(self, cells: Sequence[Cell]) -> Iterator[str]:
         """On the marks of these cells, and on what is missing."""
-        singles = list(map(self.is_single, filter(self.estimates.__contains__, cells)))
+        singles = [self.is_single(cell) for cell in cells if cell in self.estimates]
         if not all(singles):
             yield "Bars are 95% intervals."
         if any(singles):

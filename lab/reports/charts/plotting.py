@@ -6,6 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from math import ceil
 from typing import Any, NamedTuple
 
 import matplotlib.style
@@ -16,6 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
+from hubbub.printing import printable
 from hubbub.reports.palette import INK, SERIES
 from hubbub.studies.results.units import UNITS, has_unit
 
@@ -94,9 +96,8 @@ def add_legend(
     columns = max(1, min(len(labels), int((COLUMN_IN - 0.1) / (0.45 + _LETTER_IN * longest))))
     heading = title and fitted(title, _LETTERS_A_LINE)
     figure.legend(keys, labels, loc="outside upper left", ncols=columns, title=heading, alignment="left")
-    lines = -(-sum(len(label.splitlines()) for label in labels) // columns) + len(
-        (heading or "").splitlines()
-    )
+    label_lines = sum(len(label.splitlines()) for label in labels)
+    lines = ceil(label_lines / columns) + len((heading or "").splitlines())
     figure.set_figheight(figure.get_figheight() + _LINE_IN * lines)
 
 
@@ -131,7 +132,7 @@ def series_key(index: int) -> Line2D:
 
 def fitted(text: str, width: int, lines: int = 2) -> str:
     """Users' text on so many lines at most, without what SVG cannot hold. No word or number is split."""
-    text = "".join(character if character.isprintable() else " " for character in text[:2000])
+    text = printable(text[:2000])
     head = (width - 1) // 2
     words = [
         word if len(word) <= width else f"{word[:head]}…{word[head + 1 - width :]}" for word in text.split()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import batched
 from math import ceil
+from operator import itemgetter
 from types import NoneType
 
 import numpy as np
@@ -14,7 +15,6 @@ from matplotlib.transforms import ScaledTranslation
 from hubbub.reports.charts.cells import (
     MAX_ROWS,
     ROWS_A_FIGURE,
-    assignments,
     gaps,
     grouped,
     rows_of,
@@ -44,7 +44,7 @@ from hubbub.reports.charts.plotting import (
     with_unit,
 )
 from hubbub.reports.palette import SERIES
-from hubbub.studies.define.design import VARIANT
+from hubbub.studies.define.design import VARIANT, in_words
 from hubbub.studies.results.cells import Cell
 from hubbub.studies.results.formatting import figure as as_figure
 from hubbub.studies.results.study import Study
@@ -91,7 +91,7 @@ def _by_figure(measure: Measure, axes: Sequence[str]) -> list[Panels]:
     groups = [
         cells for cells in grouped(measure.study.cells, axes).values() if measure.estimates.keys() & cells
     ]
-    titled = [(assignments(cells[0], axes), cells) for cells in spaced(groups, MAX_PANELS)]
+    titled = [(in_words(cells[0].coordinates, axes), cells) for cells in spaced(groups, MAX_PANELS)]
     return list(batched(titled, PANELS_A_FIGURE))
 
 
@@ -120,15 +120,13 @@ def _lines(measure: Measure, name: str, across: str, by_line: Sequence[str], pan
     spans = np.diff(np.log(places) if is_log else places)
     # Series stand side by side, or one's bars would hide another's, but never far from their true place.
     apart_in = min(0.03, 0.8 * spans.min() / spans.sum() / len(names))
-    (figure, grid), lines, drawn = panels([title for title, _ in panelled]), {}, list[Cell]()
+    figure, grid = panels([title for title, _ in panelled])
+    lines, drawn = {}, list[Cell]()
     for axes, (_, panel) in zip(grid, panelled):
         for label, cells in grouped(panel, by_line).items():
             if label in names:
-                along = dict(
-                    sorted(
-                        ((cell, place_of[value_on(cell, across)]) for cell in cells), key=lambda pair: pair[1]
-                    )
-                )
+                along = {cell: place_of[value_on(cell, across)] for cell in cells}
+                along = dict(sorted(along.items(), key=itemgetter(1)))
                 index, earlier = names.index(label), len(axes.lines)
                 lines[label] = measure.draw(axes, along, upright=True, **series_style(index))
                 shift = ScaledTranslation(
@@ -199,10 +197,8 @@ def _heat_map(measure: Measure, name: str, up: str, across: str, panelled: Panel
             if cell in measure.estimates:
                 tiles[row, column] = value = measure.estimates[cell].value or 0.0
                 mark = ">" if cell in measure.beyond else "×" if measure.is_single(cell) else ""
-                text, colour = (
-                    mark + _in_brief(value, measure.is_rate),
-                    "black" if norm(value) > 0.55 else "white",
-                )
+                text = mark + _in_brief(value, measure.is_rate)
+                colour = "black" if norm(value) > 0.55 else "white"
             if text := text if has_room else mark:
                 axes.text(column, row, text, ha="center", va="center", size=SMALL_PT, color=colour)
         mesh = axes.pcolormesh(range(len(columns)), range(len(rows)), tiles, cmap="cividis", norm=norm)
@@ -221,16 +217,13 @@ def _heat_map(measure: Measure, name: str, up: str, across: str, panelled: Panel
     scale(bar.ax.xaxis, [], measure.is_rate)
     bar.ax.xaxis.set_minor_locator(NullLocator())
     bar.ax.set_xlim(norm.vmin, norm.vmax)
-    notes = [
-        "A > is a lower bound, as over half the runs were cut off."
-        if measure.beyond.intersection(drawn)
-        else "",
-        "A × is one run."
-        if any(measure.is_single(each) and each not in measure.beyond for each in drawn)
-        else "",
-        *gaps(measure.study, measure.estimates),
-        left_out(len(measure.estimates.keys() & drawn), len(measure.estimates)),
-    ]
+    notes = []
+    if measure.beyond.intersection(drawn):
+        notes.append("A > is a lower bound, as over half the runs were cut off.")
+    if any(measure.is_single(each) and each not in measure.beyond for each in drawn):
+        notes.append("A × is one run.")
+    notes += gaps(measure.study, measure.estimates)
+    notes.append(left_out(len(measure.estimates.keys() & drawn), len(measure.estimates)))
     add_notes(figure, notes)
     return Chart(name, f"{measure.caption}, by {up} and {across}.", figure)
 

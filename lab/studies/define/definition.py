@@ -12,11 +12,11 @@ import msgspec
 
 from hubbub import scenarios
 from hubbub.base.bad_input import BadInput, nearest, refusing_with
-from hubbub.broker.code.folders import Folders, real
+from hubbub.broker.code.folders import Folders
 from hubbub.broker.code.inputs import watching
 from hubbub.broker.code.modules import Modules
 from hubbub.settings.catalogue import SHIPPED, find_world
-from hubbub.settings.file import read_toml
+from hubbub.settings.file import read_settings
 from hubbub.settings.plan import Plan, Scenario, check_seed, make_plan
 from hubbub.settings.sections import flattened
 from hubbub.settings.toml_text import parse_setting, split_assignments
@@ -57,17 +57,19 @@ def prepare(
     """Check every cell of a scenario or a study file, with these settings, grid and other keys on top."""
     file, part = _study_file(source), None if shard is None else parse_shard(shard)
     scenario = str(source) if isinstance(source, PathLike) else source
-    values = read_toml(file) if file else {"scenario": scenario}
+    overrides, grid = flattened(settings), flattened(grid)
+    values: dict[str, Any] = {"scenario": scenario}
+    folders = Folders(typed=[*overrides, *grid])
+    if file:  # a study's, or the settings that a run has stored
+        values, folders, _ = read_settings(file, folders.typed)
     with refusing_with(f"{file}: " if file else ""):
         values |= {key: value for key, value in options.items() if value is not None}
         definition, fixed = _split(values)
-        overrides, grid = flattened(settings), flattened(grid)
         own_grid = {key: each for key, each in flattened(definition.grid).items() if key not in overrides}
         if both := overrides.keys() & grid.keys():
             raise BadInput(f"{min(both)} is both fixed and in the grid. Give it once.")
         definition.grid = own_grid | grid
         definition.title = definition.title or (file.stem if file else None)
-        folders = Folders(of_file=(real(file.parent),) if file else (), typed=[*overrides, *grid])
         with Modules().in_use(), watching() as inputs:
             design, plans = _designed(definition, fixed | overrides, set(overrides), folders, slow)
         design.shard = part
@@ -82,10 +84,10 @@ def shipped_studies(pattern: str) -> list[Path]:
 
 def _study_file(source: Scenario) -> Path | None:
     name = str(source)
-    if isinstance(source, type) or name.endswith(".py") or ":" in name:
-        return None
     if name.lower().endswith(".toml"):
         return Path(name)
+    if isinstance(source, type) or name.endswith(".py") or ":" in name:
+        return None
     scenario, slash, _ = name.partition("/")
     if not (slash and scenario in SHIPPED):
         return None

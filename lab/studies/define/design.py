@@ -94,8 +94,7 @@ class Design(Struct, kw_only=True):
         return [range((index - first) % count, cell.runs, count) for first, cell in zip(firsts, self.cells)]
 
     def label(self, cell: CellDesign) -> str:
-        words = [f"{key}={shown(cell.settings.get(key))}" for key in self.axes if key != VARIANT]
-        return " ".join([cell.variant, *words] if cell.variant else words) or self.scenario
+        return in_words(cell.coordinates, self.axes) or self.scenario
 
 
 class _Versioned(Struct):
@@ -105,6 +104,14 @@ class _Versioned(Struct):
 def shown(value: Any) -> str:
     """A setting's value as it would be typed. Values that mean the same, as 0 and 0.0 do, read the same."""
     return format_value(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def in_words(coordinates: dict[str, Any], axes: Iterable[str]) -> str:
+    """Where a cell lies along these axes, as in "steady radio.loss=0.1"."""
+    return " ".join(
+        str(coordinates.get(axis)) if axis == VARIANT else f"{axis}={shown(coordinates.get(axis))}"
+        for axis in axes
+    )
 
 
 def place(coordinates: dict[str, Any], columns: list[str]) -> tuple[str, ...]:

@@ -43,8 +43,9 @@ class Prepared:
                 for option, values in captured.options.items():
                     self._options.setdefault(OPTION + option, set()).update(values)
             self.tasks.append(Task(*captures[classes], packed))
-            for kind in filter(hashes.__contains__, met):
-                uses[kind.__qualname__].append((design.label(cell), hashes[kind]))
+            for kind in met:
+                if kind in hashes:
+                    uses[kind.__qualname__].append((design.label(cell), hashes[kind]))
         for class_name, each in uses.items():
             # Classes that one function makes have one name, so where each is used counts too.
             distinct = {digest for _, digest in each}

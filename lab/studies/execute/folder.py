@@ -1,7 +1,6 @@
 """A study's folder while a sweep fills it: one writer, and one study."""
 
 import errno
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
@@ -15,6 +14,7 @@ from hubbub.base.bad_input import BadInput
 from hubbub.broker.code.folders import real
 from hubbub.broker.code.inputs import ABSENT
 from hubbub.runs.folder import RESULTS
+from hubbub.settings.file import way_back
 from hubbub.studies.define.design import STUDY_FILE, Column, Design, read_design, write_design
 from hubbub.studies.define.extension import extended
 from hubbub.studies.define.prepared import Prepared, whole_name
@@ -39,8 +39,7 @@ class Claim:
             raise BadInput(f"{folder} is a file, not a folder.")
         elif folder.is_dir() and any(not path.name.startswith(".") for path in folder.iterdir()):
             raise BadInput(f"{folder} holds something that is not a study. Choose a new or empty folder.")
-        way_back = os.path.relpath(self.working, real(folder))
-        self.whole.working_folder = way_back.encode(errors="replace").decode()
+        self.whole.working_folder = way_back(self.working, folder)
 
     def changed(self, inputs: dict[str, str]) -> str | None:
         """Store what a run has read, unless something was otherwise for earlier runs: then give its name."""

@@ -69,8 +69,9 @@ class RunsWriter:
 
     def _curves_of_done_runs(self) -> Iterator[tuple[int, bytes]]:
         for record in read_records(self.folder):
-            number, done = record.seed - self.design.seed, self._done[record.cell : record.cell + 1]
-            if done and 0 <= number < len(done[0]) and done[0][number]:
+            done = self._done[record.cell] if record.cell < len(self._done) else b""
+            number = record.seed - self.design.seed
+            if 0 <= number < len(done) and done[number]:
                 yield self._rank(record.cell, record.seed), encoded(record)
 
     def _rank(self, cell: int, seed: int) -> int:

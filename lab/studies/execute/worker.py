@@ -22,6 +22,7 @@ from hubbub.broker.code.libraries import hubbub_hash
 from hubbub.broker.code.modules import Modules
 from hubbub.broker.transport.children import die_when_told
 from hubbub.broker.transport.linux import die_with_parent
+from hubbub.printing import printable
 from hubbub.runs.result import Result
 from hubbub.runs.running import execute
 from hubbub.settings.plan import Plan
@@ -132,7 +133,7 @@ def _ending(run: Callable[[], Result]) -> Ending:
         if isinstance(value, int) and abs(value) >= 2**63:
             why = f"the metric {name} does not fit in 64 bits. Make it a float."
             return Ending(error=_one_line(why), digest=result.digest)
-    remarks = tuple(map(_one_line, map(str, result.remarks)))
+    remarks = tuple(result.remarks)
     ending = Ending(result.outcome, result.metrics, _one_line(result.error or ""), result.digest, remarks)
     if result.outcome != "failed":
         ending.figures, ending.fates = figures_of(result), fates_of(result)
@@ -143,8 +144,7 @@ def _ending(run: Callable[[], Result]) -> Ending:
 def _one_line(error: str) -> str:
     """A traceback's indented lines are left to `hubbub run`."""
     lines = [line for line in error.splitlines() if not line.startswith((" ", "Traceback"))]
-    line = " ".join(dict.fromkeys(lines)).strip()[:_MAX_ERROR_CHARACTERS]
-    return "".join(character if character.isprintable() else " " for character in line)
+    return printable(" ".join(dict.fromkeys(lines)).strip()[:_MAX_ERROR_CHARACTERS])
 
 
 def _watch(parent_pid: int) -> None:
@@ -159,7 +159,7 @@ def _serve(parent_pid: int, pipe: Connection, is_restarted: bool) -> None:
     threading.Thread(target=_watch, args=[parent_pid], daemon=True).start()
     os.set_inheritable(pipe.fileno(), False)
     decode = msgspec.msgpack.Decoder(tuple[Task, list[int], float]).decode
-    modules = threads = 0
+    modules = threads = 0  # as counted at the last freeze, and after the first run
     with suppress(EOFError, ConnectionError):  # the sweep is gone
         if not is_restarted:
             pipe.send_bytes(b"ready")
@@ -176,9 +176,11 @@ def _serve(parent_pid: int, pipe: Connection, is_restarted: bool) -> None:
                     gc.freeze()
                     modules = len(sys.modules)
             # A library may start its threads once. Those that runs keep leaving end only with the process.
-            if answer and threading.active_count() > (threads := threads or threading.active_count()):
+            if answer and not threads:
+                threads = threading.active_count()
+            elif answer and threading.active_count() > threads:
                 os.set_inheritable(pipe.fileno(), True)
-                os.execv(sys.executable, [*sys.orig_argv[: -1 if is_restarted else None], "restarted"])
+                os.execv(sys.executable, sys.orig_argv if is_restarted else [*sys.orig_argv, "restarted"])
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from math import isnan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,14 +74,13 @@ class Curve:
     def means(self) -> list[dict[str, Any]]:
         """A dict for each time of each cell's band."""
         names = [self._free(name) for name in ("time_s", *Band._fields[1:])]
-        return [
-            self._coordinates(cell)
-            | {name: None if value != value else value for name, value in zip(names, row)}
-            for cell, band in self.bands.items()
-            for row in zip(
-                *(column.tolist() for column in band[:4]), *(each.astype(int).tolist() for each in band[4:])
-            )
-        ]
+        means = []
+        for cell, band in self.bands.items():
+            columns = band._replace(runs=band.runs.astype(int), going=band.going.astype(int))
+            for row in zip(*(column.tolist() for column in columns)):
+                values = [None if isnan(value) else value for value in row]
+                means.append(self._coordinates(cell) | dict(zip(names, values)))
+        return means
 
     def _coordinates(self, cell: Cell) -> dict[str, Any]:
         return {column: cell.coordinates.get(column) for column in self._columns}

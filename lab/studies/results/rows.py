@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice, repeat
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hubbub.base.bad_input import BadInput
 from hubbub.base.sheet import Sheet, csv_line
+from hubbub.printing import printable
 from hubbub.settings.toml_text import LOOSE_NUMBER, format_value, parse_value
 from hubbub.studies.define.design import FATE, STUDY_FILE, VARIANT, CellDesign, Design, place
 
@@ -59,9 +60,7 @@ def remarks_text(remarks: Sequence[str]) -> str:
     for remark in map(str, remarks):
         if len(remark) > MAX_REMARK_CHARACTERS:
             remark = remark[: MAX_REMARK_CHARACTERS - 3] + "..."
-        if not remark.isprintable():
-            remark = "".join(character if character.isprintable() else " " for character in remark)
-        lines.append(" ".join("/" if word == "|" else word for word in remark.split()))
+        lines.append(" ".join("/" if word == "|" else word for word in printable(remark).split()))
     return _BETWEEN_REMARKS.join(filter(None, lines))
 
 
@@ -77,16 +76,13 @@ class Layout:
         self.header = csv_line(
             [*design.columns, "seed", "outcome", *names, "error", *remarks, *added, "digest"]
         )
-        self._absent = [
-            0 if name in design.figures and design.figures[name].kind == FATE else None
-            for name in self.metrics
-        ]
+        # A fate that a run does not name is one that no reception met.
+        self._no_receptions = {name: 0 for name, column in design.figures.items() if column.kind == FATE}
         self._cells = [_cell_values(cell, design) for cell in design.cells]
 
     def line(self, row: Row) -> bytes:
-        metrics = map(
-            row.metrics.get, self.metrics, repeat(None) if row.outcome == "failed" else self._absent
-        )
+        if_absent = {} if row.outcome == "failed" else self._no_receptions
+        metrics = map((if_absent | row.metrics).get, self.metrics)
         remarks = [remarks_text(row.remarks)] if self.has_remarks else []
         added = row.added or [""] * len(self.added)
         return csv_line(

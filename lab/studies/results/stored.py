@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hubbub.base.bad_input import BadInput, nearest
-from hubbub.studies.define.design import FATE, METRIC, VARIANT, Design, place, shown
+from hubbub.studies.define.design import FATE, METRIC, Design, in_words, place
 from hubbub.studies.results.cells import Cell, Kind
 from hubbub.studies.results.curves import Curve
 from hubbub.studies.results.curves_file import read_records, unpacked_points
@@ -50,10 +50,7 @@ class Results:
         references = [design.baseline] if design.baseline else [{axis: first.get(axis)} for axis in varied]
         by_axes, names = {place(cell.coordinates, design.axes): cell for cell in self.cells}, []
         for reference in references:
-            words = [
-                str(value) if key == VARIANT else f"{key}={shown(value)}" for key, value in reference.items()
-            ]
-            names.append(" ".join(words))
+            names.append(in_words(reference, axes=reference))
             for cell in self.cells:
                 other = by_axes.get(place(cell.coordinates | reference, design.axes))
                 cell.baseline = None if other is cell else other

@@ -50,6 +50,14 @@ def test_our_figures_stand_beside_the_papers_and_slow_cells_wait_for_all(a_paper
     assert load_study("results/smith/T.2").outcomes == {"finished": 3, "timed_out": 5, "failed": 0}
 
 
+def test_too_few_runs_are_pointed_out_though_the_first_cell_is_slow(a_paper, quick_sweep):
+    Path("smith/T.2.toml").write_text(TABLE.replace("[variants]", "[variants]\nidle = { slow = true }"))
+    study = quick_sweep("smith/T.2.toml", runs=1)
+    assert (
+        "fewer runs a cell than their files ask for: T.2." in list(replication.shortfalls({"T.2": study}))[-1]
+    )
+
+
 @pytest.mark.parametrize(
     ("words", "message"), [(["smyth"], "Did you mean smith"), (["smith", "U"], "Choose from T.2, T.10")]
 )

@@ -33,6 +33,14 @@ def test_merged_shards_are_the_unsharded_study_byte_for_byte_and_can_be_extended
     assert len(shard(None, "merged", runs=6).rows) == 24
 
 
+def test_shards_can_be_merged_into_the_working_folder(shard, monkeypatch):
+    shard("0/1", "part", runs=1)
+    Path("merged").mkdir()
+    monkeypatch.chdir("merged")
+    assert len(hubbub.merge("../part", out=".").rows) == 4
+    assert {path.name for path in Path().iterdir()} == set(FILES)
+
+
 def test_columns_come_in_one_order_though_cells_give_different_metrics_and_fates(quick_sweep):
     variants = {"a": {}, "b": {"until_s": 9, "radio.muted": True}, "c": {"slots": [1, 1], "radio.delay_s": 9}}
     for part, out in (None, "whole"), ("1/2", "one"), ("0/2", "zero"):

@@ -172,6 +172,7 @@ def test_metrics_may_come_late_or_share_a_settings_name_but_must_be_numbers(quic
     [
         ({"grid": {"radio.loss": [0, 20]}}, "in the cell radio.loss=20, .* between 0 and 1"),
         ({"grid": {"radio.loss": [0, 0.0]}}, "radio.loss=0 is there twice"),
+        ({"grid": ["pace"]}, "must be a dict"),
         ({"grid": {"pace": 3}}, "must be a list"),
         ({"grid": {"pace": []}}, "must be a list"),
         ({"grid": {"pace": [1]}, "pace": 2}, "both fixed and in the grid"),
@@ -197,6 +198,26 @@ def test_a_bad_study_is_refused_before_anything_is_written(quick_sweep, options,
     with pytest.raises(BadInput, match=message):
         quick_sweep("race.py", **{"runs": 2} | options)
     assert [path.name for path in Path().iterdir()] == ["race.py"]
+
+
+def test_a_study_file_may_have_a_colon_in_its_path(quick_sweep):
+    Path("at 13:05.toml").write_text('scenario = "race.py"\nruns = 2')
+    assert [row["time"] for row in quick_sweep("at 13:05.toml").rows] == [1, 2]
+
+
+def test_the_settings_that_a_run_stored_can_be_swept(quick_sweep):
+    result = hubbub.run("race.py", pace=3, seed=4, transport="inline", out="one")
+    first, second = quick_sweep("one/settings.toml", {"limit": [1e9, 7]}, runs=1).rows
+    assert (first["seed"], first["digest"], first["time"], second["time"]) == (4, result.digest, 15, 7)
+
+
+def test_a_remark_keeps_its_indented_lines(quick_sweep):
+    class Wordy(hubbub.World):
+        def run(self, swarm):
+            yield swarm.wait(1)
+            return hubbub.Findings(remarks=["Stuck:\n  robot 1\n  robot 2", " and so on"])
+
+    assert quick_sweep(Wordy, runs=1).rows[0]["remarks"] == "Stuck: robot 1 robot 2 | and so on"
 
 
 def test_a_script_needs_no_main_guard_and_an_edit_to_its_robot_starts_a_new_study(start):
