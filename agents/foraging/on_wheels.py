@@ -26,7 +26,7 @@ class WheeledForager(Forager):
             return Act()
         readings = Readings(*map(turn.senses.get, Readings._fields))
         if self.mind is None or turn.senses["just_placed"]:
-            self.mind = Mind(self.rng.getrandbits(30))
+            self.mind = Mind(self.rng.getrandbits(30), have_puck=readings.puck)
             self.scans = [[NOWHERE] * len(readings.rays_m) for _ in range(self.build.scans())]
         wheels = behave(mind := self.mind, self.scans, readings, self.build, self.homes)
         if mind.cue == NO_CUE:

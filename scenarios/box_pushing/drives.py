@@ -16,6 +16,9 @@ from hubbub.scenarios.box_pushing.yard import Yard
 class ByBehaviours:
     """Runs each robot's `Body` for it, on its own readings alone."""
 
+    _rng: Random  # of this attempt
+    _replaced: int  # of `swarm.replaced`, how many it has dealt with
+
     def __init__(self, yard: Yard, swarm: Swarm) -> None:
         self.arena, self.swarm, self.settings = yard.arena, swarm, yard.settings
         settings = self.settings
@@ -28,11 +31,12 @@ class ByBehaviours:
 
     def start(self, rng: Random) -> None:
         self._readings.clear()
-        self._bodies = [
-            Body(build, Random(rng.getrandbits(63)), partial(self._feel, robot))
-            for robot, build in enumerate(self._builds)
-        ]
+        self._rng, self._replaced = rng, len(self.swarm.replaced)
+        self._bodies = list(map(self._new_body, self.swarm.robots))
         self._look(just_placed=True)
+
+    def _new_body(self, robot: int) -> Body:
+        return Body(self._builds[robot], Random(self._rng.getrandbits(63)), partial(self._feel, robot))
 
     def _look(self, just_placed: bool) -> None:
         self._senses, strides = [], {}
@@ -59,6 +63,9 @@ class ByBehaviours:
         yield swarm.wait(half_s)
 
     def _behave(self, chosen: list[int]) -> None:
+        for robot in self.swarm.replaced[self._replaced :]:  # a fresh robot must find its place anew
+            self._bodies[robot] = self._new_body(robot)
+            self._replaced += 1
         motions = []
         for robot, (body, behaviour) in enumerate(zip(self._bodies, chosen)):
             body.behaviours.begin(behaviour)

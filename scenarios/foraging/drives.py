@@ -43,20 +43,21 @@ class ByBehaviours:
         self.field, self.swarm, self._build, self._chance = field, swarm, build, chance
         settings = field.settings
         self._rules = Rules(**briefed(settings, Rules))
-        fresh = [Mind(chance.about("mind", robot).key % 2**30) for robot in swarm.robots]
+        fresh = [Mind(self._seed(robot)) for robot in swarm.robots]
         self._minds = np.array(list(map(msgspec.structs.astuple, fresh)), _MIND)
         self._scans = np.full((settings.robots, build.scans(), settings.body.rays), NOWHERE)
         self._homes = np.array([(zone.middle, zone.home) for zone in field.zones])
         self._wheels, self._is_on = np.zeros((settings.robots, 2)), np.ones(settings.robots, bool)
-        self._crashed: set[int] = set()
+        self._is_on[list(swarm.crashed)] = False
+        self._replaced = len(swarm.replaced)  # of those, how many it has dealt with
         self._ticks_a_show = max(1, round(1 / settings.tick_s))
+
+    def _seed(self, *purpose: int) -> int:
+        return self._chance.about("mind", *purpose).key % 2**30
 
     def go_on(self) -> ProcessGenerator:
         """Until there is a cue, a puck changes hands, or about a second is over."""
         field, swarm, arena = self.field, self.swarm, self.field.arena
-        if swarm.crashed != self._crashed:
-            self._crashed, self._is_on[:] = set(swarm.crashed), True
-            self._is_on[list(self._crashed)] = False
         before = field.ticks
         while True:
             arena.drive(self._wheels)
@@ -69,8 +70,19 @@ class ByBehaviours:
                 break
         yield swarm.wait((field.ticks - before) * field.settings.tick_s)
         arena.show()
+        if len(swarm.replaced) > self._replaced:
+            self._clear_replaced()
         if cues:
             yield from self._give_turns()
+
+    def _clear_replaced(self) -> None:
+        """A robot that crashed stands, and one that restarted knows only whether its gripper is full."""
+        for robot in self.swarm.replaced[self._replaced :]:
+            self._replaced += 1
+            mind = Mind(self._seed(robot, self._replaced), have_puck=self.field.arena.carrying[robot] >= 0)
+            self._minds[robot] = msgspec.structs.astuple(mind)
+            self._scans[robot], self._wheels[robot] = NOWHERE, 0.0
+            self._is_on[robot] = robot not in self.swarm.crashed
 
     def _give_turns(self) -> ProcessGenerator:
         cued = (self._minds["cue"] != NO_CUE).nonzero()[0].tolist()

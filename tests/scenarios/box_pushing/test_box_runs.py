@@ -65,6 +65,21 @@ def test_judging_leaves_the_tables_as_they_were(learner):
     assert short != run(learner=learner, steps=0, test_poses=1).tables
 
 
+class Shover(Robot):
+    rewards = None
+
+    def on_turn(self, turn):
+        if self.id == 0 and turn.senses[0] == 0:
+            self.rewards.append(turn.reward)
+        return Act(FORWARD)
+
+
+def test_a_restarted_robot_has_no_earlier_reading_to_measure_its_progress_from(monkeypatch):
+    monkeypatch.setattr(Shover, "rewards", rewards := [])
+    run(robot=Shover, steps=0, test_poses=1, attempt_steps=8, timeline=[{"at_s": 5 * 11 + 0.2, "restart": 0}])
+    assert [step for step, reward in enumerate(rewards) if not reward] == [0, 6]
+
+
 def test_a_robot_that_restarts_while_judged_learns_nothing():
     result = run(steps=30, test_poses=4, timeline=[{"at_s": 30 * 11 + 5, "restart": 1}])
     veteran, fresh = ({cell for row in table.rows for cell in row[1:]} for table in result.tables)

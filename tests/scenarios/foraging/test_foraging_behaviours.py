@@ -33,7 +33,9 @@ class Floor:
     def __init__(self, *routes, seed=0, **values):
         world = world_of(**{"robots": len(routes) or 4} | values)
         robots, self.build = range(world.settings.robots), world.build
-        self.swarm = SimpleNamespace(chance=Chance(seed), allow_sleep=list, robots=robots, crashed=set())
+        self.swarm = SimpleNamespace(
+            chance=Chance(seed), allow_sleep=list, robots=robots, crashed=set(), replaced=[]
+        )
         self.field = Field(world.settings, self.swarm, world.zones, "test")
         self.arena, self.homes = self.field.arena, [(zone.middle, zone.home) for zone in world.zones]
         self.minds = [Mind(robot) for robot in robots]

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from itertools import takewhile
 from math import atan2, remainder, tau
 from statistics import mean
 
@@ -10,6 +11,7 @@ import pytest
 
 import hubbub
 from hubbub import Act, BadInput, Learner, RewardRule, Robot, RunFailed
+from hubbub.agents.foraging.terms import Cue, Senses
 
 
 def run(seed=0, **settings):
@@ -100,6 +102,26 @@ def test_robots_keep_going_through_every_kind_of_noise_and_crash():
 class Idle(Robot):
     def on_turn(self, turn):
         return Act(self.brief.get("do"), say=[7])
+
+
+class Diarist(Robot):
+    turns = None
+
+    def on_turn(self, turn):
+        self.turns.append((turn.time_s, Senses(*turn.senses)))
+        return Act()
+
+
+def test_a_restarted_forager_has_forgotten_where_pucks_are_and_is_not_paid_again_for_its_puck(monkeypatch):
+    monkeypatch.setattr(Diarist, "turns", turns := [])
+    # With five broadcasts, a robot has turns on its way home too.
+    alone = {"robot": Diarist, "robots": 1, "policy": "greedy", "pucks": 2, "broadcasts": 5}
+    run(**alone)
+    at_s = next(time_s for time_s, senses in turns if senses.pucks_place_dm and not senses.near_pucks)
+    turns.clear()
+    run(**alone, timeline=[{"at_s": at_s, "restart": 0}])
+    carrying = list(takewhile(lambda senses: senses.have_puck, (each for t, each in turns if t >= at_s)))
+    assert {(senses.cue, senses.pucks_place_dm) for senses in carrying} == {(Cue.LISTEN, None)}
 
 
 def test_a_robot_that_chooses_nothing_forages_as_a_greedy_one():
