@@ -1,16 +1,32 @@
 """What the settings of the shipped tasks in the arena have in common."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
+from hubbub.agents import Robot
 from hubbub.base.bad_input import BadInput
-from hubbub.base.section import setting
+from hubbub.base.floor_plan import FloorPlan
+from hubbub.base.section import Needs, setting
 from hubbub.broker.settings import Settings
 from hubbub.scenarios.arena.floor import Floor
 from hubbub.scenarios.arena.settings import KEY, ArenaSettings, BodySettings
 from hubbub.scenarios.arena.things import Obstacle
-from hubbub.scenarios.stock_robots import stock_ids
+
+BEHAVIOURS_IN_USE: Needs = {
+    "a robot that uses the basis behaviours": lambda settings: settings.uses_behaviours
+}
+
+
+class _OnFloor(ArenaSettings):
+    """Is handed its floor, so that a map is read once however many arenas a run has."""
+
+    floor: Floor = field()
+
+    @cached_property
+    def floor_plan(self) -> FloorPlan | None:
+        return self.floor.plan
 
 
 class FloorSettings(Settings):
@@ -21,14 +37,17 @@ class FloorSettings(Settings):
     obstacles: list[Obstacle] = setting([], "Each has x_m, y_m, length_m, depth_m, angle_rad, friction_n")
     body: BodySettings = setting(BodySettings(), "The robots' bodies")
 
-    def arena(self, **things: Any) -> ArenaSettings:
+    def arena(
+        self, more_walls: Sequence[tuple[float, float, float, float]] = (), **things: Any
+    ) -> ArenaSettings:
         """With this floor and these robots. `things` are any other of its settings."""
-        shared = ("robots", "walls", "map", "tick_s", "arena_m", "body")
-        arena = ArenaSettings.__new__(ArenaSettings)
-        if not things.keys() & {"walls", "map"}:
-            arena.floor_plan = self.floor_plan  # or its checks would read the map again
-        arena.__init__(**{name: getattr(self, name) for name in shared} | things)  # type: ignore[misc]
-        return arena
+        floor, walls = self.floor, [*self.walls, *more_walls]
+        if more_walls:
+            plan = FloorPlan(walls)
+            plan.map = floor.map
+            floor = Floor(plan, self.arena_m)
+        shared = {name: getattr(self, name) for name in ("robots", "map", "tick_s", "arena_m", "body")}
+        return _OnFloor(floor=floor, walls=walls, **shared | things)
 
     @cached_property
     def floor(self) -> Floor:
@@ -44,6 +63,14 @@ class TaskSettings(FloorSettings):
     drive: Literal["behaviours", "wheels"] = setting(
         "behaviours", "Robots choose among basis behaviours, or get raw senses and drive as in `arena`"
     )
+    wheeled_robot: ClassVar[type[Robot]]  # the stock robot that runs its behaviours itself
+
+    @property
+    def uses_behaviours(self) -> bool:
+        if self.drive == "behaviours":
+            return True
+        kinds = map(self.own_class, range(self.robots))
+        return any(kind is None or issubclass(kind, self.wheeled_robot) for kind in kinds)
 
     def gathered[T](self, kind: type[T], own: Mapping[str, Any]) -> T:
         """With each field from `own`, or else from the setting of its name, here or under `body`."""
@@ -53,13 +80,13 @@ class TaskSettings(FloorSettings):
         )
 
     def check_behaviours_have(self, sensors: Sequence[str], needs: Mapping[str, bool]) -> None:
-        if self.drive == "wheels" and not stock_ids(self):
+        if not self.uses_behaviours:
             return
         body = self.body
+        can_move = body.top_speed_mps > 0 and body.top_turn_radps > 0
         common = {
             f"body.sensors to include {', '.join(sensors)}": set(sensors) <= set(body.sensors),
-            "body.top_speed_mps and body.top_turn_radps above 0": body.top_speed_mps * body.top_turn_radps
-            > 0,
+            "body.top_speed_mps and body.top_turn_radps above 0": can_move,
         }
         for need, is_met in {**common, **needs}.items():
             if not is_met:

@@ -36,7 +36,7 @@ class Rooms:
 
     def _build(self, walls: list[Wall]) -> None:
         settings, self._walls = self.settings, walls
-        staged = settings.arena(walls=[*settings.walls, *walls], boxes=settings.obstacles)
+        staged = settings.arena(more_walls=walls, boxes=settings.obstacles)
         self.arena = Arena(staged, seeds=[self._seed + len(walls)])
 
     def _first_poses(self, rng: np.random.Generator) -> Array:

@@ -4,6 +4,7 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
+from maps import write_map
 from troubles import TROUBLES
 
 import hubbub
@@ -77,3 +78,12 @@ def test_every_setting_has_a_meaning(scenario):
     kind = settings_class(find_world(scenario)[1])
     assert [field.name for field in fields(kind) if not field.metadata.get("meaning")] == []
     assert [name for name, _, meaning in described(kind) if not meaning] == []
+
+
+@pytest.mark.parametrize("scenario", ["box-pushing", "foraging", "population", "school"])
+def test_a_task_reads_its_map_once(scenario, tmp_path):
+    settings = nested(SMALL[scenario], {"map": str(write_map(tmp_path, " ".join(["." * 9] * 9)))})
+    _, world = find_world(scenario)
+    checked = hubbub.checked_settings(settings_class(world), **settings)
+    (tmp_path / "map.pgm").unlink()
+    assert world(checked).settings.floor.area_m2 == 81

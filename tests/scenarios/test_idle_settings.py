@@ -9,6 +9,14 @@ SOCIAL = {"policy": "social", "pucks": 2}
 LEARNING = {"minutes": 10, "pucks": 0}
 
 
+class Driver(hubbub.Robot):
+    def on_turn(self, turn):
+        return hubbub.Act((0.1, 0.1))
+
+
+ON_WHEELS = {"drive": "wheels", "robot": Driver}
+
+
 @pytest.mark.parametrize(
     ("scenario", "usual", "idle", "waking"),
     [
@@ -29,6 +37,18 @@ LEARNING = {"minutes": 10, "pucks": 0}
         ("foraging", SOCIAL, {"minutes": 1, "reward": "shared-only", "follow": 0}, {"policy": "learn"}),
         ("foraging", LEARNING | {"reward": "individual"}, {"imitation_payoff": 9}, {"reward": "shared"}),
         ("foraging", LEARNING, {"test_minutes": 0.1}, {"pucks": 2}),
+        (
+            "foraging",
+            SOCIAL | ON_WHEELS | {"test_minutes": 0.2},
+            {"wander_m": 1, "avoid_m": 0.5, "send_s": 9},
+            {"robot": {0: Driver}},
+        ),
+        (
+            "box-pushing",
+            SCRIPTED | ON_WHEELS | {"attempt_steps": 3},
+            {"bearing_noise_deg": 30, "speeds": [0.5], "listen_s": 1},
+            {"robot": None},
+        ),
     ],
 )
 def test_a_setting_is_said_to_have_no_effect_just_when_it_has_none(scenario, usual, idle, waking):
