@@ -1,12 +1,22 @@
 """The stock robots of `foraging drive=wheels`, which run their behaviours themselves."""
 
-from hubbub.agents.behaviours.foraging import Readings, behave
+from functools import lru_cache
+
+from hubbub.agents.behaviours.foraging import Homes, Readings, behave
 from hubbub.agents.behaviours.mind import NO_CUE, NOWHERE, Build, Mind
 from hubbub.agents.foraging.body import obey, payoff_of, senses_of
 from hubbub.agents.foraging.forager import Forager
 from hubbub.agents.foraging.learner import LearningForager
 from hubbub.agents.foraging.signaller import Signaller
 from hubbub.agents.robot import Act, Message, Turn
+
+_BriefedHomes = tuple[tuple[tuple[float, float], tuple[float, float]], ...]
+
+
+@lru_cache(maxsize=1)
+def _shared(homes: _BriefedHomes) -> tuple[Homes, _BriefedHomes]:
+    """As complex numbers, and as they were. A copy for each robot would grow as the square of the swarm."""
+    return tuple((complex(*middle), complex(*home)) for middle, home in homes), homes
 
 
 class WheeledForager(Forager):
@@ -15,7 +25,7 @@ class WheeledForager(Forager):
     def __init__(self) -> None:
         super().__init__()
         self.build = Build(**self.brief["build"])
-        self.homes = [[complex(*place) for place in zone] for zone in self.brief["homes"]]
+        self.homes, self.brief["homes"] = _shared(self.brief["homes"])
         self.mind: Mind | None = None
         self.scans: list[list[complex]] = []
         self.heard: list[Message] = []

@@ -109,7 +109,8 @@ class ByBehaviours:
     def _senses(self, robot: int, mind: Mind) -> tuple[int, ...]:
         senses = senses_of(mind)
         if mind.knows_pucks and self.field.settings.placebo == "tips":
-            zone = min(self.field.zones, key=lambda zone: abs(zone.middle - mind.place))
+            middles = self._homes[:, 0]
+            zone = self.field.zones[abs(middles - mind.place).argmin()]
             return (*senses[:-2], *decimetres(self._chance.rng(robot, mind.tick).choice(zone.spots)))
         return senses
 

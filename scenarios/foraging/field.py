@@ -23,7 +23,7 @@ class Field:
         self.settings, self.zones = settings, zones
         side_m, count = settings.home_m, len(zones) * settings.patch_pucks + settings.robots
         staged = settings.arena(
-            body=replace(settings.body, solid=settings.solid and settings.body.solid),
+            body=replace(settings.body, solid=settings.are_robots_solid),
             boxes=settings.obstacles,
             patches=[
                 Patch(x_m=zone.home.real, y_m=zone.home.imag, width_m=side_m, height_m=side_m, home=True)

@@ -200,6 +200,11 @@ class ForagingSettings(TaskSettings):
                 check_loaded(self, partial(read_words, meanings=self.cells**2, signals=self.signals))
 
     @property
+    def are_robots_solid(self) -> bool:
+        """`solid` and `body.solid` are two names for one control."""
+        return self.solid and self.body.solid
+
+    @property
     def about_tables(self) -> dict[str, Any]:
         return {"protocol": "learned", "cells": self.cells, "signals": self.signals} if self.signals else {}
 

@@ -53,10 +53,17 @@ class Foraging(World):
         settings, floor = self.settings, self.settings.floor
         corners = dict(zip(("left_m", "bottom_m", "right_m", "top_m"), (*floor.low, *floor.high)))
         may_search_a_wall = settings.signals and (settings.floor_plan or settings.obstacles)
+        always_listens = settings.broadcasts > 1 or may_search_a_wall
         build = settings.gathered(
-            Build, corners | {"always_listens": settings.broadcasts > 1 or may_search_a_wall}
+            Build, corners | {"always_listens": always_listens, "solid": settings.are_robots_solid}
         )
+        # The compiled behaviours take each field's type on trust.
         return Build(*(kind(value) for kind, value in zip(Build.__annotations__.values(), build)))
+
+    @cached_property
+    def homes(self) -> list[list[tuple[float, float]]]:
+        """Each zone's middle and its home. All briefs share the one list."""
+        return [[(each.real, each.imag) for each in (zone.middle, zone.home)] for zone in self.zones]
 
     def robot_class(self, robot: int) -> type[Robot]:
         on_wheels = self.settings.drive == "wheels"
@@ -76,8 +83,7 @@ class Foraging(World):
             brief |= {"zones": tuple(zoning_of(settings.floor)), "cells": settings.cells}
             brief |= {"signals": settings.signals, "shuffles": settings.placebo == "signals"}
         if settings.drive == "wheels":
-            homes = [[(each.real, each.imag) for each in (zone.middle, zone.home)] for zone in self.zones]
-            brief |= {"build": self.build._asdict(), "homes": homes}
+            brief |= {"build": self.build._asdict(), "homes": self.homes}
         return brief
 
     def about_tables(self) -> dict[str, Any]:
@@ -169,11 +175,14 @@ class Foraging(World):
         }
         if self.settings.drive == "wheels":
             return self.settings.spaces_on_wheels(self.settings.arena()) | episode
-        side_dm = round(10 * self.settings.arena_m)
-        places = list(product(range(_GRID_DM, side_dm, _GRID_DM), repeat=2))
-        senses: dict[str, Any] = {
-            name: (-1, side_dm) if name.endswith("_dm") else range(1, 2) for name in Senses._fields
-        }
+        floor = self.settings.floor
+        senses: dict[str, Any] = dict.fromkeys(Senses._fields, range(1, 2))
+        grid = []
+        for axis, low_m, high_m in zip("xy", floor.low.tolist(), floor.high.tolist()):
+            low_dm, high_dm = round(10 * low_m), round(10 * high_m)
+            senses[f"{axis}_dm"] = senses[f"pucks_{axis}_dm"] = low_dm - 1, high_dm
+            grid.append(range(low_dm + _GRID_DM, high_dm, _GRID_DM))
+        places = list(product(*grid))
         return {
             "senses": senses | {"cue": range(len(Cue))},
             "does": [

@@ -13,7 +13,9 @@ from hubbub import checked_settings
 from hubbub.agents.behaviours.foraging import Readings, behave
 from hubbub.agents.behaviours.mind import NOWHERE, Mind
 from hubbub.agents.foraging.body import obey, senses_of
+from hubbub.agents.foraging.on_wheels import WheeledForager
 from hubbub.agents.foraging.terms import Cue, Senses
+from hubbub.broker.jobs import Recipe
 from hubbub.noise.chance import Chance
 from hubbub.scenarios.foraging.drives import ByBehaviours
 from hubbub.scenarios.foraging.field import Field
@@ -134,6 +136,7 @@ def test_two_who_proceed_head_on_bump_and_if_just_one_stops_they_lose_least():
 def test_robots_that_pass_through_each_other_lose_more_by_stopping():
     (bumps, rude_s), (_, polite_s) = head_on(solid=False), head_on(0, solid=False)
     assert bumps == 0 and rude_s < polite_s
+    assert head_on(body={"solid": False}) == (bumps, rude_s)
 
 
 def test_a_wall_is_no_robot_and_a_robot_finds_its_way_round_it():
@@ -168,3 +171,18 @@ def test_on_a_map_no_home_or_patch_is_in_a_room_that_robots_cannot_reach(tmp_pat
     rooms = write_map(tmp_path, " ".join([".....#........."] * 5))
     zones = world_of(map=rooms).zones
     assert len(zones) == 2 and min(min(zone.home.real, *zone.spots.real) for zone in zones) > 6
+
+
+def test_on_a_map_learning_agents_can_be_sent_anywhere_on_its_floor(tmp_path):
+    hall = write_map(tmp_path, " ".join(["." * 12] * 4), origin=[-2, 20, 0])
+    spaces = world_of(map=hall).spaces()
+    assert (min(spaces["says"]), max(spaces["says"])) == ((-15, 205), (95, 235))
+    assert (spaces["senses"]["x_dm"][1], spaces["senses"]["y_dm"][1]) == (100, 240)
+
+
+def test_robots_on_wheels_in_one_process_keep_one_list_of_homes():
+    world = world_of(robots=16, drive="wheels")
+    briefs = [world.brief(robot) | {"policy": "greedy"} for robot in range(2)]
+    one, other = (Recipe(0, WheeledForager, 0, brief, {}).build() for brief in briefs)
+    assert briefs[0]["homes"] is briefs[1]["homes"] and one.brief["homes"] is other.brief["homes"]
+    assert one.homes is other.homes and [home for _, home in one.homes] == [zone.home for zone in world.zones]
