@@ -27,9 +27,10 @@ class Voter(Robot):
             return Act()
         x, y, heading_rad = turn.senses["pose"]
         votes = self.rng.sample(turn.heard, min(len(turn.heard), self.brief.get("votes", 3)))
+        votes = [vote.body for vote in votes if vote.body in SITES]  # a damaged body may be anything
         if turn.senses["floor"] > self.quality:
             self.site, self.quality = min(SITES, key=lambda site: dist(site, (x, y))), turn.senses["floor"]
-        elif votes and (winner := mode(vote.body for vote in votes)) != self.site:
+        elif votes and (winner := mode(votes)) != self.site:
             self.site, self.quality = winner, 0.0  # it is silent until it has been there to see
         turn_radps = self.rng.uniform(-6, 6) if turn.senses["bump"] else 0
         if self.site and not self.quality and not turn_radps:

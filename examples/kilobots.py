@@ -23,10 +23,10 @@ class Kilobot(Robot):
         self.neighbours, self.walking, self.last_m = {}, False, EDGE_M
 
     def on_turn(self, turn):
-        self.neighbours |= {heard.sender: heard.body for heard in turn.heard if heard.distance_m < HOP_M}
+        sound = [heard for heard in turn.heard if isinstance(heard.body, int | float)]  # noise can damage one
+        self.neighbours |= {heard.sender: heard.body for heard in sound if heard.distance_m < HOP_M}
         self.hops = min(self.hops, 1 + min(self.neighbours.values(), default=inf))
-        if turn.time_s >= START_S and self.hops > max(self.neighbours.values(), default=inf):
-            self.walking = True
+        self.walking |= turn.time_s >= START_S and self.hops > max(self.neighbours.values(), default=inf)
         if not self.walking or self.hops == 1:
             return Act(do=(0, 0), say=[self.hops])
         nearest_m = min((heard.distance_m for heard in turn.heard), default=inf)

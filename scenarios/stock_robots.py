@@ -1,6 +1,7 @@
 """What worlds share in dealing with their stock robots, and with users' robots in their place."""
 
 from collections.abc import Callable, Container, Iterable, Mapping
+from dataclasses import fields
 from typing import Any
 
 import msgspec
@@ -25,7 +26,11 @@ def refuse_overrides(settings: Settings, names: Iterable[str]) -> None:
     """As `brief.*`, these would reach the stock robots unchecked, and the world not at all."""
     for name in names:
         if name in settings.brief and stock_ids(settings):
-            raise BadInput(f"brief.{name} would override the setting {name}. Set that, or rename yours.")
+            if name in {field.name for field in fields(settings)}:
+                raise BadInput(f"brief.{name} would override the setting {name}. Set that, or rename yours.")
+            raise BadInput(
+                f"brief.{name} would override what the world tells its stock robots. Rename yours."
+            )
 
 
 def check_loaded(settings: Settings, read: Callable[[Any], object]) -> None:

@@ -47,9 +47,11 @@ def new_solids(
     return solids, Grids(new_grid(robots), new_grid(len(boxes)), walls)
 
 
-def check_start(floor: Floor, radius_m: float, robots: Places, boxes: Sequence[Box], pucks: Places) -> None:
+def check_start(
+    floor: Floor, radius_m: float, solid: bool, robots: Places, boxes: Sequence[Box], pucks: Places
+) -> None:
     """Refuses places that settings give, before any run starts."""
-    solids, grids = new_solids(floor, radius_m, 1, len(robots), boxes)
+    solids, grids = new_solids(floor, radius_m, 1, len(robots), boxes, solid)
     placer, copy = Placer(floor, solids, grids, Draws(1, len(robots))), np.array([0])
     if boxes:
         solids.boxes[0] = [box.pose for box in boxes]

@@ -138,7 +138,8 @@ class ArenaSettings(Settings):
         super().__post_init__()
         self._check_limits()
         if self.positions or self.boxes or self._placed_pucks:
-            check_start(self.floor, self.body.radius_m, self.positions or [], self.boxes, self._placed_pucks)
+            body, positions = self.body, self.positions or []
+            check_start(self.floor, body.radius_m, body.solid, positions, self.boxes, self._placed_pucks)
 
     def _usual_side_m(self) -> float:
         """With room for all that is put out on the floor. A light may hang outside."""

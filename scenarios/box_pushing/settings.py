@@ -175,7 +175,9 @@ class BoxSettings(TaskSettings):
         self.listen_s = round(self.listen_s, 6)  # so that a step's three waits add up exactly
         super().__post_init__()
         self._check_body()
-        refuse_overrides(self, [*Rules.__struct_fields__, "learner", "knows_end", "build"])
+        refuse_overrides(
+            self, [*Rules.__struct_fields__, "learner", "knows_end", "build", "trains", "script"]
+        )
         if self.saved:
             self._check_fit(self.saved)
 

@@ -183,6 +183,10 @@ class ForagingSettings(TaskSettings):
             _BODY.sensors, {f"body.rays to be at least {_LEAST_RAYS}": self.body.rays >= _LEAST_RAYS}
         )
         refuse_overrides(self, [*Rules.__struct_fields__, "policy", "learner", "reward", "zoning", "hail_m"])
+        if self.signals:
+            refuse_overrides(self, ["zones", "cells", "signals", "shuffles"])
+        if self.drive == "wheels":
+            refuse_overrides(self, ["build", "homes"])
         if saved := self.saved:
             saved.check_scenario(self.load, "foraging")
             # For robots that have no tables of their own, the others' go round again.

@@ -79,7 +79,9 @@ class SchoolSettings(FloorSettings):
                 read_line(line, vocabulary) for line in self.trainer if isinstance(self.trainer, list)
             ]
         self._check_combinations()
-        refuse_overrides(self, ["broadcast_context", "learner", "language", "words"])
+        refuse_overrides(
+            self, ["broadcast_context", "learner", "learner_options", "language", "words", "alone"]
+        )
         if saved := self.saved:
             saved.check_scenario(self.load, "school")
             if (learned := saved.about.get("words")) != vocabulary.slots:

@@ -87,3 +87,21 @@ def test_a_task_reads_its_map_once(scenario, tmp_path):
     checked = hubbub.checked_settings(settings_class(world), **settings)
     (tmp_path / "map.pgm").unlink()
     assert world(checked).settings.floor.area_m2 == 81
+
+
+@pytest.mark.parametrize(
+    ("scenario", "settings"),
+    [
+        ("asrl", {}),
+        ("box-pushing", {"policy": "scripted", "drive": "wheels"}),
+        ("foraging", {"protocol": "learned", "drive": "wheels"}),
+        ("population", {}),
+        ("school", {}),
+    ],
+)
+def test_a_users_brief_cannot_replace_anything_that_stock_robots_are_told(scenario, settings):
+    _, world = find_world(scenario)
+    kind = settings_class(world)
+    for name in world(hubbub.checked_settings(kind, **settings)).brief(0):
+        with pytest.raises(hubbub.BadInput, match=rf"brief\.{name} would override"):
+            hubbub.checked_settings(kind, **settings, brief={name: 1})

@@ -284,3 +284,9 @@ def test_kept_lists_of_neighbours_give_what_fresh_ones_give(body):
             drive(arena, toward(arena, (1 + 2 * sin(tick / 20), 1), speed_mps=2), 1)
         assert (kept.poses == fresh.poses).all() and (kept.sense()["rays_m"] == fresh.sense()["rays_m"]).all()
     assert kept.bumps.sum() > 40
+
+
+def test_robots_that_are_not_solid_may_start_at_one_place():
+    arena = arena_of(body={"solid": False}, positions=[[1, 1, 0], [1, 1, pi]], arena_m=2)
+    drive(arena, (0.1, 0), 10)
+    assert arena.places == pytest.approx(np.array([[1.1, 1], [0.9, 1]]))

@@ -63,3 +63,18 @@ def test_a_flocks_order_falls_with_loss():
     flock = {"robot": f"{ROOT}/examples/flocking.py", "robots": 30, "steps": 150, "body": study["body"]}
     clear, lossy, deaf = (mean("alignment", "arena", 4, radio={"loss": p}, **flock) for p in (0, 0.95, 1))
     assert clear > lossy > deaf and clear > 0.7 and deaf < 0.35  # random headings give about 0.16
+
+
+@pytest.mark.parametrize(
+    ("scenario", "settings"),
+    [
+        (KILOBOTS, {"steps": 1}),
+        (BEST_OF_N, {"steps": 60, "radio.range_m": 3}),
+        ("asrl", {"robot": f"{ROOT}/examples/vector_talk.py", "max_iterations": 60, "test_rounds": 0}),
+    ],
+    ids=["kilobots", "best_of_n", "vector_talk"],
+)
+def test_an_example_outlasts_damaged_bodies_and_lost_readings(scenario, settings):
+    noise = {"radio.bit_error_rate": 0.03, "radio.checksum": False, "sense_noise.lost": 0.1}
+    result = hubbub.run(scenario, seed=0, transport="inline", **settings, **noise)
+    assert result.outcome != "failed" and result.radio["fates"]["delivered"] > 0
