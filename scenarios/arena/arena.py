@@ -75,7 +75,7 @@ class Arena:
         robots, boxes, slack_m = settings.robots, settings.boxes, SLACK * body.radius_m
         self._solver = new_solver(self.copies, robots + len(boxes), body.force_n, body.grip, slack_m)
         self._moves, self._puck_grid = np.zeros((robots + len(boxes), 3)), new_grid(settings.puck_count)
-        self._draws = Draws(self.copies, robots)
+        self._patch_grid, self._draws = new_grid(len(settings.patches)), Draws(self.copies, robots)
         self._placer = Placer(settings.floor, self._solids, self._grids, self._draws)
         self._top_speeds = float(body.top_speed_mps), float(body.top_turn_radps)
         self._steps_a_tick, self._reckoned_aims = settings.steps_a_tick, new_aims(len(self._wheels))
@@ -89,9 +89,21 @@ class Arena:
         self.wheels = _read_only(self._wheels)  # speed_mps, turn_radps
         self.carrying = _read_only(self._carrying)
         self._patches = self.by_copy(self.patches)
-        searched = self._solids, self._in_sight, self.settings.floor_plan, self._grids.walls, self._puck_grid
-        things = self.by_copy(self.lights), self._patches, self._pucks, self._carriers
-        sensed = Sensed(*searched, *things, self._touching, self._carrying, self._reckoned)
+        sensed = Sensed(
+            solids=self._solids,
+            in_sight=self._in_sight,
+            plan=self.settings.floor_plan,
+            walls=self._grids.walls,
+            puck_grid=self._puck_grid,
+            patch_grid=self._patch_grid,
+            lights=self.by_copy(self.lights),
+            patches=self._patches,
+            pucks=self._pucks,
+            carriers=self._carriers,
+            touching=self._touching,
+            carrying=self._carrying,
+            reckoned=self._reckoned,
+        )
         self._sensors = Sensors(self.settings.body, sensed, self._draws)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -178,7 +190,7 @@ class Arena:
         for _ in range(steps):
             self._advance(wheels, tick_s / steps)
             if len(self._carriers):
-                on_floor = self._solids.robots, self._pucks, self._patches, self._puck_grid
+                on_floor = self._solids.robots, self._pucks, self._puck_grid, self._patches, self._patch_grid
                 unchecked(carry_pucks)(
                     *on_floor, self._solids.radius_m, self.gripping, self._carrying, self._carriers
                 )
@@ -212,7 +224,7 @@ class Arena:
     def patches_under(self, places: Array) -> Array:
         """For `self.places`, `self.pucks` or the like: the row of the top patch under each, or -1."""
         under = np.zeros(len(padded := self._as_wide_as_poses(places, self.copies)), int)
-        fast(find_patches)(self.by_copy(padded), self._patches, under)
+        fast(find_patches)(self.by_copy(padded), self._patches, self._patch_grid, under)
         return under
 
     def has_room(self, places: ArrayLike, radius_m: float, copies: ArrayLike | None = None) -> Array:

@@ -66,7 +66,7 @@ def check_start(
 def _are_at_home(places: Array, patches: Array) -> Array:
     """By copy, as both are."""
     under = np.zeros(places.shape[:2], int)
-    fast(find_patches)(places, patches, under.ravel())
+    fast(find_patches)(places, patches, new_grid(patches.shape[1]), under.ravel())
     return np.append(patches[..., IS_HOME], 0)[under] != 0  # NOTHING is the last
 
 

@@ -25,6 +25,7 @@ class Sensed(NamedTuple):
     plan: FloorPlan | None
     walls: Walls
     puck_grid: Grid
+    patch_grid: Grid
     lights: Array  # by copy, as are the patches and pucks
     patches: Array
     pucks: Array
@@ -80,18 +81,16 @@ class Sensors:
 
     def _nearest_puck(self, _: str) -> Array:
         sensed, seen = self._sensed, np.empty((self._rows, 2))
-        pucks = sensed.pucks, sensed.carriers, sensed.puck_grid
-        unchecked(spot_pucks)(
-            sensed.solids.robots, *pucks, sensed.patches, sensed.walls, float(self._body.puck_m), seen
-        )
+        on_floor = sensed.pucks, sensed.carriers, sensed.puck_grid, sensed.patches, sensed.patch_grid
+        unchecked(spot_pucks)(sensed.solids.robots, *on_floor, sensed.walls, float(self._body.puck_m), seen)
         return seen
 
     def _odometry(self, _: str) -> Array:
         return self._sensed.reckoned.copy()
 
     def _floor(self, name: str) -> Array:
-        under, shades = np.empty(self._rows, int), np.empty(self._rows)
-        unchecked(read_shades)(self._sensed.solids.robots, self._sensed.patches, under, shades)
+        sensed, under, shades = self._sensed, np.empty(self._rows, int), np.empty(self._rows)
+        unchecked(read_shades)(sensed.solids.robots, sensed.patches, sensed.patch_grid, under, shades)
         if self._body.floor_noise:
             self._draws.blur(name, shades.reshape(-1, 1), self._body.floor_noise)
         return shades

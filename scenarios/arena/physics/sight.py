@@ -2,7 +2,7 @@
 
 from math import atan2, cos, inf, sin, sqrt
 
-from hubbub.scenarios.arena.physics.ground import can_be_taken
+from hubbub.scenarios.arena.physics.ground import NOBODY, is_home, sort_patches
 from hubbub.scenarios.arena.physics.nearby import (
     Array,
     Grid,
@@ -128,6 +128,7 @@ def spot_pucks(
     carriers: Array,
     grid: Grid,
     patches: Array,
+    patch_grid: Grid,
     walls: Walls,
     reach_m: float,
     seen: Array,
@@ -137,6 +138,7 @@ def spot_pucks(
     for copy in range(copies):
         places = pucks[copy]
         sort_into(grid, places, reach_m)
+        patch_m = sort_patches(patches[copy], patch_grid, robots)
         for robot in range(robots):
             row, pose = copy * robots + robot, poses[copy, robot]
             seen[row, 0], seen[row, 1] = reach_m, 0.0
@@ -145,7 +147,8 @@ def spot_pucks(
                 distance_m = sqrt((x_m - pose[0]) ** 2 + (y_m - pose[1]) ** 2)
                 if (
                     distance_m < seen[row, 0]
-                    and can_be_taken(carriers[copy * len(places) + puck], places[puck], patches[copy])
+                    and carriers[copy * len(places) + puck] == NOBODY
+                    and not is_home(patches[copy], patch_grid, patch_m, x_m, y_m)
                     and not _is_behind_a_wall(walls, pose, x_m, y_m, reach_m)
                 ):
                     ahead_m, left_m = _as_seen((pose[0], pose[1], cos(pose[2]), sin(pose[2])), x_m, y_m)

@@ -72,6 +72,20 @@ def test_the_floor_sensor_reads_the_top_patch_under_the_centre():
     assert arena.sense()["floor"][0] == 7
 
 
+def test_among_many_patches_the_top_one_is_found_wherever_a_world_has_moved_them():
+    rng = np.random.default_rng(0)
+    shapes = [{"radius_m": 0.5}, {"width_m": 1.2, "height_m": 0.4}]
+    patches = [Patch(shade=1 + number, **shapes[number % 2]) for number in range(100)]
+    arena = arena_of({"sensors": ["floor"]}, seeds=[0, 1], robots=200, arena_m=8, patches=patches)
+    for _ in range(2):
+        arena.patches[:, :2] = rng.uniform(0, 8, (200, 2))
+        ways_m = abs(arena.by_copy(arena.places)[:, :, None] - arena.by_copy(arena.patches)[:, None, :, :2])
+        in_disc, in_rectangle = np.linalg.norm(ways_m, axis=-1) <= 0.5, (ways_m <= (0.6, 0.2)).all(axis=-1)
+        is_under = np.where(np.arange(100) % 2, in_rectangle, in_disc)
+        assert (is_under.sum(axis=-1) > 1).any()
+        assert arena.sense()["floor"].tolist() == (is_under * np.arange(1, 101)).max(axis=-1).ravel().tolist()
+
+
 def test_light_falls_with_distance_and_angle_adds_up_and_stops_at_walls():
     lights = [Light(x_m=4, y_m=5, brightness=26), Light(x_m=1, y_m=2, brightness=2), Light(x_m=0, y_m=1)]
     arena = arena_of({"sensors": ["light"]}, positions=[[1, 1, 0]], lights=lights, walls=[[0.5, 0, 0.5, 2]])
