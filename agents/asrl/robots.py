@@ -17,6 +17,7 @@ from hubbub.agents.robot import Act, Robot, Turn
 
 # A cue, a context and the action seen, then the outputs that they lead to, one a step.
 Entry = Sequence[int]
+_FIRST_OUTPUT = 3
 LearnerClass = Callable[..., Learner]
 
 
@@ -107,9 +108,11 @@ class Speaker(Robot):
         entries: list[Entry] = []
         if not skill.untried:
             for entry in map(list, product(cues, range(self.language.contexts), self.language.sights)):
-                while len(entry) < 3 + steps and (output := skill.best(entry[0], (*entry[1:],))) is not None:
+                for _ in range(steps):
+                    if (output := skill.best(entry[0], tuple(entry[1:]))) is None:
+                        break
                     entry.append(index(output))
-                if len(entry) > 3:
+                if len(entry) > _FIRST_OUTPUT:
                     entries.append(entry)
         return entries
 
@@ -134,7 +137,8 @@ class Speaker(Robot):
 
 
 def _lessons(entry: Entry) -> list[Lesson]:
-    return [(entry[0], (*entry[1:end],), entry[end]) for end in range(3, len(entry))]
+    """One for each output, whose situation is all that stands between the cue and it."""
+    return [(entry[0], tuple(entry[1:end]), entry[end]) for end in range(_FIRST_OUTPUT, len(entry))]
 
 
 class Bystander(Robot):

@@ -43,7 +43,8 @@ class WheeledPusher(Pusher):
         senses = None
         if self.phase == REPORT:
             sight, self.progress = body.look()
-            senses = (REPORT, *sight, self.just_placed, body.behaviours.end * self.brief["knows_end"])
+            end = body.behaviours.end if self.brief["knows_end"] else 0
+            senses = (REPORT, *sight, self.just_placed, end)
         act = self.decide(self.step, self.phase, senses, self.heard)
         if self.phase == OBEY:
             body.behaviours.begin(act.do)

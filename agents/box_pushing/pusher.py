@@ -134,7 +134,8 @@ class Pusher(Robot):
         self.waited_steps = 0 if are_all_in_place else self.waited_steps + 1
         is_ready = self.id in self.reports and not 0 < self.waited_steps <= _PATIENCE_STEPS
         self.place = place = place_of(self.id, self.reports) if is_ready else None
-        is_on_the_right = self.end < 0 if self.end or not place else place.is_on_the_right
+        # A robot that is at neither end of the box goes by its place in the line.
+        is_on_the_right = place.is_on_the_right if place and not self.end else self.end < 0
         self.is_mirrored = self.brief["knows_end"] and is_on_the_right
         self.state = place and self._state(place)
         self.command = self._choose(self.policy, self.state) if self.id == self._commander(step) else None
@@ -147,7 +148,9 @@ class Pusher(Robot):
         return SIGNAL, stamp, self.shuffler.swapped(command[1]) if self.rules.placebo else command[1]
 
     def _commander(self, step: int) -> int | None:
-        return {"turns": step % max(2, self.rules.robots), "master": 0}.get(self.rules.control)
+        if self.rules.control == "turns":
+            return step % max(2, self.rules.robots)
+        return 0 if self.rules.control == "master" else None
 
     def _state(self, place: Place) -> Pair:
         # With one reading, the best guess is that the other is the same.

@@ -68,7 +68,8 @@ class Rules(Struct, frozen=True):
     @property
     def hearings(self) -> list[Pair]:
         """The states of a hearer's table. In a pair, no signal comes from its own half."""
-        return list(product(range(self.signals or 0), range(1 + (self.robots > 2))))
+        from_my_half = (0, 1) if self.robots > 2 else (0,)
+        return list(product(range(self.signals or 0), from_my_half))
 
     def sector(self, bearing_deg: float) -> int:
         """The brightest of the five light sensors, for a light this far to the left."""

@@ -107,7 +107,7 @@ class Forager(Robot):
     def _meeting(self, mine: Hail) -> tuple[Situation, int] | None:
         """This robot's part in it, and the time of the later hail, by which both know it."""
         for robot, yours in self.hails.items():
-            is_near = dist(mine[1:3], yours[1:3]) <= 10 * self.brief["hail_m"]
+            is_near = dist(mine.place_dm, yours.place_dm) <= 10 * self.brief["hail_m"]
             if is_near and abs(yours.time_ds - mine.time_ds) < 10 * HAIL_S:
                 is_carrier = (mine.have_puck, self.id) > (yours.have_puck, robot)
                 return MEETINGS[is_carrier], max(mine.time_ds, yours.time_ds)

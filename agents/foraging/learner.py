@@ -11,6 +11,7 @@ from hubbub.agents.foraging.tables import OPTIONS, read_tables
 from hubbub.agents.foraging.terms import (
     MEETINGS,
     SAME_PATCH_DM,
+    SENSED_PREDICATES,
     Behaviour,
     Cue,
     Place,
@@ -92,7 +93,7 @@ class LearningForager(Forager):
             bonus = self.rules.imitation_payoff * self.is_imitation[cue]
             self.ledger.enter(self.id, report._replace(payoff=report.payoff + bonus), now_ds / 10)
             if type(self.reward_rule) is not Individual:
-                self.broadcast(tuple(report)[: 4 if report.state is None else 5], now_ds)
+                self.broadcast(tuple(field for field in report if field is not None), now_ds)
 
     def occasion(self, senses: Senses, now_ds: int) -> tuple[Situation, int] | None:
         occasion = super().occasion(senses, now_ds)
@@ -108,7 +109,8 @@ class LearningForager(Forager):
         return occasion
 
     def _predicates(self, senses: Senses, is_meeting: bool) -> int:
-        truths = (*senses._replace(near_another=is_meeting)[1:6], self.tip is not None)
+        senses = senses._replace(near_another=is_meeting)
+        truths = [*(getattr(senses, name) for name in SENSED_PREDICATES), self.tip is not None]
         return sum(bool(truth) << bit for bit, truth in enumerate(truths))
 
     def choose(self, situation: Situation, about_ds: int, senses: Senses, now_ds: int) -> Behaviour:

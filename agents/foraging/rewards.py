@@ -33,8 +33,11 @@ class Shared(RewardRule):
             # The mean, because a sum would make a meeting look cheap whenever the partner's report is lost.
             return sum(each.payoff for each in episode.values()) / len(episode)
         if choice.situation == Situation.FINDS_PUCKS and choice.behaviour == Behaviour.SEND:
-            followed = (Situation.HEARS_OF_PUCKS, Behaviour.FOLLOW)
-            return choice.payoff + sum(each.payoff for each in episode.values() if each[1:3] == followed)
+            return choice.payoff + sum(
+                each.payoff
+                for each in episode.values()
+                if each.situation == Situation.HEARS_OF_PUCKS and each.behaviour == Behaviour.FOLLOW
+            )
         return choice.payoff
 
 

@@ -55,7 +55,8 @@ class Senses(NamedTuple):
         return None if self.pucks_x_dm == self.pucks_y_dm == -1 else (self.pucks_x_dm, self.pucks_y_dm)
 
 
-PREDICATES = (*Senses._fields[1:6], "got_msg")
+SENSED_PREDICATES = "at_home", "near_pucks", "near_another", "too_near_another", "have_puck"
+PREDICATES = (*SENSED_PREDICATES, "got_msg")
 
 
 class Situation(IntEnum):
@@ -100,6 +101,10 @@ class Hail(NamedTuple):
     x_dm: int
     y_dm: int
     have_puck: bool
+
+    @property
+    def place_dm(self) -> Place:
+        return self.x_dm, self.y_dm
 
 
 class Tip(NamedTuple):

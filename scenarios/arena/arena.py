@@ -57,9 +57,8 @@ class Arena:
         self.gripping, self._carrying = np.ones(rows, bool), np.full(rows, NOTHING)
         self.lights = np.zeros((self.copies * len(settings.lights), 3))  # x_m, y_m, brightness
         self.patches = np.zeros((self.copies * len(settings.patches), IS_HOME + 1))  # x_m, y_m, shade, ...
-        self._pucks = np.zeros(
-            (self.copies, settings.puck_count, 3)
-        )  # as wide as poses, to share their loops
+        # As wide as poses, to share their loops.
+        self._pucks = np.zeros((self.copies, settings.puck_count, 3))
         self._carriers = np.full(self.copies * settings.puck_count, NOBODY)
         self._touching, self._reckoned = np.zeros(rows, np.uint8), np.zeros((rows, 3))
         self._assemble()
@@ -131,11 +130,10 @@ class Arena:
         top_mps = body.top_speed_mps * (_NOISY_TOP_SPEEDS if body.wheel_noise else 1)
         touch_m = margin_m(top_mps * self.settings.tick_s / self._steps_a_tick, slack_m)
         sight_m = max((reach_m for reach_m, _ in body.fans.values()), default=0.0)
+        solids, grids = self._solids, self._grids
         if sight_m > _LONG_RAY * body.radius_m:
-            return Neighbours(self._solids, self._grids, touch_m), Neighbours(
-                self._solids, self._grids, sight_m
-            )
-        both = Neighbours(self._solids, self._grids, max(touch_m, sight_m))
+            return Neighbours(solids, grids, touch_m), Neighbours(solids, grids, sight_m)
+        both = Neighbours(solids, grids, max(touch_m, sight_m))
         return both, both
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -177,9 +177,10 @@ class Placer:
 
     def _refuse(self, kind: str, poses: Array, blockers: Array) -> None:
         places = poses[..., :2].reshape(-1, 2)
-        is_on_floor, outside = self._floor.contains(places), f"it is outside {self._floor.name}"
-        for row in np.flatnonzero(~is_on_floor | (blockers.ravel() != CLEAR))[:1]:
-            why = self._in_the_way(blockers.ravel()[row]) if is_on_floor[row] else outside
+        is_on_floor, blockers = self._floor.contains(places), blockers.ravel()
+        if (is_refused := ~is_on_floor | (blockers != CLEAR)).any():
+            row = is_refused.argmax()
+            why = self._in_the_way(blockers[row]) if is_on_floor[row] else f"it is outside {self._floor.name}"
             raise BadInput(f"{kind} {row % poses.shape[1]} cannot be at {places[row].tolist()}: {why}.")
 
     def _in_the_way(self, blocker: int) -> str:

@@ -39,10 +39,11 @@ class Sensors:
     def __init__(self, body: BodySettings, sensed: Sensed, draws: Draws) -> None:
         self._body, self._sensed, self._draws = body, sensed, draws
         self._rows = len(sensed.touching)
-        self._all_lit = np.ones((self._rows, sensed.lights.shape[1] * ("light" in body.sensors)), bool)
-        angles_rad = {name: fan[1] for name, fan in body.fans.items()} | {"light": body.light_angles_rad}
+        lights = sensed.lights.shape[1] if "light" in body.sensors else 0
+        self._all_lit = np.ones((self._rows, lights), bool)
+        angles_rad = {name: each for name, (_, each) in body.fans.items()} | {"light": body.light_angles_rad}
         self._aims = {name: (np.cos(angles), np.sin(angles)) for name, angles in angles_rad.items()}
-        self._reaches_m = {name: float(fan[0]) for name, fan in body.fans.items()}
+        self._reaches_m = {name: float(reach_m) for name, (reach_m, _) in body.fans.items()}
         readers: dict[str, tuple[str, Callable[[str], Array]]] = {
             "rays": ("rays_m", self._distances),
             "whiskers": ("whiskers_m", self._distances),
@@ -65,7 +66,7 @@ class Sensors:
         seen_m = np.empty((self._rows, len(aheads)))
         unchecked(cast_rays)(self._sensed.solids, self._sensed.in_sight.now(), aheads, lefts, reach_m, seen_m)
         if noise_m := self._body.ray_noise_m:
-            self._draws.blur(name, seen_m, noise_m, 0, 0, reach_m)
+            self._draws.blur(name, seen_m, spread=noise_m, least=0, most=reach_m)
         return seen_m
 
     def _bump(self, name: str) -> Array:

@@ -23,7 +23,6 @@ _MOST_STEPS_A_TICK = 1000
 _MOST_THINGS = {"boxes": 10_000, "patches": 10_000, "lights": 100}
 _MOST_PUCKS = 1_000_000
 _MOST_HEADING_RAD = 6.3  # a whole turn, however it was rounded
-_MESSAGE_NUMBERS, _NEAREST = 2, 3  # of learning agents, unless an environment is told otherwise
 _DENSEST_PACKING = math.pi / math.sqrt(12)
 
 # What the arena's own shapes stand for.
@@ -215,8 +214,9 @@ class ArenaSettings(Settings):
                 "speed_mps": (-body.top_speed_mps, body.top_speed_mps),
                 "turn_radps": (-body.top_turn_radps, body.top_turn_radps),
             },
-            "says": dict.fromkeys(map(str, range(_MESSAGE_NUMBERS)), (-1, 1)),
-            "nearest": _NEAREST,
+            # An environment's `message_numbers` and `nearest` replace these two.
+            "says": {"0": (-1, 1), "1": (-1, 1)},
+            "nearest": 3,
         }
 
     @property

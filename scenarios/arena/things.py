@@ -62,7 +62,9 @@ class Patch(Section):
     home: bool = setting(False, "Robots drop their pucks here, and leave them")
 
     def __post_init__(self) -> None:
-        if (bool(self.width_m), bool(self.height_m)) != (not self.radius_m,) * 2:
+        is_disc = self.radius_m and not (self.width_m or self.height_m)
+        is_rectangle = self.width_m and self.height_m and not self.radius_m
+        if not (is_disc or is_rectangle):
             raise BadInput(
                 f"the patch at {[self.x_m, self.y_m]} needs either radius_m, or width_m and height_m."
             )

@@ -117,10 +117,17 @@ class Perception:
 
 def misread(senses: Senses, settings: AsrlSettings, rng: Random) -> Senses:
     """Another order, context and action seen, wherever the robot senses one and there is another."""
-    language = settings.language
-    sizes = phrases(language.orders), 1, language.contexts, phrases(language.actions)
-    order, step, context, seen = (
-        value if value == NONE or size == 1 else (value + rng.randrange(1, size)) % size
-        for value, size in zip(senses, sizes)
+    language, (order, step, context, seen) = settings.language, senses
+    return (
+        another(order, phrases(language.orders), rng),
+        step,
+        another(context, language.contexts, rng),
+        another(seen, phrases(language.actions), rng),
     )
-    return order, step, context, seen
+
+
+def another(value: int, count: int, rng: Random) -> int:
+    """Any other of so many values, if there is one. NONE stays as it is."""
+    if value == NONE or count == 1:
+        return value
+    return (value + rng.randrange(1, count)) % count

@@ -163,7 +163,8 @@ class Asrl(World):
         yield self.swarm.start_test()
         conduct = Conduct(settings.language, settings.team, len(team))
         # What a follower sees of the robot before it follows the order too, and would pass for influence.
-        for perception.shows_decoys in (False, True) if settings.watch == "current" else (False,):
+        for shows_decoys in (False, True) if settings.watch == "current" else (False,):
+            perception.shows_decoys = shows_decoys
             for cast, task in rng.sample(tries * rounds, len(tries) * rounds):
                 for _ in range(MOST_SPOILED):
                     steps = yield from self.iteration(cast, task, reinforced=False, counts=False)
@@ -172,7 +173,7 @@ class Asrl(World):
                 else:
                     return None
                 said = message_in(perception.leaders_act)
-                conduct.note(cast, task, said, perception.at_first, steps, perception.shows_decoys)
+                conduct.note(cast, task, said, perception.at_first, steps, shows_decoys)
         return conduct
 
     def enrol(self) -> ProcessGenerator:

@@ -159,7 +159,8 @@ class BoxSettings(TaskSettings):
 
     def __post_init__(self) -> None:
         for key, values in {"speeds": self.speeds, "sensor_skews_deg": self.sensor_skews_deg}.items():
-            if not values or 2 < len(values) != self.robots or 1 < len(values) < self.robots:
+            # A lone robot takes the first of a pair's, so that it can be the control in a study of pairs.
+            if len(values) not in (1, max(2, self.robots)):
                 raise BadInput(f"{key} is {values}, but must list a number for each robot, or one for all.")
         if self.load and self.policy == "scripted":
             raise BadInput("load gives tables in place of the script, so leave out policy.")
@@ -232,14 +233,14 @@ class BoxSettings(TaskSettings):
                 f"{2 * body.radius_m * self.robots:g} m to stand side by side."
             )
         left_rad, *others_rad = body.whiskers_rad
+        do_rays_reach = body.ray_m >= _LEAST_RAY * body.radius_m
+        are_whiskers_fit = others_rad == [-left_rad] and 0.1 <= left_rad <= 0.78
         self.check_behaviours_have(
             _BODY.sensors,
             {
                 f"body.rays to be a multiple of {360 // RAY_DEG}": body.rays % (360 // RAY_DEG) == 0,
-                f"body.ray_m to be at least {_LEAST_RAY} × body.radius_m": body.ray_m
-                >= _LEAST_RAY * body.radius_m,
-                "body.whiskers_rad to be [a, -a], with a from 0.1 to 0.78": others_rad == [-left_rad]
-                and 0.1 <= left_rad <= 0.78,
+                f"body.ray_m to be at least {_LEAST_RAY} × body.radius_m": do_rays_reach,
+                "body.whiskers_rad to be [a, -a], with a from 0.1 to 0.78": are_whiskers_fit,
             },
         )
 

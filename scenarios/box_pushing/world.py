@@ -48,7 +48,8 @@ class BoxPushing(World):
         Yard(settings).set_out(Random(0), most_tries=1000)  # refuses a floor with next to no room
         if settings.drive == "behaviours":
             all_know_end = all(map(settings.knows_end_of, range(settings.robots)))
-            self.sense_names, self.action_names = Senses._fields[: None if all_know_end else -1], BEHAVIOURS
+            self.sense_names = [name for name in Senses._fields if name != "end" or all_know_end]
+            self.action_names = BEHAVIOURS
 
     def robot_class(self, robot: int) -> type[Robot]:
         return WheeledPusher if self.settings.drive == "wheels" else Pusher
@@ -156,11 +157,9 @@ class BoxPushing(World):
 
     def shown(self, habits: dict[int, tables.Habits]) -> list[Table]:
         shown = [tables.shown(robot, each.commands, self.settings) for robot, each in habits.items()]
-        return (
-            [*shown, tables.lexicon(habits, self.settings.rules)]
-            if self.settings.signals and habits
-            else shown
-        )
+        if self.settings.signals and habits:
+            shown.append(tables.lexicon(habits, self.settings.rules))
+        return shown
 
     def spaces(self) -> dict[str, Any]:
         # One attempt at a delivery.
@@ -190,13 +189,12 @@ class BoxPushing(World):
 
     def misread(self, senses: Any, rng: Random) -> Any:
         """A glare from anywhere in front is taken for the light."""
-        if self.settings.drive == "wheels":
-            return (
-                senses | {"light": rng.sample(senses["light"], len(senses["light"]))}
-                if "light" in senses
-                else senses
-            )
-        return (senses[0], rng.uniform(-90, 90), *senses[2:])
+        if self.settings.drive == "behaviours":
+            phase, _bearing_deg, *rest = senses
+            return phase, rng.uniform(-90, 90), *rest
+        if "light" not in senses:
+            return senses
+        return senses | {"light": rng.sample(senses["light"], len(senses["light"]))}
 
     def draw(self) -> list[Shape]:
         x_m, y_m, angle_rad = self.yard.box.tolist()

@@ -65,5 +65,6 @@ def policy_table(tables: Mapping[int, Tables]) -> Table:
 def _cell(situation: Situation, tables: Tables) -> str:
     state = _state(situation, tables)
     best, means = tables.best[state], [mean for _, mean in tables.values[state]]
+    # The full table has a value for each behaviour, and the small one for proceeding and its alternative.
     chosen = means.pop(min(best, len(means) - 1))
     return f"{best.name.lower()} ({chosen:.2f} vs {max(means):.2f})"

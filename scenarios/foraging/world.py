@@ -15,7 +15,7 @@ from hubbub.agents.foraging.learner import LearningForager
 from hubbub.agents.foraging.on_wheels import WheeledForager, WheeledLearner, WheeledSignaller
 from hubbub.agents.foraging.signaller import Signaller
 from hubbub.agents.foraging.tables import Tables, read_tables
-from hubbub.agents.foraging.terms import Behaviour, Cue, Rules, Senses
+from hubbub.agents.foraging.terms import SENSED_PREDICATES, Behaviour, Cue, Rules, Senses
 from hubbub.agents.learners import learner_class
 from hubbub.agents.lexicon import Words, read_words
 from hubbub.broker.record.picture import Table
@@ -195,7 +195,7 @@ class Foraging(World):
     def misread(self, senses: Any, rng: Random) -> Any:
         """One predicate is wrong."""
         if self.settings.drive == "wheels":
-            return senses | {name: not senses[name] for name in ["bump"] if name in senses}
+            return senses | {"bump": not senses["bump"]} if "bump" in senses else senses
         reading = Senses(*senses)
-        predicate = rng.choice(Senses._fields[1:6])
+        predicate = rng.choice(SENSED_PREDICATES)
         return tuple(reading._replace(**{predicate: 1 - getattr(reading, predicate)}))

@@ -1,8 +1,7 @@
 """The dialects, as known from what robots were heard to say."""
 
 from collections import Counter
-from collections.abc import Container, Sequence
-from itertools import compress
+from collections.abc import Container, Sequence, Sized
 from statistics import fmean
 from typing import Any
 
@@ -32,7 +31,10 @@ class Usage:
         """The message, and the share of these robots that use it."""
         counts = Counter(map(latest.get, robots))
         del counts[None]
-        return next(((word, count / len(robots)) for word, count in counts.most_common(1)), (None, 0.0))
+        if not counts:
+            return None, 0.0
+        word, count = counts.most_common(1)[0]
+        return word, count / len(robots)
 
     def dialects(self) -> list[Dialect]:
         return [[self._commonest(group, latest)[0] for latest in self._latest] for group in self._living()]
@@ -64,14 +66,18 @@ class Usage:
 
 def survival(before: Sequence[Dialect], after: Dialect | None) -> dict[str, float | None]:
     """Whose words won, of the concepts on which the groups differed. `after` is None if none did."""
-    names = [*(f"kept_{group}" for group in range(len(before))), "new_words"]
-    are_contested = [len(set(words) - {None}) > 1 for words in zip(*before)]
-    wins = [
-        [*(each == word for each in words), word not in words]
-        for *words, word in compress(zip(*before, after or ()), are_contested)
-    ]
-    contested = {"contested": fmean(are_contested) if are_contested else None}
-    return contested | dict.fromkeys(names) | dict(zip(names, map(fmean, zip(*wins))))
+    by_concept = list(zip(*before))  # each group's word
+    contested = [concept for concept, words in enumerate(by_concept) if len(set(words) - {None}) > 1]
+    contests = [(by_concept[concept], after[concept]) for concept in contested] if after else []
+    shares = {"contested": _share(len(contested), by_concept)}
+    for group in range(len(before)):
+        shares[f"kept_{group}"] = _share(sum(words[group] == winner for words, winner in contests), contests)
+    shares["new_words"] = _share(sum(winner not in words for words, winner in contests), contests)
+    return shares
+
+
+def _share(count: int, whole: Sized) -> float | None:
+    return count / len(whole) if len(whole) else None
 
 
 def lexicon(before: Sequence[Dialect], now: Dialect) -> Table:

@@ -13,6 +13,7 @@ from hubbub.broker.jobs import PlainAct, message_in
 from hubbub.broker.record.picture import Shape
 from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
+from hubbub.scenarios.asrl.perception import another
 from hubbub.scenarios.exchanges import Exchange, influence, information_bits
 from hubbub.scenarios.population.rooms import Rooms
 from hubbub.scenarios.population.settings import PopulationSettings
@@ -162,12 +163,8 @@ class Population(World):
 
     def misread(self, senses: Any, rng: Random) -> Any:
         """Another order, if it has one."""
-        (phase, order), concepts = senses, self.settings.concepts
-        return (
-            senses
-            if order == NO_ORDER or concepts == 1
-            else (phase, (order + rng.randrange(1, concepts)) % concepts)
-        )
+        phase, order = senses
+        return senses if order == NO_ORDER else (phase, another(order, self.settings.concepts, rng))
 
     def draw(self) -> list[Shape]:
         return self.rooms.draw()

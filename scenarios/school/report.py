@@ -35,8 +35,11 @@ def measures(attempts: Sequence[Attempt], taught: Container[int], settings: Scho
         )
         for task, said, areas, seen, _ in attempts
     ]
-    wanted = [information_bits, influence, *([topographic_similarity] if language.compositional else [])]
-    return found | {measure.__name__: measure(talk) if talk else None for measure in wanted}
+    found["information_bits"] = information_bits(talk) if talk else None
+    found["influence"] = influence(talk) if talk else None
+    if language.compositional:
+        found["topographic_similarity"] = topographic_similarity(talk)
+    return found
 
 
 def _share_right(attempts: Sequence[Attempt]) -> float | None:

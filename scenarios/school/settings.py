@@ -74,10 +74,9 @@ class SchoolSettings(FloorSettings):
             raise BadInput(f"lessons lists {len(self.lessons):,}, but must list 1 to {_MOST_LESSONS:,}.")
         with refusing_with("in lessons, "):
             self.syllabus = list(map(vocabulary.orders_of, self.lessons))
+        lines = self.trainer if isinstance(self.trainer, list) else []
         with refusing_with("in trainer, "):
-            self.transcript = [
-                read_line(line, vocabulary) for line in self.trainer if isinstance(self.trainer, list)
-            ]
+            self.transcript = [read_line(line, vocabulary) for line in lines]
         self._check_combinations()
         refuse_overrides(
             self, ["broadcast_context", "learner", "learner_options", "language", "words", "alone"]

@@ -16,6 +16,7 @@ from hubbub.broker.world import Findings, Story, World
 from hubbub.scenarios.asrl.critic import BAD, GOOD, Critic, Streak
 from hubbub.scenarios.asrl.dialect import About
 from hubbub.scenarios.asrl.findings import Record
+from hubbub.scenarios.asrl.perception import another
 from hubbub.scenarios.asrl.tasks import Task, all_tasks
 from hubbub.scenarios.asrl.team import Cast
 from hubbub.scenarios.school.classroom import Classroom
@@ -160,10 +161,8 @@ class School(World):
 
     def misread(self, senses: Any, rng: Random) -> Any:
         """Another order, if it has one, and the shade of any area."""
-        orders, (order, _) = phrases(self.settings.language.orders), senses
-        if order != NONE and orders > 1:
-            order = (order + rng.randrange(1, orders)) % orders
-        return order, float(rng.randrange(self.settings.areas))
+        settings, (order, _) = self.settings, senses
+        return another(order, phrases(settings.language.orders), rng), float(rng.randrange(settings.areas))
 
     def draw(self) -> list[Shape]:
         shapes = self.room.arena.draw()
