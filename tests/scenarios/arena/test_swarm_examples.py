@@ -75,6 +75,6 @@ def test_a_flocks_order_falls_with_loss():
     ids=["kilobots", "best_of_n", "vector_talk"],
 )
 def test_an_example_outlasts_damaged_bodies_and_lost_readings(scenario, settings):
-    noise = {"radio.bit_error_rate": 0.03, "radio.checksum": False, "sense_noise.lost": 0.1}
+    noise = {"radio.bit_error_rate": 0.1, "radio.checksum": False, "sense_noise.lost": 0.1}
     result = hubbub.run(scenario, seed=0, transport="inline", **settings, **noise)
-    assert result.outcome != "failed" and result.radio["fates"]["delivered"] > 0
+    assert result.outcome != "failed" and result.radio["fates"]["garbled"] > 0
