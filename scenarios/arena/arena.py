@@ -13,7 +13,14 @@ from hubbub.broker.record.picture import Shape
 from hubbub.broker.swarm import Swarm, world_chance
 from hubbub.scenarios.arena.draws import Draws
 from hubbub.scenarios.arena.physics import fast, unchecked
-from hubbub.scenarios.arena.physics.ground import IS_HOME, NOBODY, NOTHING, carry_pucks, find_patches
+from hubbub.scenarios.arena.physics.ground import (
+    IS_HOME,
+    NOBODY,
+    NOTHING,
+    carry_pucks,
+    find_patches,
+    new_patch_grid,
+)
 from hubbub.scenarios.arena.physics.motion import advance, margin_m, reckon, set_wheels, slip_wheels
 from hubbub.scenarios.arena.physics.nearby import Array, new_grid
 from hubbub.scenarios.arena.physics.pairs import Neighbours
@@ -74,7 +81,8 @@ class Arena:
         robots, boxes, slack_m = settings.robots, settings.boxes, SLACK * body.radius_m
         self._solver = new_solver(self.copies, robots + len(boxes), body.force_n, body.grip, slack_m)
         self._moves, self._puck_grid = np.zeros((robots + len(boxes), 3)), new_grid(settings.puck_count)
-        self._patch_grid, self._draws = new_grid(len(settings.patches)), Draws(self.copies, robots)
+        self._patch_grid = new_patch_grid(len(settings.patches), max(robots, settings.puck_count))
+        self._draws = Draws(self.copies, robots)
         self._placer = Placer(settings.floor, self._solids, self._grids, self._draws)
         self._top_speeds = float(body.top_speed_mps), float(body.top_turn_radps)
         self._steps_a_tick, self._reckoned_aims = settings.steps_a_tick, new_aims(len(self._wheels))
@@ -189,7 +197,7 @@ class Arena:
             self._advance(wheels, tick_s / steps)
             if len(self._carriers):
                 on_floor = self._solids.robots, self._pucks, self._puck_grid, self._patches, self._patch_grid
-                unchecked(carry_pucks)(
+                unchecked(carry_pucks, self._patch_grid)(
                     *on_floor, self._solids.radius_m, self.gripping, self._carrying, self._carriers
                 )
         if "odometry" in body.sensors:

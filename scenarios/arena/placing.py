@@ -9,7 +9,7 @@ from hubbub.base.bad_input import BadInput
 from hubbub.scenarios.arena.draws import Draws
 from hubbub.scenarios.arena.floor import Floor
 from hubbub.scenarios.arena.physics import fast
-from hubbub.scenarios.arena.physics.ground import IS_HOME, find_patches
+from hubbub.scenarios.arena.physics.ground import IS_HOME, find_patches, new_patch_grid
 from hubbub.scenarios.arena.physics.nearby import Array, new_grid, new_walls
 from hubbub.scenarios.arena.physics.overlaps import CLEAR, WALL, block_boxes, block_discs, block_robots
 from hubbub.scenarios.arena.physics.solids import BOX, SLACK, Grids, Solids, new_aims
@@ -66,7 +66,8 @@ def check_start(
 def _are_at_home(places: Array, patches: Array) -> Array:
     """By copy, as both are."""
     under = np.zeros(places.shape[:2], int)
-    fast(find_patches)(places, patches, new_grid(patches.shape[1]), under.ravel())
+    grid = new_patch_grid(patches.shape[1], places.shape[1])
+    fast(find_patches)(places, patches, grid, under.ravel())
     return np.append(patches[..., IS_HOME], 0)[under] != 0  # NOTHING is the last
 
 

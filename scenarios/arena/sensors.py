@@ -25,7 +25,7 @@ class Sensed(NamedTuple):
     plan: FloorPlan | None
     walls: Walls
     puck_grid: Grid
-    patch_grid: Grid
+    patch_grid: Grid | None
     lights: Array  # by copy, as are the patches and pucks
     patches: Array
     pucks: Array
@@ -83,7 +83,9 @@ class Sensors:
     def _nearest_puck(self, _: str) -> Array:
         sensed, seen = self._sensed, np.empty((self._rows, 2))
         on_floor = sensed.pucks, sensed.carriers, sensed.puck_grid, sensed.patches, sensed.patch_grid
-        unchecked(spot_pucks)(sensed.solids.robots, *on_floor, sensed.walls, float(self._body.puck_m), seen)
+        unchecked(spot_pucks, sensed.patch_grid)(
+            sensed.solids.robots, *on_floor, sensed.walls, float(self._body.puck_m), seen
+        )
         return seen
 
     def _odometry(self, _: str) -> Array:
@@ -91,7 +93,9 @@ class Sensors:
 
     def _floor(self, name: str) -> Array:
         sensed, under, shades = self._sensed, np.empty(self._rows, int), np.empty(self._rows)
-        unchecked(read_shades)(sensed.solids.robots, sensed.patches, sensed.patch_grid, under, shades)
+        unchecked(read_shades, sensed.patch_grid)(
+            sensed.solids.robots, sensed.patches, sensed.patch_grid, under, shades
+        )
         if self._body.floor_noise:
             self._draws.blur(name, shades.reshape(-1, 1), self._body.floor_noise)
         return shades

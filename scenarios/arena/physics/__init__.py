@@ -15,14 +15,18 @@ def fast(loop: Callable[..., Any]) -> Callable[..., Any]:
     return compiled(loop, **_OPTIONS)
 
 
-_entries: dict[Callable[..., Any], Callable[..., Any]] = {}
+_entries: dict[object, Callable[..., Any]] = {}
 
 
-def unchecked(loop: Callable[..., Any]) -> Callable[..., Any]:
-    """For each tick's calls, with C-ordered arrays of the arena's own types. A check would take longer."""
-    return _entries.get(loop) or partial(_compile_and_call, loop)
+def unchecked(loop: Callable[..., Any], optional: object = None) -> Callable[..., Any]:
+    """For each tick's calls, with C-ordered arrays of the arena's own types. A check would take longer.
+
+    If one of the loop's arguments may be None, give it as `optional` too: the two cases are compiled apart.
+    """
+    key = loop if optional is None else (loop, type(optional))
+    return _entries.get(key) or partial(_compile_and_call, loop, key)
 
 
-def _compile_and_call(loop: Callable[..., Any], *arguments: Any) -> Any:
-    _entries[loop] = compiled_for(loop, arguments, **_OPTIONS)
-    return _entries[loop](*arguments)
+def _compile_and_call(loop: Callable[..., Any], key: object, *arguments: Any) -> Any:
+    _entries[key] = compiled_for(loop, arguments, **_OPTIONS)
+    return _entries[key](*arguments)

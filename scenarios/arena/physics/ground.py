@@ -2,7 +2,7 @@
 
 from math import inf, sqrt
 
-from hubbub.scenarios.arena.physics.nearby import Array, Grid, points_near, sort_into
+from hubbub.scenarios.arena.physics.nearby import Array, Grid, new_grid, points_near, sort_into
 
 NOBODY = NOTHING = -1
 X, Y, SHADE, HALF_WIDTH, HALF_HEIGHT, IS_ROUND, IS_HOME = range(7)  # a patch's columns
@@ -11,12 +11,14 @@ _FEW = 48  # patches or searches, for which a grid does not pay
 _LEAST_SPREAD = 6  # in reaches of the largest patch. With less, most patches are near any place
 
 
-def sort_patches(patches: Array, grid: Grid, searches: int) -> float:
-    """Ready one copy's patches, which a world may have moved, for so many searches.
+def new_patch_grid(patches: int, searches: int) -> Grid | None:
+    """None if it is quicker to try each patch. numba then leaves out the code for a grid."""
+    return new_grid(patches) if min(patches, searches) > _FEW else None
 
-    Gives the reach to search the grid with, or 0 if it is quicker to try each patch.
-    """
-    if min(len(patches), searches) <= _FEW:
+
+def sort_patches(patches: Array, grid: Grid | None) -> float:
+    """Ready one copy's patches, which a world may have moved. Gives the grid's reach, or 0 not to use it."""
+    if grid is None:
         return 0.0
     reach_m2, left_m, right_m, bottom_m, top_m = 0.0, inf, -inf, inf, -inf
     for patch in range(len(patches)):
@@ -30,17 +32,17 @@ def sort_patches(patches: Array, grid: Grid, searches: int) -> float:
     return reach_m
 
 
-def find_patches(places: Array, patches: Array, grid: Grid, found: Array) -> None:
+def find_patches(places: Array, patches: Array, grid: Grid | None, found: Array) -> None:
     """The row of the top patch under each place, counted over all copies, or NOTHING."""
     copies, count, _ = places.shape
     for copy in range(copies):
-        reach_m = sort_patches(patches[copy], grid, count)
+        reach_m = sort_patches(patches[copy], grid)
         for index in range(count):
             patch = _patch_at(patches[copy], grid, reach_m, places[copy, index, 0], places[copy, index, 1])
             found[copy * count + index] = patch if patch == NOTHING else copy * patches.shape[1] + patch
 
 
-def read_shades(places: Array, patches: Array, grid: Grid, under: Array, shades: Array) -> None:
+def read_shades(places: Array, patches: Array, grid: Grid | None, under: Array, shades: Array) -> None:
     """`under` is room for `find_patches`."""
     find_patches(places, patches, grid, under)
     for row in range(len(shades)):
@@ -48,9 +50,9 @@ def read_shades(places: Array, patches: Array, grid: Grid, under: Array, shades:
         shades[row] = 0.0 if under[row] == NOTHING else patches[copy, patch, SHADE]
 
 
-def _patch_at(patches: Array, grid: Grid, reach_m: float, x_m: float, y_m: float) -> int:
+def _patch_at(patches: Array, grid: Grid | None, reach_m: float, x_m: float, y_m: float) -> int:
     """`reach_m` is what `sort_patches` gave."""
-    if reach_m:
+    if grid is not None and reach_m:
         top = NOTHING
         for patch in grid.found[: points_near(grid, reach_m, x_m, y_m)]:
             if patch > top and _covers(patches, patch, x_m, y_m):
@@ -69,7 +71,7 @@ def _covers(patches: Array, patch: int, x_m: float, y_m: float) -> bool:
     return is_in_box and not (patches[patch, IS_ROUND] != 0 and across_m**2 + up_m**2 > half_width_m**2)
 
 
-def is_home(patches: Array, grid: Grid, reach_m: float, x_m: float, y_m: float) -> bool:
+def is_home(patches: Array, grid: Grid | None, reach_m: float, x_m: float, y_m: float) -> bool:
     patch = _patch_at(patches, grid, reach_m, x_m, y_m)
     return patch != NOTHING and patches[patch, IS_HOME] != 0
 
@@ -79,7 +81,7 @@ def carry_pucks(
     pucks: Array,
     grid: Grid,
     patches: Array,
-    patch_grid: Grid,
+    patch_grid: Grid | None,
     radius_m: float,
     gripping: Array,
     carrying: Array,
@@ -90,7 +92,7 @@ def carry_pucks(
     for copy in range(copies):
         places, first_puck = pucks[copy], copy * pucks.shape[1]
         sort_into(grid, places, radius_m)
-        patch_m = sort_patches(patches[copy], patch_grid, robots)
+        patch_m = sort_patches(patches[copy], patch_grid)
         for robot in range(robots):
             row, x_m, y_m = copy * robots + robot, poses[copy, robot, 0], poses[copy, robot, 1]
             if carrying[row] == NOTHING and gripping[row]:

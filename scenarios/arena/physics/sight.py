@@ -128,7 +128,7 @@ def spot_pucks(
     carriers: Array,
     grid: Grid,
     patches: Array,
-    patch_grid: Grid,
+    patch_grid: Grid | None,
     walls: Walls,
     reach_m: float,
     seen: Array,
@@ -138,7 +138,7 @@ def spot_pucks(
     for copy in range(copies):
         places = pucks[copy]
         sort_into(grid, places, reach_m)
-        patch_m = sort_patches(patches[copy], patch_grid, robots)
+        patch_m = sort_patches(patches[copy], patch_grid)
         for robot in range(robots):
             row, pose = copy * robots + robot, poses[copy, robot]
             seen[row, 0], seen[row, 1] = reach_m, 0.0
