@@ -4,7 +4,6 @@ import reprlib
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import partial
 from typing import Any
 
 import zmq
@@ -12,12 +11,8 @@ from msgspec import msgpack
 
 from hubbub.base.payload import UNSENDABLE, unpack
 from hubbub.broker.jobs import RobotFault
-from hubbub.broker.transport import linux
 from hubbub.broker.transport.wire import MAX_JOB_BYTES, robot_of, sender, topic
 
-# Waking a sleeping core takes longer than a light robot's turn, so the broker stays awake this long for a
-# small batch of quick robots. Any other batch needs the core more.
-_SPIN_S = 300e-6
 _NAP_MS = 5
 _JOIN_NAP_MS = 50
 _LOOK_EVERY_S = 0.1
@@ -43,9 +38,6 @@ class Exchange:
         self.number = 0
         self.looked_at = 0.0
         self.encode = msgpack.Encoder().encode
-        self.has_answer = partial(zmq.backend.Socket.get, answers, zmq.EVENTS)
-        self.most_to_spin_for = cores if (cores := linux.usable_cores()) > 1 else 0
-        self.was_quick = False
 
     def next_number(self) -> int:
         self.number += 1
@@ -54,16 +46,12 @@ class Exchange:
     def trade(self, robots: Sequence[int], jobs: Iterable[Any], deadline_s: float) -> list[Any]:
         """Send each robot its job, which starts with `next_number()`, and return their answers in order."""
         topics, send, receive, number = self.topics, self.send, self.answers.recv, self.number
-        pending = {robot: topics[robot] + job for robot, job in zip(robots, map(self.encode, jobs))}
-        for frame in pending.values():
+        pending, results, wait = {}, {}, None
+        # Each goes as soon as it is encoded, so that the first robots think meanwhile.
+        for robot, job in zip(robots, map(self.encode, jobs)):
+            pending[robot] = frame = topics[robot] + job
             send(frame)
-        results = {}
-        wait = None
-        began = time.monotonic()
-        spin_until = began + _SPIN_S if self.was_quick and len(pending) <= self.most_to_spin_for else 0.0
         while pending:
-            while spin_until and not self.has_answer() and time.monotonic() < spin_until:
-                pass
             try:
                 robot, answered, went_well, result = answer = unpack(receive())
                 if answered == number and went_well is True and robot in pending and type(answer) is tuple:
@@ -75,9 +63,7 @@ class Exchange:
             self._raise_if_failure(answer, pending)
             wait = wait or _Wait(self, pending, deadline_s)
             wait.go_on()
-        ended = time.monotonic()
-        self.was_quick = ended - began < _SPIN_S
-        if ended > self.looked_at + _LOOK_EVERY_S:
+        if time.monotonic() > self.looked_at + _LOOK_EVERY_S:
             self.look()
         return [results[robot] for robot in robots]
 
