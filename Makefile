@@ -55,6 +55,6 @@ trainers: $(VENV)/.has-trainers
 
 # Each script exits with 1 if it misses a target; the rest still run.
 bench: $(VENV)/.has-dev $(VENV)/.has-peers
-	@status=0; for script in $(filter-out %/figures.py,$(wildcard benchmarks/*.py)); do \
+	@status=0; for script in $(filter-out %/commands.py %/figures.py,$(wildcard benchmarks/*.py)); do \
 		printf '\n%s\n\n' "$$script"; $(BIN)/python "$$script" || status=1; \
 	done; exit $$status

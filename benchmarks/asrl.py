@@ -1,13 +1,10 @@
 """How fast `asrl` runs inline, what each variant costs, and whether memory grows."""
 
-import json
-import os
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from typing import Any
 
+from commands import as_words, command
 from figures import Figure, main
 
 import hubbub
@@ -46,13 +43,9 @@ def per_second(iterations: int, **settings: Any) -> tuple[float, float]:
 
 def command_line(iterations: int) -> tuple[float, float]:
     """Iterations a second, and the peak memory in MiB, of one `hubbub run`."""
-    words = [f"{key}={value}" for key, value in BASIC.items()]
-    words += [f"max_iterations={iterations}", f"until_s={iterations}", "--seed", "0", "--transport", "inline"]
-    command = [sys.executable, "-m", "hubbub", "run", "asrl", *words, "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        summary = json.loads(process.stdout.read())
-        peak_kib = os.wait4(process.pid, 0)[2].ru_maxrss
-    return summary["sim_s"] / summary["wall"]["run_s"], peak_kib / 1024
+    words = as_words(BASIC | {"max_iterations": iterations, "until_s": iterations})
+    cost = command("run", "asrl", *words, "--seed", 0, "--transport", "inline", "--json")
+    return cost.summary["sim_s"] / cost.summary["wall"]["run_s"], cost.peak_mib
 
 
 def measure() -> Iterator[Figure]:

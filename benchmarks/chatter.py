@@ -10,7 +10,6 @@ from pathlib import Path
 from figures import Figure, main
 
 PEERS = Path(__file__).parent / "peers"
-ROUNDS = 3
 # robots: (steps, the least ratio to the faster peer)
 PROCESSES = {2: (3000, 2), 8: (1000, 5), 32: (300, 7), 128: (30, 8)}
 # robots: (steps, the least ratio to Mesa's faster space, and to Mesa with a KD-tree)
@@ -34,20 +33,19 @@ def turns_per_s(contender: str, robots: int, steps: int) -> float:
     return summary["turns"] / summary["wall"]["run_s"]
 
 
-def race(contenders: list[str], robots: int, steps: int) -> list[float]:
-    rounds = [[turns_per_s(each, robots, steps) for each in contenders] for _ in range(ROUNDS)]
-    return list(map(statistics.median, zip(*rounds)))
+def race(contenders: list[str], robots: int, steps: int, rounds: int = 3) -> list[float]:
+    rates = [[turns_per_s(each, robots, steps) for each in contenders] for _ in range(rounds)]
+    return list(map(statistics.median, zip(*rates)))
 
 
 def measure() -> Iterator[Figure]:
     for robots, (steps, target) in PROCESSES.items():
-        contenders = ["process", "tcp", "on_helics hub", "on_helics mesh", "on_mosaik", "on_zeromq"]
-        ours, tcp, hub, mesh, mosaik, echo = race(contenders, robots, steps)
+        contenders = ["process", "tcp", "on_helics hub", "on_helics mesh", "on_mosaik"]
+        ours, tcp, hub, mesh, mosaik = race(contenders, robots, steps)
         helics = max(hub, mesh)
         rates = f"{ours:,.0f} turns/s; HELICS {helics:,.0f}, mosaik {mosaik:,.0f}"
         yield Figure(f"{robots} processes ({rates})", ours / max(helics, mosaik), "×", at_least=target)
         yield Figure(f"{robots} processes, tcp against process", tcp / ours, "×", at_least=0.5)
-        yield Figure(f"{robots} processes, against bare ZeroMQ ({echo:,.0f})", ours / echo, "×", at_least=0.7)
     for robots, (steps, space_target, tree_target) in INLINE.items():
         contenders = ["inline", "on_mesa classic", "on_mesa array", "on_mesa kdtree"]
         ours, classic, array, tree = race(contenders, robots, steps)

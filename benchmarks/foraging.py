@@ -1,12 +1,10 @@
 """How long 25 minutes of foraging take, and how that grows with the swarm."""
 
-import os
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from tempfile import TemporaryDirectory
 
+from commands import command
 from figures import Figure, main
 
 import hubbub
@@ -18,13 +16,6 @@ def training_s(robots: int, seed: int = 0) -> float:
     return time.perf_counter() - began
 
 
-def command_s(*words: str, **environment: str) -> float:
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "hubbub", "run", "foraging", *words, "--seed", "0"]
-    subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
-    return time.perf_counter() - began
-
-
 def measure() -> Iterator[Figure]:
     hubbub.run("foraging", robots=100, minutes=1, pucks=0, transport="inline")  # imports, and the kernel
     four_s = [training_s(4, seed) for seed in range(10)]
@@ -33,12 +24,12 @@ def measure() -> Iterator[Figure]:
     for robots, at_most in ((100, 2), (1000, 2)):
         ratio = training_s(robots) / robots / robot_s
         yield Figure(f"foraging, {robots} robots: cost a robot, against 4", ratio, "×", at_most=at_most)
-    yield Figure(
-        "`hubbub run foraging --transport inline`", command_s("--transport", "inline"), "s", at_most=5
-    )
-    yield Figure("`hubbub run foraging`", command_s(), "s")
+    for transport, at_most in ("inline", 5), ("process", None):
+        cost = command("run", "foraging", "--transport", transport, "--seed", 0)
+        yield Figure(f"`hubbub run foraging --transport {transport}`", cost.seconds, "s", at_most=at_most)
     with TemporaryDirectory() as empty:
-        yield Figure("`hubbub run foraging`, compiling first", command_s(NUMBA_CACHE_DIR=empty), "s")
+        cost = command("run", "foraging", "--seed", 0, NUMBA_CACHE_DIR=empty)
+    yield Figure("`hubbub run foraging`, compiling first", cost.seconds, "s")
 
 
 if __name__ == "__main__":

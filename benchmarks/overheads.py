@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 
 import psutil
+from commands import command
 from figures import Figure, main
 
 import hubbub
@@ -26,14 +27,9 @@ class Weighing(Chatter):
         return Findings({"mib_each": sum(sizes) / len(swarm.robots) / MIB})
 
 
-def command_s(words: str) -> float:
+def command_s(words: str, status: int = 0) -> float:
     """The best of three."""
-    times = []
-    for _ in range(3):
-        began = time.perf_counter()
-        subprocess.run([*HUBBUB, *words.split()], capture_output=True, check=False)
-        times.append(time.perf_counter() - began)
-    return min(times)
+    return min(command(*words.split(), status=status).seconds for _ in range(3))
 
 
 def trace_cost(scenario: str, **settings: object) -> float:
@@ -59,7 +55,7 @@ def peak_mib(turns: int) -> float:
 
 def measure() -> Iterator[Figure]:
     yield Figure("`hubbub --help`", command_s("--help"), "s", at_most=0.3)
-    yield Figure("refusing bad input", command_s("run foraging radio.loss=20"), "s", at_most=1)
+    yield Figure("refusing bad input", command_s("run foraging radio.loss=20", status=2), "s", at_most=1)
     for words in ("chatter", "asrl concepts=3", "box-pushing policy=scripted", "foraging policy=social"):
         yield Figure(
             f"`hubbub run {words}`, start to end", command_s(f"run {words} --seed 1"), "s", at_most=1

@@ -40,9 +40,20 @@ def measure() -> Iterator[Figure]:
         ("asrl environment, 32 robots that all talk", "asrl", {"robots": 32}, 400),
         ("box-pushing environment", "box-pushing", {}, 2000),
         ("foraging environment", "foraging", {}, 2000),
+        ("box-pushing environment, wheels", "box-pushing", {"drive": "wheels"}, 2000),
+        ("foraging environment, wheels", "foraging", {"drive": "wheels"}, 2000),
+        ("arena environment, 10 robots", "arena", {"robots": 10}, 1000),
+        ("arena environment, 100 robots", "arena", {"robots": 100}, 200),
     ):
         env = hubbub.parallel_env(scenario, **settings)
         yield Figure(what, median(steps_a_second(env, steps) for _ in range(3)), "steps/s")
+    for robots, steps in (10, 2000), (100, 200):
+        env = hubbub.parallel_env("arena", robots=robots, steps=steps)
+        robot = env.as_robot(lambda observation: [0.5, observation[0], 1, 0, 0])
+        for transport in "inline", "process":
+            result = hubbub.run("arena", robot=robot, seed=1, transport=transport, **env.settings)
+            rate = result.turns / result.wall["run_s"]
+            yield Figure(f"a policy deployed on {robots} robots, {transport}", rate, "turns/s")
 
 
 if __name__ == "__main__":
