@@ -67,14 +67,15 @@ def main():
     gc.freeze()
     endings, seconds, failures = defaultdict(Counter), Counter(), 0
     seeds = range(arguments.seed, arguments.seed + arguments.cases)
-    for seed, ending, story, took_s in try_all(seeds, arguments.jobs):
-        kind = kind_of(seed).__name__
-        endings[kind][ending] += 1
-        seconds[kind] += took_s
-        if ending == "FAILED":
-            failures += 1
-            print(f"Seed {seed} ({kind}) FAILED\n{story}")
-            print(f"To repeat it: python tests/soak --cases 1 --seed {seed}\n", flush=True)
+    with suppress(KeyboardInterrupt):  # the cases so far still count
+        for seed, ending, story, took_s in try_all(seeds, arguments.jobs):
+            kind = kind_of(seed).__name__
+            endings[kind][ending] += 1
+            seconds[kind] += took_s
+            if ending == "FAILED":
+                failures += 1
+                print(f"Seed {seed} ({kind}) FAILED\n{story}")
+                print(f"To repeat it: python tests/soak --cases 1 --seed {seed}\n", flush=True)
     rows = [
         (kind, each.total(), round(seconds[kind]), ", ".join(f"{n} {what}" for what, n in each.most_common()))
         for kind, each in sorted(endings.items())
@@ -82,12 +83,12 @@ def main():
     rows += [(kind.__name__, 0, 0, "not tried") for kind in WEIGHTS if kind.__name__ not in endings]
     print(tabulate(rows, ["kind", "cases", "seconds", "endings"]))
     idle = sum(each["refused"] + each["ended first"] for each in endings.values())
-    print(
-        f"\n{len(seeds):,} cases from seed {seeds.start}: {failures} failed, {idle} refused or ended first."
-    )
-    if too_idle := len(seeds) >= len(DECK) and idle > len(seeds) / 4:
+    tried = sum(each.total() for each in endings.values())
+    print(f"\n{tried:,} of {len(seeds):,} cases from seed {seeds.start}: ", end="")
+    print(f"{failures} failed, {idle} refused or ended first.")
+    if too_idle := tried >= len(DECK) and idle > tried / 4:
         print("Over a quarter of the cases tried too little.")
-    return int(failures > 0 or too_idle)
+    return int(failures > 0 or too_idle or tried < len(seeds))
 
 
 def kind_of(seed):

@@ -2,7 +2,7 @@
 
 from dataclasses import fields
 from importlib import import_module
-from math import ceil
+from math import ceil, inf
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Literal, Union, get_args, get_origin, get_type_hints
@@ -21,7 +21,7 @@ from hubbub.settings.sections import flattened
 SIZES = {
     "arena": {"steps": 40, "robots": 12},
     "asrl": {"max_iterations": 150, "robots": 6},
-    "box-pushing": {"steps": 60, "test_poses": 2},
+    "box-pushing": {"steps": 60, "test_poses": 2, "attempt_steps": 30},
     "chatter": {"steps": 40, "robots": 12},
     "foraging": {"minutes": 4, "test_minutes": 2, "robots": 6},
     "population": {"max_s": 30, "test_s": 5, "robots": 8},
@@ -35,6 +35,7 @@ RANGES = {
     "meet_s": (0, 30),
     "round_s": (0.2, 5),
 }
+_MOST_TURNS = _MOST_TICKS = 10_000
 _UNDRAWN = {field.name for field in fields(hubbub.Settings)} - {"robots"}
 
 
@@ -65,6 +66,11 @@ def draw_run(rng, scenario=None, carelessness=0.0):
     table = None
     if not is_refused(scenario, settings):
         calm = hubbub.run(scenario, seed=0, transport="inline", **settings)
+        ticks = calm.sim_s / calm.settings.get("tick_s", inf)
+        if (excess := max(calm.turns / _MOST_TURNS, ticks / _MOST_TICKS)) > 1:  # it would pass for a hang
+            for key in sorted(sizes.keys() - {"robots"}):
+                offer({key: ceil(settings[key] / excess)})
+            calm = hubbub.run(scenario, seed=0, transport="inline", **settings)
         robots = calm.settings["robots"]
         table = write_random_table(rng, robots, Path(f"links-{rng.randrange(10**9)}.csv"))
         for event in random_timeline(rng, robots, min(calm.sim_s, 1e5), table):
