@@ -62,7 +62,12 @@ def flattened(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 def build[S: Section](kind: type[S], values: Mapping[str, Any], folders: Folders | None = None) -> S:
     """A checked section. A setting that names a file then holds its whole path."""
     _check_defaults(kind)
-    return kind(**_checked(kind, nested(values), "", folders or Folders()))
+    section = kind(**_checked(kind, nested(values), "", folders or Folders()))
+    # A value that was worked out is stored too, and the stored settings must be fit to run again.
+    for name, (field, _) in _declared(kind).items():
+        if default_of(kind, name) is None and name not in values:
+            check_range(f"with these settings, {name}", getattr(section, name), field.metadata)
+    return section
 
 
 def checked_settings[S: Section](kind: type[S], /, **values: Any) -> S:

@@ -36,6 +36,7 @@ def refusal(capsys, *words):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
+        ("school body.radius_m=1000", "with these settings, arena_m is 15003.0, but must be between 1 and"),
         ("chater", "no scenario chater. Did you mean chatter?"),
         ("chatter radio.los=0.1", "no setting radio.los. Did you mean radio.loss?"),
         ("chatter loss=0.1", "Did you mean radio.loss?"),
