@@ -118,9 +118,10 @@ def test_a_runs_settings_run_again(folder):
     ids=["asrl", "asrl-phrases", "box-pushing", "foraging"],
 )
 def test_robots_that_load_stored_tables_hold_every_entry(scenario, folder, settings):
-    held = hubbub.run(scenario, load=folder, seed=9, transport="inline", out="again", **settings).learned
-    tables = read_json(f"{folder}/learned.json")["learned"]
+    result = hubbub.run(scenario, load=folder, seed=9, transport="inline", out="again", **settings)
+    held, tables = result.learned, read_json(f"{folder}/learned.json")["learned"]
     if scenario == "box-pushing":
+        assert result.settings["keep_order"]
         held, tables = [robot["best"] for robot in held], tables["robots"]
     if scenario == "asrl":
         tables = [

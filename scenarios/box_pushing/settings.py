@@ -134,7 +134,9 @@ class BoxSettings(TaskSettings):
         least=-1e6,
         most=1e6,
     )
-    keep_order: bool = setting(False, "Robots start in the order of their ids, from the left")
+    keep_order: bool = setting(
+        None, "Robots start in the order of their ids, from the left; unset, only if loaded tables learned so"
+    )
     start_gap_m: float = setting(0.1, "The most that a robot starts behind the box", least=0, most=10)
     start_turn_deg: float = setting(20.0, "The most that it starts turned from the box", least=0, most=180)
     light_m: float = setting(3.0, "From the box to the light, give or take a sixth", least=1, most=100)
@@ -168,6 +170,9 @@ class BoxSettings(TaskSettings):
         if self.steps is None:
             trains = self.policy == "learn" and not self.load
             self.steps = _STEPS_A_ROBOT[self.protocol] * self.robots if trains else 0
+        if self.keep_order is None:
+            saved = self.saved  # those of version 1 were all learned in order
+            self.keep_order = bool(saved and (saved.version == 1 or saved.about.get("keep_order")))
         self.box_length_m = self.box_length_m or round(max(2.3, 0.3 * self.robots + 0.4), 1)
         self.arena_m = self.arena_m or float(
             math.ceil(2.4 * self.light_m + self.box_length_m + self.box_depth_m)

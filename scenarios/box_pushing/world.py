@@ -70,7 +70,8 @@ class BoxPushing(World):
     def about_tables(self) -> dict[str, Any]:
         settings = self.settings
         about = {"control": settings.control, "knows_end": settings.stock_knows_end}
-        return about | ({"signals": settings.signals} if settings.signals else {})
+        optional = {"signals": settings.signals, "keep_order": settings.keep_order}
+        return about | {key: value for key, value in optional.items() if value}
 
     def run(self, swarm: Swarm) -> Story:
         settings = self.settings

@@ -117,8 +117,9 @@ def test_robots_that_keep_their_order_learn_a_side_each_and_cannot_swap(tmp_path
     file = json.loads((tmp_path / "run/learned.json").read_text())
     file["robots"].reverse()
     (tmp_path / "swapped.json").write_text(json.dumps(file))
-    swapped = run(load=str(tmp_path / "swapped.json"), **settings | {"learner": "table"}).metrics
-    assert swapped["delivered"] < 0.3 < trained.metrics["delivered"] and not swapped["handed"]
+    swapped = run(load=str(tmp_path / "swapped.json"), test_poses=4)
+    assert swapped.settings["keep_order"] and not swapped.metrics["handed"]
+    assert swapped.metrics["delivered"] < 0.3 < trained.metrics["delivered"]
 
 
 @pytest.mark.parametrize(
