@@ -57,7 +57,9 @@ def prepare(
     """Check every cell of a scenario or a study file, with these settings, grid and other keys on top."""
     file, part = _study_file(source), None if shard is None else parse_shard(shard)
     scenario = str(source) if isinstance(source, PathLike) else source
-    overrides, grid = flattened(settings), flattened(grid)
+    grid = flattened(grid)
+    # The grid wins, so that a whole set of settings, such as an environment's, can be varied in one of them.
+    overrides = {key: value for key, value in flattened(settings).items() if key not in grid}
     values: dict[str, Any] = {"scenario": scenario}
     folders = Folders(typed=[*overrides, *grid])
     if file:  # a study's, or the settings that a run has stored
@@ -66,8 +68,6 @@ def prepare(
         values |= {key: value for key, value in options.items() if value is not None}
         definition, fixed = _split(values)
         own_grid = {key: each for key, each in flattened(definition.grid).items() if key not in overrides}
-        if both := overrides.keys() & grid.keys():
-            raise BadInput(f"{min(both)} is both fixed and in the grid. Give it once.")
         definition.grid = own_grid | grid
         definition.title = definition.title or (file.stem if file else None)
         with Modules().in_use(), watching() as inputs:

@@ -56,6 +56,11 @@ def test_commas_inside_brackets_and_quotes_belong_to_a_value(text, values):
     assert split_values("key", text) == values
 
 
+def test_the_grid_wins_over_a_fixed_setting(quick_sweep):
+    study = quick_sweep("chatter", {"radio.loss": [0, 1]}, runs=1, steps=2, radio={"loss": 0.5, "range_m": 9})
+    assert [row["radio.delivered"] for row in study.rows] == [2 * 8 * 7, 0]
+
+
 def test_cut_off_runs_count_in_the_median_and_in_rates_but_not_in_the_mean_time(quick_sweep):
     study = quick_sweep("race.py", {"pace": [1, 2]}, runs=9, limit=12)
     slow = study.cells[1]  # would take 2, 4, ... 18
@@ -175,7 +180,6 @@ def test_metrics_may_come_late_or_share_a_settings_name_but_must_be_numbers(quic
         ({"grid": ["pace"]}, "must be a dict"),
         ({"grid": {"pace": 3}}, "must be a list"),
         ({"grid": {"pace": []}}, "must be a list"),
-        ({"grid": {"pace": [1]}, "pace": 2}, "both fixed and in the grid"),
         ({"grid": {"pace": range(10**12)}}, "limit is 10,000"),
         ({"grid": dict.fromkeys("abcdefghij", range(10))}, "10,000,000,000 cells"),
         ({"runs": 10**9}, "limit is 2,000,000"),
