@@ -47,7 +47,7 @@ def load_class[T](name: str | type, base: type[T], locate: Callable[[str], Path]
     """The subclass of `base` at "file.py:Name" or "module:Name". A file with only one needs no name."""
     found: Any = name
     if isinstance(name, str):
-        source, wanted = name.rsplit(":", 1) if ":" in name else (name, "")
+        source, wanted = name.rsplit(":", 1) if ":" in name and not name.endswith(".py") else (name, "")
         module = load_module(source, locate)
         own = list(classes_in(module, base))
         if not wanted and len(own) != 1:

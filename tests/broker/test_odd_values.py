@@ -72,9 +72,10 @@ def test_five_seconds_are_the_same_in_any_type(wait, tmp_path):
     assert [turns.now_ns for turns in records(tmp_path, Turns)] == [5 * 10**9, 6 * 10**9]
 
 
-def test_a_run_that_outlasts_the_clock_fails_and_keeps_its_files(tmp_path):
+@pytest.mark.parametrize("seconds", [1e12, inf])
+def test_a_run_that_outlasts_the_clock_fails_and_keeps_its_files(tmp_path, seconds):
     def story(swarm):
-        yield swarm.wait(1e12)
+        yield swarm.wait(seconds)
 
     with pytest.raises(hubbub.RunFailed, match="beyond 9,000,000,000 s"):
         run(story, tmp_path)

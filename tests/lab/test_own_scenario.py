@@ -197,3 +197,11 @@ def test_one_stubborn_robot_in_its_own_process_pulls_the_ring_to_its_value(capsy
     lines = map(json.loads, capsys.readouterr().out.splitlines())
     estimates = {line["robot"]: line["do"] for line in lines if "do" in line}
     assert list(estimates.values()) == pytest.approx([1] * 4, abs=0.01)
+
+
+def test_a_folders_name_may_hold_a_colon():
+    Path("12:30").mkdir()
+    Path("12:30/mute.py").write_text(
+        "import hubbub\nclass Mute(hubbub.Robot):\n    on_turn = lambda *_: hubbub.Act()"
+    )
+    assert hubbub.run("chatter", robot="12:30/mute.py", steps=2, transport="inline").radio["sent"] == 0
