@@ -101,13 +101,15 @@ class Dealer:
         if self._array_noise:
             senses, lost = self._array_noise(robots, senses)
         rewards = self._rewards(robots)
+        reward_rows = packed(rewards) if isinstance(rewards, np.ndarray) else None
         self._trace.record_fields(
             "array_turns",
             now_ns,
             packed(robots) if is_part else None,
             {name: packed(column) for name, column in senses.items()},
             None if lost is None else packed(lost),
-            *((None, packed(rewards)) if isinstance(rewards, np.ndarray) else (rewards, None)),
+            rewards if reward_rows is None else None,
+            reward_rows,
         )
         self.turns += len(robots)
         return Dealt(robots, senses, lost, rewards)

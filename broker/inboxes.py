@@ -1,6 +1,7 @@
 """Hands what robots say to the radio, and keeps what arrives for their next turns."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from hubbub.noise.radio.radio import Outcome, Radio
 
 MAX_MESSAGES = 10_000  # in one act
 _NOTHING = ()  # known at a glance, which is quicker than comparing
+_sender = itemgetter(0)
 
 Said = tuple[int, Any, int | None]  # sender, body and addressee
 Spoken = tuple[NDArray[np.int64], Rows]
@@ -92,13 +94,13 @@ class Inboxes:
             order = senders.argsort(kind="stable")
             self.radio.send_rows(now_ns, senders[order], bodies[order])
             return
-        sized = [(each, bits.get(place)) for place, each in enumerate(said)]
+        sized = [(*each, bits.get(place)) for place, each in enumerate(said)]
         for senders, bodies in rows:
             size = 8 * bodies[:1].nbytes
-            sized += [((*each, None), size) for each in zip(senders.tolist(), as_plain(bodies))]
-        sized.sort(key=lambda each: each[0][0])
-        sizes = {place: size for place, (_, size) in enumerate(sized) if size is not None}
-        self.radio.send(now_ns, [each for each, _ in sized], sizes)
+            sized += [(sender, body, None, size) for sender, body in zip(senders.tolist(), as_plain(bodies))]
+        sized.sort(key=_sender)
+        sizes = {place: size for place, (*_, size) in enumerate(sized) if size is not None}
+        self.radio.send(now_ns, [(sender, body, to) for sender, body, to, _ in sized], sizes)
 
     def deliver(self, outcome: Outcome | tuple[()]) -> None:
         if not outcome:

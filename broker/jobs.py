@@ -185,8 +185,13 @@ def round_trip(
     try:
         plain = unpack(packed := pack(record))
     except UNSENDABLE:
-        list(map(sendable, robots, answers))
+        _check_each(robots, answers)
         raise
     if len(packed) > MAX_DEPTH and (len(packed) > MAX_ANSWER_BYTES or is_too_deep(plain)):
-        list(map(sendable, robots, answers))
+        _check_each(robots, answers)
     return packed, plain
+
+
+def _check_each(robots: Sequence[int], answers: Sequence[Any]) -> None:
+    for robot, answer in zip(robots, answers):
+        sendable(robot, answer)

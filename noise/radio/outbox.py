@@ -202,13 +202,8 @@ def _add_ended(
     width = filled.distance + filled.bearing + filled.rssi
     for place in range(state.done, state.ended):
         frame = air.frames[air.ended[place]]
-        first, count, is_ack, heard, others = (
-            frame.first,
-            frame.count,
-            frame.is_ack,
-            filled.heard,
-            filled.missed,
-        )
+        first, count, is_ack = frame.first, frame.count, frame.is_ack
+        heard, others = filled.heard, filled.missed
         if filled.frames == len(rows) or heard + count > len(listeners) or others + count > len(missed):
             state.done = place
             return False
@@ -250,12 +245,8 @@ def _add_ended(
 
 def _copy(frame: FrameRow, row: SettledRow) -> None:
     row.number, row.sender, row.to, row.copy_of = frame.number, frame.sender, frame.to, frame.copy_of
-    row.said_ns, row.start_ns, row.end_ns, row.lag_ns = (
-        frame.said_ns,
-        frame.start_ns,
-        frame.end_ns,
-        frame.lag_ns,
-    )
+    row.said_ns, row.start_ns = frame.said_ns, frame.start_ns
+    row.end_ns, row.lag_ns = frame.end_ns, frame.lag_ns
     row.bits, row.rest, row.is_doubled, row.is_ack = frame.bits, frame.rest, frame.is_doubled, frame.is_ack
 
 

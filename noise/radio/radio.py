@@ -220,10 +220,8 @@ class Radio:
     def _new_channel(self) -> Channel:
         settings, state = self.settings, self._state
         state.airtime_ns, state.bitrate_bps = to_ns(settings.airtime_s), settings.bitrate_bps or 0
-        state.takes_time, state.access_key = (
-            bool(state.airtime_ns or state.bitrate_bps),
-            self._access_chance.key,
-        )
+        state.takes_time = bool(state.airtime_ns or state.bitrate_bps)
+        state.access_key = self._access_chance.key
         if not state.takes_time:
             channel = Channel(self._store)
         elif settings.access == "turns":

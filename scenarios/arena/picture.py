@@ -3,6 +3,7 @@
 from hubbub.broker.record.picture import Circle, Rectangle, Shape, Tint
 from hubbub.scenarios.arena.physics.nearby import Array
 from hubbub.scenarios.arena.settings import ArenaSettings
+from hubbub.scenarios.positions import map_of
 
 _PATCH_TINTS: tuple[Tint, ...] = ("blue", "purple", "red", "grey")
 _PUCK_RADII, _LIGHT_RADII = 0.45, 1.2  # in robots' radii
@@ -11,7 +12,7 @@ _PUCK_RADII, _LIGHT_RADII = 0.45, 1.2  # in robots' radii
 def shapes(settings: ArenaSettings, patches: Array, pucks: Array, boxes: Array, lights: Array) -> list[Shape]:
     side_m, radius_m = settings.arena_m, settings.body.radius_m
     drawn: list[Shape] = []
-    if not settings.ros_map:
+    if not map_of(settings):
         drawn.append(Rectangle(side_m / 2, side_m / 2, side_m, side_m, tint="floor"))
     tints: dict[float, Tint] = {0: "floor"}  # by shade
     for x_m, y_m, shade, half_width_m, half_height_m, is_round, is_home in patches.tolist():

@@ -7,17 +7,14 @@ from typing import Any, Literal
 import numpy as np
 
 from hubbub.base.bad_input import BadInput
-from hubbub.base.floor_plan.pixels import PixelMap
 from hubbub.base.section import Needs, Section, setting
 from hubbub.broker.settings import MAX_ROBOTS, Settings
 from hubbub.noise.radio.settings import RadioSettings
 from hubbub.scenarios.arena.floor import Floor
 from hubbub.scenarios.arena.placing import check_start
 from hubbub.scenarios.arena.things import FARTHEST_M, Box, Light, Patch
-from hubbub.scenarios.positions import count_robots
+from hubbub.scenarios.positions import DEFAULT_ROBOTS, NO_MAP, count_robots, map_of, usual_side_m
 
-_DEFAULT_ROBOTS = 8
-_NEIGHBOURS = 6
 _MOST_RAYS = 360
 _MOST_STEPS_A_TICK = 1000
 _MOST_THINGS = {"boxes": 10_000, "patches": 10_000, "lights": 100}
@@ -100,7 +97,7 @@ class BodySettings(Section):
 
 class ArenaSettings(Settings):
     robots: int = setting(
-        None, f"Number of robots: {_DEFAULT_ROBOTS}, or one a position", least=1, most=MAX_ROBOTS
+        None, f"Number of robots: {DEFAULT_ROBOTS}, or one a position", least=1, most=MAX_ROBOTS
     )
     radio: RadioSettings = setting(RadioSettings(range_m=1.0, measures=["distance", "bearing"]), "The radio")
     steps: int = setting(600, "Turns for each robot", least=1, most=10**9)
@@ -110,7 +107,7 @@ class ArenaSettings(Settings):
         "Side of the walled square; unset, it holds all things and gives about six neighbours",
         least=1e-3,
         most=FARTHEST_M,
-        needs={"the square, which a map replaces": lambda settings: not settings.ros_map},
+        needs=NO_MAP,
     )
     positions: list[list[float]] | None = setting(
         None,
@@ -129,9 +126,9 @@ class ArenaSettings(Settings):
     )
 
     def __post_init__(self) -> None:
-        self.robots = count_robots(self.robots, self.positions, _DEFAULT_ROBOTS)
+        self.robots = count_robots(self.robots, self.positions)
         self._check_positions()
-        if not self.ros_map:
+        if not map_of(self):
             self.arena_m = self.arena_m or self._usual_side_m()
             self._check_walls()
         super().__post_init__()
@@ -143,7 +140,7 @@ class ArenaSettings(Settings):
     def _usual_side_m(self) -> float:
         """With room for all that is put out on the floor. A light may hang outside."""
         margin_m = 2 * self.body.radius_m
-        sides_m = [1.0, 0 if self.positions else math.sqrt(math.pi * self.robots / _NEIGHBOURS)]
+        sides_m = [1.0, 0 if self.positions else usual_side_m(self.robots)]
         sides_m += [max(place[:2]) + margin_m for place in (*(self.positions or []), *self._placed_pucks)]
         sides_m += [max(box.x_m, box.y_m) + box.reach_m + margin_m for box in self.boxes]
         sides_m += [max(np.add((patch.x_m, patch.y_m), patch.halves_m)) for patch in self.patches]
@@ -218,11 +215,6 @@ class ArenaSettings(Settings):
             "says": {"0": (-1, 1), "1": (-1, 1)},
             "nearest": 3,
         }
-
-    @property
-    def ros_map(self) -> PixelMap | None:
-        """If there is one, its free space takes the place of the square."""
-        return self.floor_plan.map if self.floor_plan else None
 
     @cached_property
     def floor(self) -> Floor:

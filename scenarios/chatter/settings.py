@@ -1,24 +1,19 @@
 """The settings of `chatter`."""
 
-import math
-
 import numpy as np
 
 from hubbub.base.bad_input import BadInput
 from hubbub.base.floor_plan import FloorPlan
-from hubbub.base.floor_plan.pixels import FREE, PixelMap
+from hubbub.base.floor_plan.pixels import FREE
 from hubbub.base.section import setting
 from hubbub.broker.settings import MAX_ROBOTS, Settings
 from hubbub.noise.radio.settings import RadioSettings
-from hubbub.scenarios.positions import count_robots
-
-_DEFAULT_ROBOTS = 8
-_NEIGHBOURS = 6
+from hubbub.scenarios.positions import DEFAULT_ROBOTS, NO_MAP, count_robots, map_of, usual_side_m
 
 
 class ChatterSettings(Settings):
     robots: int = setting(
-        None, f"Number of robots: {_DEFAULT_ROBOTS}, or one a position", least=1, most=MAX_ROBOTS
+        None, f"Number of robots: {DEFAULT_ROBOTS}, or one a position", least=1, most=MAX_ROBOTS
     )
     radio: RadioSettings = setting(RadioSettings(range_m=1.0), "The radio")
     steps: int = setting(100, "Seconds that the run lasts, with a turn in each", least=1, most=10**9)
@@ -27,7 +22,7 @@ class ChatterSettings(Settings):
         "Side of the square; unset, robots have about six neighbours",
         above=0,
         most=1e9,
-        needs={"the square, which a map replaces": lambda settings: not settings.ros_map},
+        needs=NO_MAP,
     )
     speed_mps: float = setting(0.1, "How fast robots wander", least=0, most=1e6)
     positions: list[tuple[float, float]] | None = setting(
@@ -35,31 +30,27 @@ class ChatterSettings(Settings):
     )
 
     def __post_init__(self) -> None:
-        self.robots = count_robots(self.robots, self.positions, _DEFAULT_ROBOTS)
-        if not self.ros_map:
+        self.robots = count_robots(self.robots, self.positions)
+        if not map_of(self):
             self._fit_square()
         if isinstance(self.floor_plan, FloorPlan):
             self._check_starts(self.floor_plan)
         super().__post_init__()
-
-    @property
-    def ros_map(self) -> PixelMap | None:
-        """If there is one, its free space takes the place of the square."""
-        return self.floor_plan.map if isinstance(self.floor_plan, FloorPlan) else None
 
     def _fit_square(self) -> None:
         positions = self.positions or [(0.0, 0.0)]
         least_m, reach_m = min(map(min, positions)), max(map(max, positions))
         if least_m < 0:
             raise BadInput(f"positions has {least_m:g}, but without a map must be at least 0.")
-        self.arena_m = self.arena_m or reach_m or math.sqrt(math.pi * self.robots / _NEIGHBOURS)
+        self.arena_m = self.arena_m or reach_m or usual_side_m(self.robots)
         if reach_m > self.arena_m:
             raise BadInput(f"positions reach {reach_m:g} m, which is outside arena_m={self.arena_m:g}.")
 
     def _check_starts(self, plan: FloorPlan) -> None:
         if self.positions:
             places = np.array(self.positions, float)
-            for robot in np.flatnonzero(~plan.is_clear(places, places)):
+            if not (is_clear := plan.is_clear(places, places)).all():
+                robot = is_clear.argmin()
                 where = (
                     "on a wall" if plan.crossings(places, places)[robot] else "outside the map's free space"
                 )

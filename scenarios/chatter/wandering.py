@@ -7,6 +7,7 @@ import numpy as np
 from hubbub.base.floor_plan import FloorPlan, Points
 from hubbub.noise.chance import Chance
 from hubbub.scenarios.chatter.settings import ChatterSettings
+from hubbub.scenarios.positions import map_of
 
 _STRIDES_AT_ONCE = 4096
 
@@ -16,7 +17,7 @@ def wander(settings: ChatterSettings, chance: Chance) -> Iterator[Points]:
     starts, strides = _starts(settings, chance.about("start")), _strides(settings, chance.about("direction"))
     yield starts
     if isinstance(plan, FloorPlan):
-        yield from _among_walls(starts, strides, plan, None if settings.ros_map else settings.arena_m)
+        yield from _among_walls(starts, strides, plan, None if map_of(settings) else settings.arena_m)
     else:
         yield from _in_the_open(starts, strides, settings.arena_m)
 
@@ -26,7 +27,7 @@ def _starts(settings: ChatterSettings, chance: Chance) -> Points:
         return np.array(settings.positions, float)
     robots = np.arange(settings.robots, dtype=np.uint64)
     drawn: Points = chance.draw_arrays(robots[:, None], np.arange(3, dtype=np.uint64))
-    if ros_map := settings.ros_map:
+    if ros_map := map_of(settings):
         return ros_map.free_places(drawn)
     return settings.arena_m * drawn[:, :2]
 

@@ -6,6 +6,7 @@ from hubbub.broker.swarm import Swarm
 from hubbub.broker.world import Findings, Story, World
 from hubbub.scenarios.chatter.settings import ChatterSettings
 from hubbub.scenarios.chatter.wandering import wander
+from hubbub.scenarios.positions import map_of
 
 
 class Chatter(World):
@@ -33,7 +34,7 @@ class Chatter(World):
         return Findings({"heard": heard})
 
     def draw(self) -> list[Shape]:
-        if self.settings.ros_map:
+        if map_of(self.settings):
             return []
         side_m = self.settings.arena_m
         return [Rectangle(side_m / 2, side_m / 2, side_m, side_m, tint="floor")]
