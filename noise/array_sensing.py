@@ -86,6 +86,6 @@ class ArraySenseNoise:
 
 def _flip(senses: Columns, rows: Array) -> None:
     for name, column in senses.items():
-        if column.dtype.kind == "u":
+        if column.dtype.kind in "iu":  # a uint8 cannot hold -1, nor an int8 128
             column = senses[name] = column.astype(np.int64)
         column[rows] = ~column[rows] if column.dtype == bool else -column[rows]

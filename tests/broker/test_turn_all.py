@@ -110,3 +110,13 @@ def test_senses_of_the_wrong_form_are_explained(senses, why):
 
     with pytest.raises(hubbub.RunFailed, match=why):
         hubbub.run(Careless, robot=Reader, transport="inline")
+
+
+@pytest.mark.parametrize("level", [np.uint8(200), np.int8(-128)])
+def test_a_flipped_integer_is_its_negative_whatever_its_type_can_hold(level):
+    class Gauge(World):
+        def run(self, swarm):
+            return Findings(learned=(yield swarm.turn_all({"level": np.full(1, level)}, do_width=2)))
+
+    result = hubbub.run(Gauge, robot=Reader, robots=1, sense_noise={"flipped": 1}, transport="inline")
+    assert result.learned[0, 0] == -int(level)
