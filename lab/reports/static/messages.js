@@ -58,10 +58,11 @@ function drawLink(pen, [x, y], [toX, toY], { fate, flown, width, radius }) {
 }
 
 /** At an offset from its robot, or else at the opposite one, if free. `taken` holds [x, y, half width, half height]. */
-function drawBubble(pen, body, [x, y], offset, taken) {
+function drawBubble(pen, body, [robotX, y], offset, taken) {
   const text = body.length > 22 ? `${body.slice(0, 21)}…` : body;
   pen.font = `400 12px ${FONT}`;
   const width = pen.measureText(text).width + 12;
+  const x = clamp(robotX, width / 2 + 1, pen.canvas.clientWidth - width / 2 - 1);
   const isFree = (level) =>
     taken.every(
       ([atX, atY, across, up]) => Math.abs(atX - x) > across + width / 2 || Math.abs(atY - level) > up + 9,
