@@ -35,7 +35,8 @@ RANGES = {
     "meet_s": (0, 30),
     "round_s": (0.2, 5),
 }
-_MOST_TURNS = _MOST_TICKS = 10_000
+_MOST_TURNS = 10_000  # or ticks
+_USUAL_TICK_S = 0.1
 _UNDRAWN = {field.name for field in fields(hubbub.Settings)} - {"robots"}
 
 
@@ -56,6 +57,11 @@ def draw_run(rng, scenario=None, carelessness=0.0):
         if is_refused(scenario, settings | values) <= (rng.random() < carelessness):
             settings.update(values)
 
+    def shorten(times):
+        for key in sorted(sizes.keys() - {"robots"}) if times > 1 else ():
+            offer({key: ceil(settings[key] / times)})
+        return times > 1
+
     for key, most in sizes.items():
         offer({key: rng.randint(1, most)})
     own = draw_section(rng, settings_class(find_world(scenario)[1]), rng.choice([0, 0.15, 0.5]))
@@ -65,11 +71,11 @@ def draw_run(rng, scenario=None, carelessness=0.0):
         offer({"map": random_map(rng)})
     table = None
     if not is_refused(scenario, settings):
+        if scenario != "arena":  # whose steps are ticks
+            shorten(_USUAL_TICK_S / settings.get("tick_s", _USUAL_TICK_S))
         calm = hubbub.run(scenario, seed=0, transport="inline", **settings)
         ticks = calm.sim_s / calm.settings.get("tick_s", inf)
-        if (excess := max(calm.turns / _MOST_TURNS, ticks / _MOST_TICKS)) > 1:  # it would pass for a hang
-            for key in sorted(sizes.keys() - {"robots"}):
-                offer({key: ceil(settings[key] / excess)})
+        if shorten(max(calm.turns, ticks) / _MOST_TURNS):  # or it would pass for a hang
             calm = hubbub.run(scenario, seed=0, transport="inline", **settings)
         robots = calm.settings["robots"]
         table = write_random_table(rng, robots, Path(f"links-{rng.randrange(10**9)}.csv"))
