@@ -20,7 +20,7 @@ class Unshaped(np.ndarray):
         return super().__getitem__(key)
 
 
-class Bodies:
+class BodyShaper:
     """How one class hears. A width of 0 stands for a bare number."""
 
     def __init__(self, declared_width: int | None) -> None:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from hubbub.agents import ArrayRobot
 from hubbub.base.bad_input import BadInput
-from hubbub.broker.arrays.bodies import Bodies
+from hubbub.broker.arrays.bodies import BodyShaper
 from hubbub.broker.arrays.rows import Array, Ids
 from hubbub.broker.inboxes import Inboxes
 
@@ -19,7 +19,7 @@ class Kind(Struct):
     """What is known of a class."""
 
     name: str
-    bodies: Bodies
+    bodies: BodyShaper
     senses_like: Any = None  # the latest that a world gave one of its robots apart
 
 
@@ -39,7 +39,7 @@ class Groups:
                     f"{kind.__name__}.body_width is {width!r:.60}, "
                     f"but must be None or a whole number from 0 to {_MAX_BODY_WIDTH:,}."
                 )
-            self._known[kind] = Kind(kind.__name__, Bodies(width))
+            self._known[kind] = Kind(kind.__name__, BodyShaper(width))
         self.kinds.append(self._known[kind])
         self._put(ids, len(self.kinds) - 1)
         return len(self.kinds) - 1

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hubbub.agents import Message
 from hubbub.base.bad_input import BadInput
 from hubbub.base.payload import pack
-from hubbub.broker.arrays.bodies import Bodies
+from hubbub.broker.arrays.bodies import BodyShaper
 from hubbub.rl.actions import Actions
 from hubbub.rl.spaces import MAX_STEP_NUMBERS, Spaces, Span
 
@@ -58,7 +58,7 @@ class Codec:
             place = self._first_message + sender * self._slot
             vector[place] = 1
             if scale:
-                numbers = Bodies(self._slot - 1).as_floats([body])
+                numbers = BodyShaper(self._slot - 1).as_floats([body])
                 vector[place + 1 : place + self._slot] = np.nan_to_num(scale.inward(numbers))
             else:
                 vector[place + self._bodies.get(pack(body), 0)] = 1

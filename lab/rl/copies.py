@@ -8,7 +8,7 @@ import numpy as np
 from hubbub.agents import Heard
 from hubbub.base.time import to_ns
 from hubbub.broker.array_inboxes import NOTHING, only
-from hubbub.broker.arrays.bodies import Bodies
+from hubbub.broker.arrays.bodies import BodyShaper
 from hubbub.broker.arrays.rows import Array
 from hubbub.broker.copies import Copies
 from hubbub.noise.chance import Chance
@@ -56,7 +56,7 @@ class Together:
 
     def __init__(self, setup: Setup, rules: Copies, codec: RowCodec, seeds: Sequence[int]) -> None:
         settings, self._in_use = setup.plan.settings, setup.modules_in_use
-        self._rules, self._codec, self._bodies = rules, codec, Bodies(codec.body_width)
+        self._rules, self._codec, self._bodies = rules, codec, BodyShaper(codec.body_width)
         self._shape = copies, robots = len(seeds), settings.robots
         chance = Chance(seeds[0]).about("radio")
         self._radio = Radio(settings.radio, copies * robots, chance, [], settings.floor_plan, copies=copies)
