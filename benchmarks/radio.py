@@ -4,13 +4,13 @@ python benchmarks/radio.py [--map FILE.yaml] [--links FILE.k7.gz]
 """
 
 import argparse
-import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+from commands import command
 from figures import Figure, main
 
 import hubbub
@@ -65,12 +65,13 @@ def on_a_map(ros_map: Path) -> Iterator[Figure]:
 
 
 def with_links(table: Path) -> Iterator[Figure]:
-    words = "robots=50", "steps=1", f"radio.links={table}", "radio.channel=11", "--transport", "inline"
-    began_s = time.perf_counter()
-    subprocess.run(
-        [sys.executable, "-m", "hubbub", "run", "chatter", *words], capture_output=True, check=True
-    )
-    yield Figure(f"a run of one step with {table.name}", time.perf_counter() - began_s, "s", at_most=2)
+    words = "chatter", "robots=50", "steps=1", f"radio.links={table}", "radio.channel=11"
+    cost = command("run", *words, "--transport", "inline")
+    yield Figure(f"a run of one step with {table.name}", cost.seconds, "s", at_most=2)
+    grid = "radio.loss=0,0.1,0.2,0.3,0.4", "radio.delay_s=0,1,2,3"
+    with TemporaryDirectory() as out:
+        cost = command("sweep", *words, *grid, "--runs", 1, "--out", out)
+    yield Figure("a sweep of 20 such runs, each a cell", cost.seconds, "s", at_most=4)
 
 
 def measure(ros_map: Path | None, table: Path | None) -> Iterator[Figure]:

@@ -119,3 +119,8 @@ def test_a_file_that_is_cut_off_or_would_grow_too_large_is_refused(read, monkeyp
     monkeypatch.setattr(table_file, "MAX_BYTES", 2**20)
     with pytest.raises(BadInput, match="limit of 1 MiB"):
         read(gzip.compress(bytes(2**20)) * 1000)
+
+
+def test_a_file_that_is_edited_is_read_anew(read):
+    assert read("src,dst,pdr\n0,1,0.2") == [(0, 0, 1, 0.2)]
+    assert read("src,dst,pdr\n0,1,0.7") == [(0, 0, 1, 0.7)]

@@ -30,7 +30,12 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 def read_rows(path: Path) -> Any:
     """An array of `ROW`, with times from the trace's start, and `ANY` for an empty robot or channel."""
-    lines = _lines(path)
+    return _rows_in(path, _bytes_of(path))
+
+
+@lru_cache(maxsize=1)  # as each cell of a sweep reads the file
+def _rows_in(path: Path, data: bytes) -> Any:
+    lines = _lines(path, data)
     above = _lines_above_header(path, lines)
     cells = _Cells(Sheet(path, b"\n" * above + b"\n".join(lines[above:])))
     start_ns = _start_ns(path, lines[:above], cells)
@@ -40,18 +45,22 @@ def read_rows(path: Path) -> Any:
         raise BadInput(f"{path}, line {above + 1}: no links follow the header.")
     if "datetime" in cells.names:
         rows["time_ns"] -= rows["time_ns"].min() if start_ns is None else start_ns
+    rows.flags.writeable = False
     return rows
 
 
-def _lines(path: Path) -> list[bytes]:
+def _bytes_of(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             is_gzipped = file.peek(2).startswith(b"\x1f\x8b")
-            data = read_limited(gzip.GzipFile(fileobj=file) if is_gzipped else file, path, MAX_BYTES)
+            return read_limited(gzip.GzipFile(fileobj=file) if is_gzipped else file, path, MAX_BYTES)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise BadInput(f"{path} is a damaged gzip file: {error}.") from None
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def _lines(path: Path, data: bytes) -> list[bytes]:
     if max(data.count(b"\n"), data.count(b"\r")) > MAX_ROWS:
         raise BadInput(f"{path} has more than the limit of {MAX_ROWS:,} rows.")
     lines = data.splitlines()
