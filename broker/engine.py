@@ -99,6 +99,9 @@ class Engine:
         story = clock.process(steps)
         while story.callbacks is not None:  # SimPy clears them once a process has ended
             if not due and not (asleep and self._skip_to_waking()):
+                # First, so that what the world sees of crashes never depends on what it has asked.
+                if timeline.moments_ns and (next_ns := clock.peek()) < inf:
+                    timeline.play_until(int(next_ns))
                 try:
                     clock.step()
                 except EmptySchedule:
@@ -111,10 +114,8 @@ class Engine:
                     ) from None
                 continue
             now_ns: Any = clock._now  # `now`, less a call
-            if due and type(due[0][1]) is Request:
-                # The radio would cut its record of frames here, and a mere question would change the digest.
-                timeline.play_until(now_ns)
-            else:
+            # The radio would cut its record of frames here, and a mere question would change the digest.
+            if not (due and type(due[0][1]) is Request):
                 timeline.catch_up(now_ns)
             while timeline.to_replace:
                 yield self._replacement(*timeline.to_replace.popleft())

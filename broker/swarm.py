@@ -47,7 +47,7 @@ class Swarm:
         self.robots = range(radio.robots)
         self.chance = chance  # draw from `chance.rng("purpose")` or `chance.about("purpose").draw(...)`
         self.clock = Clock(0)  # in nanoseconds
-        self.crashed = timeline.crashed  # as of the latest turn
+        self.crashed = timeline.crashed
         self.replaced = timeline.replaced
         self.figures = radio.links.figures  # from users' own stages and links
         self.curves = Curves(trace)

@@ -17,32 +17,32 @@ class Timeline:
         self.to_replace: deque[tuple[int, bool]] = deque()
         self.replaced: list[int] = []  # every robot that has crashed or restarted, in order
         self._settings, self._inboxes, self._radio = settings, inboxes, inboxes.radio
-        self._moments_ns = deque(moments_ns(settings.timeline))
+        self.moments_ns = deque(moments_ns(settings.timeline))
         self._replacements = replacements(settings.timeline)
         self._radio.silence(muted_at(0, settings.radio, settings.timeline, settings.robots), set(), set(), 0)
 
     def catch_up(self, now_ns: int) -> None:
-        if self._moments_ns:
+        if self.moments_ns:
             self.play_until(now_ns)
         if outcome := self._radio.advance(now_ns):
             self._inboxes.deliver(outcome)
 
     def play_until(self, now_ns: int) -> None:
-        while self._moments_ns and self._moments_ns[0] <= now_ns:
-            moment_ns = self._moments_ns.popleft()
+        while self.moments_ns and self.moments_ns[0] <= now_ns:
+            moment_ns = self.moments_ns.popleft()
             self._inboxes.deliver(self._radio.advance(moment_ns))
             self._play(moment_ns)
 
     def take_up_changes(self, now_ns: int) -> None:
         """For events that were added to the settings' timeline, or ended. All that changed must lie ahead."""
         events = self._settings.timeline
-        self._moments_ns = deque(moment_ns for moment_ns in moments_ns(events) if moment_ns > now_ns)
+        self.moments_ns = deque(moment_ns for moment_ns in moments_ns(events) if moment_ns > now_ns)
         self._replacements = replacements(events)
         self._radio.set_barriers(barriers_of(events))
 
     def next_ns(self) -> int:
         """When `catch_up` next has something to do."""
-        return min(self._radio.next_ns(), self._moments_ns[0] if self._moments_ns else NEVER_NS)
+        return min(self._radio.next_ns(), self.moments_ns[0] if self.moments_ns else NEVER_NS)
 
     def _play(self, now_ns: int) -> None:
         """Those who fall silent do so first, so that a change of the radio starts none of their frames."""

@@ -190,3 +190,15 @@ def test_senses_that_cannot_be_sent_are_the_worlds_fault_and_stay_out_of_the_tra
     with pytest.raises(hubbub.RunFailed, match="the world cannot give robot 1 its senses"):
         run(story, tmp_path)
     assert records(tmp_path, Turns) == []
+
+
+@pytest.mark.parametrize("at_s", [0.5, 1])
+def test_a_world_sees_a_crash_as_soon_as_its_time_has_come(at_s):
+    class Lookout(World):
+        def run(self, swarm):
+            yield swarm.wait(1)
+            return Findings({"down": len(swarm.crashed)})
+
+    timeline = [{"at_s": at_s, "crash": 0}, {"at_s": 1.001, "crash": 1}]
+    result = hubbub.run(Lookout, robot=Echo, robots=2, timeline=timeline, transport="inline")
+    assert result.metrics == {"down": 1}
