@@ -1,6 +1,7 @@
 """learned.json: what a run's robots learned, for people to read and other runs to load."""
 
 import re
+import shutil
 from collections.abc import Callable
 from functools import partial
 from os import PathLike
@@ -58,6 +59,11 @@ class Learned(msgspec.Struct, kw_only=True):
     def check_scenario(self, path: object, scenario: str) -> None:
         if self.scenario != scenario:
             raise BadInput(f"{path} was learned in {self.scenario}, so it does not fit {scenario}.")
+
+
+def remove_learned(folder: Path) -> None:
+    (folder / LEARNED_FILE).unlink(missing_ok=True)
+    shutil.rmtree(folder / DATA_FOLDER, ignore_errors=True)
 
 
 class _Header(msgspec.Struct):

@@ -14,7 +14,7 @@ import msgspec
 from hubbub.base.bad_input import BadInput
 from hubbub.base.exact_json import Unstorable, tagged
 from hubbub.base.files import naming, write_whole
-from hubbub.broker.record.learned import Learned
+from hubbub.broker.record.learned import Learned, remove_learned
 from hubbub.broker.record.trace import TRACE_FILE
 from hubbub.runs.result import Result
 from hubbub.settings.file import MAX_FILE_BYTES, settings_text
@@ -73,13 +73,15 @@ def stored_settings(folder: Path, plan: Plan, seed: int) -> bytes:
 def store(folder: Path, result: Result, learned: Learned) -> None:
     """Write learned.json and the summary. If anything cannot be kept, the result becomes a failure."""
     write = partial(_write_at_any_cost, folder / TRACE_FILE, result)
-    if learned.robots or learned.learned is not None:
-        try:
+    try:
+        if learned.robots or learned.learned is not None:
             learned.write(folder, write)
-        except Unstorable as why:
-            result.fail(f"what was learned cannot be stored: {why}.")
-        except OSError as error:
-            result.fail(f"{error.filename}: {error.strerror}.")
+        else:
+            remove_learned(folder)  # a checkpoint of robots that have all crashed since
+    except Unstorable as why:
+        result.fail(f"what was learned cannot be stored: {why}.")
+    except OSError as error:
+        result.fail(f"{error.filename}: {error.strerror}.")
     outcome = result.outcome
     write(folder / SUMMARY_FILE, summary_json(result) + b"\n")
     if result.outcome != outcome:  # making room for the summary has failed the run

@@ -123,9 +123,18 @@ def test_a_signal_to_every_process_leaves_the_last_checkpoint(blow):
     assert (summary and summary.outcome) == (None if blow == SIGKILL else "interrupted")
 
 
-def test_checkpoints_change_no_result(monkeypatch):
+@pytest.fixture
+def checkpoint_at_each_turn(monkeypatch):
     for name, value in {"_SHORTEST_GAP_S": 0, "_GAP_SHARE": 0, "_COST_SHARE": 1e9}.items():
         monkeypatch.setattr(checkpoints, name, value)
+
+
+def test_no_checkpoint_outlives_the_robots_whose_tables_it_held(checkpoint_at_each_turn):
+    run(steps=5, out=OUT, timeline=[{"at_s": 3, "crash": robot} for robot in (0, 1)])
+    assert not list(OUT.glob("learned*"))
+
+
+def test_checkpoints_change_no_result(monkeypatch, checkpoint_at_each_turn):
     writes = []
     monkeypatch.setattr(checkpoints.Learned, "write", lambda *words: writes.append(words))
     assert run(steps=20, out=OUT).digest == run(steps=20).digest
