@@ -1,6 +1,7 @@
 """A share of a batch, cut up for objects of one row each, and its form on the wire."""
 
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,17 @@ _BODY = Heard.__struct_fields__.index("body")  # its place among the columns
 
 
 def each_alone(turns: Turns) -> list[Turns]:
+    """They share no memory with these turns, which their object may change."""
     count, (row, *columns) = len(turns.rows), astuple(turns.heard)
     order, ends = row.argsort(kind="stable"), np.bincount(row, minlength=count).cumsum().tolist()
+    columns = [None if each is None else each[order] for each in columns]
+    time_s, senses, reward = (mapped(each, np.array) for each in (turns.time_s, turns.senses, turns.reward))
     alone = []
     for place, (first, end) in enumerate(zip([0, *ends], ends)):
-        own, rows = order[first:end], [place]
-        heard = Heard(np.zeros(len(own), np.intp), *(None if each is None else each[own] for each in columns))
-        senses = mapped(turns.senses, lambda column: column[rows])  # noqa: B023 (it is called at once)
-        alone.append(Turns(np.zeros(1, np.int64), turns.time_s[rows], senses, heard, turns.reward[rows]))
+        own = itemgetter(slice(place, place + 1))
+        messages = [None if each is None else each[first:end] for each in columns]
+        heard = Heard(np.zeros(end - first, np.intp), *messages)
+        alone.append(Turns(np.zeros(1, np.int64), own(time_s), mapped(senses, own), heard, own(reward)))
     return alone
 
 

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -70,11 +70,16 @@ class Processes:
 
     def trade_with_rows(self, turns: Batch, plain_jobs: Iterable[Any], logged: list[Logged]) -> list[Any]:
         """Array robots think at the same time as the plain ones, whose answers it gives."""
-        number, robots, jobs = self.exchange.number, list(turns.robots), list(plain_jobs)
+        number, robots = self.exchange.number, list(turns.robots)
         for share in turns.shares:
             robots += share.robots.tolist()
-            jobs += [(number, "row", *packed_turns(alone)) for alone in each_alone(share.turns)]
-        answers = self.exchange.trade(robots, jobs, self.deadline_s)
+        # Packed as they are sent, so that the first robots think meanwhile.
+        row_jobs = (
+            (number, "row", *packed_turns(alone))
+            for share in turns.shares
+            for alone in each_alone(share.turns)
+        )
+        answers = self.exchange.trade(robots, chain(plain_jobs, row_jobs), self.deadline_s)
         rows_answers = iter(answers[len(turns.robots) :])
         for share in turns.shares:
             for robot, answer in zip(share.robots[:, None], rows_answers):
