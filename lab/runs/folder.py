@@ -64,6 +64,12 @@ def claim(folder: Path, plan: Plan, seed: int) -> BinaryIO:
         raise BadInput(f"{folder} cannot be written: {error.strerror}.") from None
 
 
+def give_up(folder: Path) -> None:
+    """Empty the folder of a run that was refused as it started, so that the corrected one can have it."""
+    for name in SETTINGS_FILE, TRACE_FILE:
+        (folder / name).unlink(missing_ok=True)
+
+
 def stored_settings(folder: Path, plan: Plan, seed: int) -> bytes:
     return settings_text(
         {"scenario": plan.scenario, "seed": seed} | plan.values, plan.folder, folder

@@ -15,7 +15,7 @@ from hubbub.broker.engine import Engine
 from hubbub.broker.remote.listening import Listen
 from hubbub.broker.transport.inline import inline_robots
 from hubbub.live.pacer import Pacer, checked_pace
-from hubbub.runs.folder import claim, unused_folder
+from hubbub.runs.folder import claim, give_up, unused_folder
 from hubbub.runs.header import new_trace
 from hubbub.runs.one_run import Launcher, Run
 from hubbub.runs.progress import progress_bar
@@ -130,7 +130,12 @@ def execute(
         has_bar = show and not plan.settings.needs_a_person
         bar = progress_bar(engine, plan.scenario) if has_bar else nullcontext()
         with bar, chdir(".") if out else nullcontext():  # comes back, if the world changes folder
-            run.go(launch)
+            try:
+                run.go(launch)
+            except BadInput:
+                if folder and not engine.turns:
+                    give_up(folder)
+                raise
         result = run.result(began)
         if out and file:
             run.store(out, file, result)

@@ -20,6 +20,7 @@ _MOST_STEPS_A_TICK = 1000
 _MOST_THINGS = {"boxes": 10_000, "patches": 10_000, "lights": 100}
 _MOST_PUCKS = 1_000_000
 _MOST_HEADING_RAD = 6.3  # a whole turn, however it was rounded
+_BERTH_RADII = 4  # the side of the floor that a large robot gets
 _DENSEST_PACKING = math.pi / math.sqrt(12)
 
 # What the arena's own shapes stand for.
@@ -140,7 +141,9 @@ class ArenaSettings(Settings):
     def _usual_side_m(self) -> float:
         """With room for all that is put out on the floor. A light may hang outside."""
         margin_m = 2 * self.body.radius_m
-        sides_m = [1.0, 0 if self.positions else usual_side_m(self.robots)]
+        sides_m = [1.0]
+        if not self.positions:
+            sides_m += usual_side_m(self.robots), _BERTH_RADII * self.body.radius_m * math.sqrt(self.robots)
         sides_m += [max(place[:2]) + margin_m for place in (*(self.positions or []), *self._placed_pucks)]
         sides_m += [max(box.x_m, box.y_m) + box.reach_m + margin_m for box in self.boxes]
         sides_m += [max(np.add((patch.x_m, patch.y_m), patch.halves_m)) for patch in self.patches]

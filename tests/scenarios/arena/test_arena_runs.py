@@ -252,3 +252,13 @@ def test_a_sweep_varies_the_body(tmp_path):
     vary = {"body.top_speed_mps": [0.02, 0.05]}
     study = hubbub.sweep("arena", vary, positions=[[1, 1]], arena_m=2, steps=10, runs=1, jobs=1, out=tmp_path)
     assert sorted(row["distance_m"] for row in study.rows) == pytest.approx([0.02, 0.05])
+
+
+def test_a_run_that_finds_no_room_leaves_its_folder_to_the_corrected_one(tmp_path):
+    with pytest.raises(hubbub.BadInput, match="room for only"):
+        run(robots=38, arena_m=1, out=tmp_path)
+    assert run(robots=38, steps=1, out=tmp_path).outcome == "finished"
+
+
+def test_the_usual_square_has_room_for_large_robots():
+    assert run(robots=9, steps=1, body={"radius_m": 0.5}).settings["arena_m"] == 3 * 4 * 0.5
