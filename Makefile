@@ -48,7 +48,7 @@ types:
 	MYPYPATH="$$tree" $(BIN)/mypy --package hubbub
 
 soak: $(VENV)/.has-dev
-	$(BIN)/python tests/soak --cases 1000 --seed 0 --jobs 2
+	$(BIN)/python tests/soak --cases 1000 --seed 0 --jobs 3
 
 trainers: $(VENV)/.has-trainers
 	$(BIN)/pytest --quiet tests/trainers/check_trainers.py
