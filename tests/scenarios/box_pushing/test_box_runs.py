@@ -296,5 +296,5 @@ def test_on_a_map_the_box_starts_wherever_there_is_room(tmp_path):
 
 
 def test_a_floor_on_which_one_start_was_luck_is_refused_before_the_run():
-    with pytest.raises(BadInput, match="no room for the box.* 1,000 tries"):
+    with pytest.raises(BadInput, match=r"no room for the box.* 1,000 tries"):
         run(robots=8, arena_m=3.52, light_within_deg=74.317)
