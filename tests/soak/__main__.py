@@ -29,7 +29,6 @@ from drawing import warm_up
 from real_processes import PATIENCE_S
 from tabulate import tabulate
 
-from hubbub import BadInput
 from hubbub.broker.transport.linux import usable_cores
 
 WEIGHTS = {
@@ -134,12 +133,8 @@ def try_one(seed, folder, pipe):
         ending = kind_of(seed)(case)
         case.check_nothing_is_left()
         pipe.send((ending, ""))
-    except BaseException as error:
-        # Whether robots fit on a crowded floor shows only when a seed puts them down.
-        if isinstance(error, BadInput) and str(error).startswith("there is room for only"):
-            pipe.send(("refused", ""))
-        else:
-            pipe.send(("FAILED", "\n".join([*case.story, traceback.format_exc(-3).rstrip()])))
+    except BaseException:
+        pipe.send(("FAILED", "\n".join([*case.story, traceback.format_exc(-3).rstrip()])))
     time.sleep(PATIENCE_S)  # what is left must stay its descendants until it is cleared away
 
 
