@@ -7,13 +7,14 @@ import simpy
 from simpy.events import NORMAL, EventPriority
 
 MAX_TIME_NS = 9 * 10**18  # leaves room in 64 bits for a frame's delays
+FOR_EVER_NS = 2.0 * MAX_TIME_NS  # stands for any longer delay, as infinity cannot be rounded
 
 
 class Clock(simpy.Environment):
     def schedule(self, event: simpy.Event, priority: EventPriority = NORMAL, delay: Any = 0) -> None:
         """A delay may be a float, or one of numpy's numbers."""
         if type(delay) is not int:
-            delay = int(delay) if hasattr(delay, "__index__") else round(min(float(delay), 2 * MAX_TIME_NS))
+            delay = int(delay) if hasattr(delay, "__index__") else round(min(float(delay), FOR_EVER_NS))
         if (time_ns := self._now + delay) > MAX_TIME_NS:
             # It is a fault only if the run gets there: a process may sleep for ever while others go on.
             time_ns = MAX_TIME_NS

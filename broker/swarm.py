@@ -15,7 +15,7 @@ from hubbub.base.rows import plain_rows
 from hubbub.base.time import NS_PER_S
 from hubbub.broker.arrays.offer import Offer, checked_offer
 from hubbub.broker.arrays.rows import Array
-from hubbub.broker.clock import MAX_TIME_NS, Clock
+from hubbub.broker.clock import FOR_EVER_NS, Clock
 from hubbub.broker.jobs import Batch, PlainAct, Request
 from hubbub.broker.record.contract import START_TEST
 from hubbub.broker.record.curves import Curves
@@ -27,8 +27,6 @@ from hubbub.noise.chance import Chance
 from hubbub.noise.radio.radio import Radio
 from hubbub.noise.radio.space import Places
 from hubbub.noise.sensing import add_rewards
-
-_FOR_EVER_NS = 2.0 * MAX_TIME_NS
 
 
 def world_chance(seed: int) -> Chance:
@@ -88,7 +86,7 @@ class Swarm:
         return event
 
     def wait(self, seconds: float) -> simpy.Event:
-        return simpy.Timeout(self.clock, round(min(float(seconds) * NS_PER_S, _FOR_EVER_NS)))
+        return simpy.Timeout(self.clock, round(min(float(seconds) * NS_PER_S, FOR_EVER_NS)))
 
     def allow_sleep(self, sense: Sense | None = None, apply: Apply | None = None) -> None:
         """Let robots sleep through `turn`, and have turns of their own while the world waits.

@@ -8,15 +8,17 @@ from typing import Any, ClassVar, Literal
 from hubbub.agents import Robot
 from hubbub.base.bad_input import BadInput
 from hubbub.base.floor_plan import FloorPlan
-from hubbub.base.section import Needs, setting
+from hubbub.base.section import setting
 from hubbub.broker.settings import Settings
 from hubbub.scenarios.arena.floor import Floor
 from hubbub.scenarios.arena.settings import KEY, ArenaSettings, BodySettings
 from hubbub.scenarios.arena.things import Obstacle
 
-BEHAVIOURS_IN_USE: Needs = {
-    "a robot that uses the basis behaviours": lambda settings: settings.uses_behaviours
-}
+
+def behaviour_setting(default: Any, meaning: str, least: float, most: float) -> Any:
+    """Declare a setting that only the basis behaviours read."""
+    needs = {"a robot that uses the basis behaviours": lambda settings: settings.uses_behaviours}
+    return setting(default, meaning, least=least, most=most, needs=needs)
 
 
 class _OnFloor(ArenaSettings):

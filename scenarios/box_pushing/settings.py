@@ -16,7 +16,7 @@ from hubbub.base.section import Needs, setting, share
 from hubbub.broker.record.learned import Learned
 from hubbub.noise.radio.settings import RadioSettings
 from hubbub.scenarios.arena.settings import BodySettings
-from hubbub.scenarios.arena.task import BEHAVIOURS_IN_USE, TaskSettings
+from hubbub.scenarios.arena.task import TaskSettings, behaviour_setting
 from hubbub.scenarios.stock_robots import briefed, check_loaded, refuse_overrides, stock_ids
 
 _STEPS_A_ROBOT = {"given": 1000, "learned": 4000}
@@ -35,11 +35,6 @@ _LEARNING: Needs = {"a team that learns": lambda team: team.learns}
 
 def _learning_with(name: str) -> Needs:
     return {f"a team that learns with learner={name}": lambda team: team.learns and team.learner == name}
-
-
-def _habit(default: Any, meaning: str, least: float, most: float) -> Any:
-    """A setting that only the basis behaviours read."""
-    return setting(default, meaning, least=least, most=most, needs=BEHAVIOURS_IN_USE)
 
 
 class BoxSettings(TaskSettings):
@@ -115,7 +110,9 @@ class BoxSettings(TaskSettings):
     placebo: Literal["signals"] | None = setting(
         None, "Control: a commander says one of its earlier signals in place of the one that it chose"
     )
-    listen_s: float = _habit(0.5, "Wait for a reading, and again for a command", least=0.001, most=5)
+    listen_s: float = behaviour_setting(
+        0.5, "Wait for a reading, and again for a command", least=0.001, most=5
+    )
     knows_end: bool | None = setting(
         None, "Robots sense which end of the box they found; unset, only scripted and model ones do"
     )
@@ -149,15 +146,19 @@ class BoxSettings(TaskSettings):
     body: BodySettings = setting(_BODY, "The robots' bodies")
     sector_deg: float = setting(36.0, "Between two of the five light sensors", least=5, most=72)
     stride_m: float = setting(0.15, "The length of a push", least=0.01, most=1)
-    slant_deg: float = _habit(25.0, "The angle of a push to the left or right", least=0, most=60)
-    speeds: list[float] = _habit([1.0], "Each robot's stride, as a share of stride_m", least=0, most=2)
-    sensor_skews_deg: list[float] = _habit(
+    slant_deg: float = behaviour_setting(25.0, "The angle of a push to the left or right", least=0, most=60)
+    speeds: list[float] = behaviour_setting(
+        [1.0], "Each robot's stride, as a share of stride_m", least=0, most=2
+    )
+    sensor_skews_deg: list[float] = behaviour_setting(
         [0.0], "How far left of the truth each robot sees the light", least=-90, most=90
     )
-    speed_noise: float = _habit(0.1, "Spread of a stride's length, as a share of it", least=0, most=0.5)
-    heading_noise_deg: float = _habit(3.0, "Spread of a stride's direction", least=0, most=30)
-    bearing_noise_deg: float = _habit(0.0, "Spread added to the light's bearing", least=0, most=90)
-    distance_noise_m: float = _habit(0.0, "Spread added to the light's distance", least=0, most=1)
+    speed_noise: float = behaviour_setting(
+        0.1, "Spread of a stride's length, as a share of it", least=0, most=0.5
+    )
+    heading_noise_deg: float = behaviour_setting(3.0, "Spread of a stride's direction", least=0, most=30)
+    bearing_noise_deg: float = behaviour_setting(0.0, "Spread added to the light's bearing", least=0, most=90)
+    distance_noise_m: float = behaviour_setting(0.0, "Spread added to the light's distance", least=0, most=1)
 
     def __post_init__(self) -> None:
         for key, values in {"speeds": self.speeds, "sensor_skews_deg": self.sensor_skews_deg}.items():

@@ -16,7 +16,7 @@ from hubbub.base.bad_input import BadInput
 from hubbub.base.section import Needs, setting, share
 from hubbub.noise.radio.settings import RadioSettings
 from hubbub.scenarios.arena.settings import BodySettings
-from hubbub.scenarios.arena.task import BEHAVIOURS_IN_USE, TaskSettings
+from hubbub.scenarios.arena.task import TaskSettings, behaviour_setting
 from hubbub.scenarios.stock_robots import check_loaded, refuse_overrides
 
 _BERTH_M = 0.5  # the side of the square of floor that a robot needs
@@ -61,11 +61,6 @@ def _by_protocol(name: str, meaning: str, most: float, needs: Needs) -> Any:
 
 def _seconds(default: float, meaning: str) -> Any:
     return setting(default, meaning, least=0, most=600)
-
-
-def _habit(default: float, meaning: str, least: float = 0, most: float = 600) -> Any:
-    """A setting that only the basis behaviours read."""
-    return setting(default, meaning, least=least, most=most, needs=BEHAVIOURS_IN_USE)
 
 
 class ForagingSettings(TaskSettings):
@@ -116,7 +111,9 @@ class ForagingSettings(TaskSettings):
         "first_tries", "Tries of each behaviour before its value is trusted", 1000, _TABLE
     )
     puck_payoff: float = setting(3.0, "For a puck", above=0, most=1e3)
-    second_cost: float = _habit(0.15, "For a second lost in a meeting or in sending", least=0, most=1e3)
+    second_cost: float = behaviour_setting(
+        0.15, "For a second lost in a meeting or in sending", least=0, most=1e3
+    )
     broadcasts: int = setting(1, "Times that a tip or a report is said, listen_s apart", least=1, most=100)
     tip_life_s: float = _seconds(40.0, "An older tip is ignored")
     crowd: int = setting(2, "So is one of a patch that this many robots have told of", least=2, most=4096)
@@ -143,16 +140,20 @@ class ForagingSettings(TaskSettings):
     body: BodySettings = setting(_BODY, "The robots' bodies")
     pickup_s: float = _seconds(3.0, "Time that a robot stands to pick up a puck")
     drop_s: float = _seconds(2.0, "And to drop it")
-    send_s: float = _habit(2.0, "And to send a tip")
-    listen_s: float = _habit(2.0, "Time between the turns of a robot that is searching", least=0.1)
-    wander_m: float = _habit(3.0, "The length of a leg of wandering", least=1, most=100)
-    meet_m: float = _habit(0.5, "The gap at which it notices a robot in its way", least=0, most=10)
-    lane_m: float = _habit(0.2, "Half the width of that way", least=0, most=10)
-    avoid_m: float = _habit(0.15, "The gap at which it steers round anything", least=0, most=1)
-    reaction_s: float = _habit(1.0, "The age of the readings that it steers by", least=0, most=10)
-    escape_s: float = _habit(8.0, "Time to get clear after a bump")
-    patience_s: float = _habit(8.0, "Its mean wait for a robot that stands too")
-    meeting_s: float = _habit(12.0, "The longest that a meeting, and so its cost, runs", least=1)
+    send_s: float = behaviour_setting(2.0, "And to send a tip", least=0, most=600)
+    listen_s: float = behaviour_setting(
+        2.0, "Time between the turns of a robot that is searching", least=0.1, most=600
+    )
+    wander_m: float = behaviour_setting(3.0, "The length of a leg of wandering", least=1, most=100)
+    meet_m: float = behaviour_setting(0.5, "The gap at which it notices a robot in its way", least=0, most=10)
+    lane_m: float = behaviour_setting(0.2, "Half the width of that way", least=0, most=10)
+    avoid_m: float = behaviour_setting(0.15, "The gap at which it steers round anything", least=0, most=1)
+    reaction_s: float = behaviour_setting(1.0, "The age of the readings that it steers by", least=0, most=10)
+    escape_s: float = behaviour_setting(8.0, "Time to get clear after a bump", least=0, most=600)
+    patience_s: float = behaviour_setting(8.0, "Its mean wait for a robot that stands too", least=0, most=600)
+    meeting_s: float = behaviour_setting(
+        12.0, "The longest that a meeting, and so its cost, runs", least=1, most=600
+    )
 
     def __post_init__(self) -> None:
         self.arena_m = self.arena_m or 2.5 * math.sqrt(max(4, self.robots))

@@ -71,9 +71,13 @@ def _covers(patches: Array, patch: int, x_m: float, y_m: float) -> bool:
     return is_in_box and not (patches[patch, IS_ROUND] != 0 and across_m**2 + up_m**2 > half_width_m**2)
 
 
-def is_home(patches: Array, grid: Grid | None, reach_m: float, x_m: float, y_m: float) -> bool:
+def _is_home(patches: Array, grid: Grid | None, reach_m: float, x_m: float, y_m: float) -> bool:
     patch = _patch_at(patches, grid, reach_m, x_m, y_m)
     return patch != NOTHING and patches[patch, IS_HOME] != 0
+
+
+def can_be_taken(carrier: int, puck: Array, patches: Array, grid: Grid | None, reach_m: float) -> bool:
+    return carrier == NOBODY and not _is_home(patches, grid, reach_m, puck[0], puck[1])
 
 
 def carry_pucks(
@@ -98,8 +102,8 @@ def carry_pucks(
             if carrying[row] == NOTHING and gripping[row]:
                 lowest = len(places)  # of those under it, whatever their order in the grid
                 for puck in grid.found[: points_near(grid, radius_m, x_m, y_m)]:
-                    if carriers[first_puck + puck] == NOBODY and not is_home(
-                        patches[copy], patch_grid, patch_m, places[puck, 0], places[puck, 1]
+                    if can_be_taken(
+                        carriers[first_puck + puck], places[puck], patches[copy], patch_grid, patch_m
                     ):
                         lowest = min(lowest, puck)
                 if lowest < len(places):
@@ -109,5 +113,5 @@ def carry_pucks(
             held = carrying[row]
             if held != NOTHING:
                 places[held - first_puck, 0], places[held - first_puck, 1] = x_m, y_m
-                if not gripping[row] or is_home(patches[copy], patch_grid, patch_m, x_m, y_m):
+                if not gripping[row] or _is_home(patches[copy], patch_grid, patch_m, x_m, y_m):
                     carrying[row], carriers[held] = NOTHING, NOBODY

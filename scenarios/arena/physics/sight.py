@@ -2,7 +2,7 @@
 
 from math import atan2, cos, inf, sin, sqrt
 
-from hubbub.scenarios.arena.physics.ground import NOBODY, is_home, sort_patches
+from hubbub.scenarios.arena.physics.ground import can_be_taken, sort_patches
 from hubbub.scenarios.arena.physics.nearby import (
     Array,
     Grid,
@@ -147,8 +147,9 @@ def spot_pucks(
                 distance_m = sqrt((x_m - pose[0]) ** 2 + (y_m - pose[1]) ** 2)
                 if (
                     distance_m < seen[row, 0]
-                    and carriers[copy * len(places) + puck] == NOBODY
-                    and not is_home(patches[copy], patch_grid, patch_m, x_m, y_m)
+                    and can_be_taken(
+                        carriers[copy * len(places) + puck], places[puck], patches[copy], patch_grid, patch_m
+                    )
                     and not _is_behind_a_wall(walls, pose, x_m, y_m, reach_m)
                 ):
                     ahead_m, left_m = _as_seen((pose[0], pose[1], cos(pose[2]), sin(pose[2])), x_m, y_m)
