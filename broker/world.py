@@ -49,6 +49,10 @@ class World:
     def __init__(self, settings: Any) -> None:
         self.settings = settings
 
+    @classmethod
+    def check_room(cls, settings: Any) -> None:
+        """Raise BadInput if a run could not set out its things. Called once for a run, or a study's cell."""
+
     def run(self, swarm: Swarm) -> Story:
         """A SimPy process: yield `swarm.turn`, `swarm.wait` and `swarm.ask`, and return the findings."""
         raise NotImplementedError(f"{type(self).__name__} needs a method run(self, swarm)")

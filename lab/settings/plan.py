@@ -35,6 +35,7 @@ class Plan:
     seed: int | None = None  # if a settings file has one
     remarks: Sequence[str] = ()
     options: Mapping[str, Any] = field(default_factory=dict)  # given with the settings, but none of them
+    has_room: bool = False  # as far as is known
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of a plan, here or in another process, has its own copy of the user's code."""
@@ -81,7 +82,15 @@ class Plan:
         with self.modules.in_use():
             return list(dict.fromkeys(files_named([self.world, self.settings], self.folder)))
 
+    def check_room(self) -> None:
+        """The last check, as it may have to compile the arena."""
+        if not self.has_room:
+            with self.modules.in_use():
+                self.world.check_room(copy(self.settings))  # what that caches would go with each task
+            self.has_room = True
+
     def new_world(self) -> World:
+        self.check_room()
         try:
             with self.modules.in_use():
                 world = self.world(self.settings)

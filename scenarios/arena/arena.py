@@ -30,7 +30,6 @@ from hubbub.scenarios.arena.picture import shapes
 from hubbub.scenarios.arena.placing import Placer, new_solids
 from hubbub.scenarios.arena.sensors import Sensed, Sensors
 from hubbub.scenarios.arena.settings import ArenaSettings
-from hubbub.scenarios.arena.things import Patch
 
 _NOISY_TOP_SPEEDS = 2  # no noise makes a robot faster than this, which bounds a step's length
 _LONG_RAY = 4  # in robots' radii
@@ -283,7 +282,7 @@ class Arena:
             (self._carriers, NOBODY),
             (self.boxes, [box.pose for box in settings.boxes]),
             (self.lights, [(light.x_m, light.y_m, light.brightness) for light in settings.lights]),
-            (self.patches, list(map(_patch_row, settings.patches))),
+            (self.patches, [patch.row for patch in settings.patches]),
         ):
             if len(rows):
                 self.by_copy(rows)[copies] = value
@@ -317,10 +316,6 @@ def _read_only(array: Array) -> Array:
 
 def _keys_of(seeds: Sequence[int]) -> list[int]:
     return [world_chance(seed).key for seed in seeds]
-
-
-def _patch_row(patch: Patch) -> tuple[Any, ...]:
-    return patch.x_m, patch.y_m, patch.shade, *patch.halves_m, bool(patch.radius_m), patch.home
 
 
 def _as_poses(given: ArrayLike, copies: int, count: int) -> Array:

@@ -13,7 +13,7 @@ from hubbub.scenarios.arena.physics.ground import IS_HOME, find_patches, new_pat
 from hubbub.scenarios.arena.physics.nearby import Array, new_grid, new_walls
 from hubbub.scenarios.arena.physics.overlaps import CLEAR, WALL, block_boxes, block_discs, block_robots
 from hubbub.scenarios.arena.physics.solids import BOX, SLACK, Grids, Solids, new_aims
-from hubbub.scenarios.arena.things import Box
+from hubbub.scenarios.arena.things import Box, Patch
 
 Places = Sequence[Sequence[float]]
 
@@ -48,18 +48,33 @@ def new_solids(
 
 
 def check_start(
-    floor: Floor, radius_m: float, solid: bool, robots: Places, boxes: Sequence[Box], pucks: Places
+    floor: Floor,
+    radius_m: float,
+    solid: bool,
+    robots: Places | int,
+    pucks: Places | int,
+    boxes: Sequence[Box],
+    patches: Sequence[Patch],
 ) -> None:
-    """Refuses places that settings give, before any run starts."""
-    solids, grids = new_solids(floor, radius_m, 1, len(robots), boxes, solid)
-    placer, copy = Placer(floor, solids, grids, Draws(1, len(robots))), np.array([0])
+    """Refuses, before any run, places that settings give and numbers for which there is no room.
+
+    What it scatters is the last resort of a run, so no seed fails where this has passed.
+    """
+    count = robots if isinstance(robots, int) else len(robots)
+    solids, grids = new_solids(floor, radius_m, 1, count, boxes, solid)
+    placer, copy = Placer(floor, solids, grids), np.array([0])
     if boxes:
         solids.boxes[0] = [box.pose for box in boxes]
         placer.check_boxes(copy)
-    if robots:
+    if isinstance(robots, int):
+        placer.scatter_robots(copy)
+    else:
         solids.robots[0, :, :2] = [position[:2] for position in robots]
         placer.check_robots(copy)
-    if pucks:
+    if pucks and isinstance(pucks, int):
+        rows = np.array([patch.row for patch in patches], float).reshape(1, len(patches), IS_HOME + 1)
+        placer.scatter_pucks(copy, np.zeros((1, pucks, 3)), rows)
+    elif pucks:
         placer.check_pucks(copy, np.array([[(*puck, 0) for puck in pucks]], float))
 
 
@@ -72,10 +87,11 @@ def _are_at_home(places: Array, patches: Array) -> Array:
 
 
 class Placer:
-    """`copies` is always an array of the copies to work on."""
+    """`copies` is always an array of the copies to work on. Without `draws`, it draws as in `check_start`."""
 
-    def __init__(self, floor: Floor, solids: Solids, grids: Grids, draws: Draws) -> None:
-        self._floor, self._solids, self._grids, self._draws = floor, solids, grids, draws
+    def __init__(self, floor: Floor, solids: Solids, grids: Grids, draws: Draws | None = None) -> None:
+        self._floor, self._solids, self._grids = floor, solids, grids
+        self._draws = draws or Draws(*solids.robots.shape[:2])
         self._slack_m = SLACK * solids.radius_m
 
     def turn_robots(self, copies: Array) -> None:
@@ -84,7 +100,11 @@ class Placer:
         poses[copies, :, 2] = tau * (drawn - 0.5)
 
     def scatter_robots(self, copies: Array) -> None:
-        """Each round, those that are in something's way draw again."""
+        for copy in self._try_robots(copies):
+            self._pack_robots(np.array([copy]))
+
+    def _try_robots(self, copies: Array) -> Array:
+        """Each round, those that are in something's way draw again. Gives the copies that have jammed."""
         poses = self._solids.robots
         is_blocked = np.ones((len(copies), poses.shape[1]), bool)
         covered = poses.shape[1] * pi * self._solids.radius_m**2 / self._floor.area_m2
@@ -93,24 +113,27 @@ class Placer:
             self._draw_places("robots", poses, copies, is_blocked, round)
             is_blocked = self._robots_blockers(copies, is_blocked, 0.0) != CLEAR
             is_left = is_blocked.any(axis=1)
-            if not is_left.any():
-                return
             copies, is_blocked = copies[is_left], is_blocked[is_left]
-        for copy in copies:
-            self._pack_robots(np.array([copy]))
+            if not len(copies):
+                break
+        return copies
 
     def _pack_robots(self, copy: Array) -> None:
         """Random places jam when half of the floor is covered. Random spots of a lattice do not."""
         poses, radius_m = self._solids.robots[copy[0]], self._solids.radius_m
         spots = self._lattice()
         spots = spots[self._discs_blockers(copy, spots[None], radius_m)[0] == CLEAR]
-        if len(spots) < len(poses):
+        if len(spots) >= len(poses):
+            order = self._draws.uniform("spots", copy, np.arange(len(spots)), 0).argsort()
+            poses[:, :2] = spots[order[: len(poses)]]
+        elif len(self._as_checked()._try_robots(copy)):
             raise BadInput(
                 f"there is room for only {len(spots):,} of {len(poses):,} robots of radius {radius_m:g} m, "
                 f"packed in rows. {self._floor.way_to_more_room}"
             )
-        order = self._draws.uniform("spots", copy, np.arange(len(spots)), 0).argsort()
-        poses[:, :2] = spots[order[: len(poses)]]
+
+    def _as_checked(self) -> Placer:
+        return Placer(self._floor, self._solids, self._grids)
 
     def _lattice(self) -> Array:
         floor, step_m = self._floor, 2 * self._solids.radius_m * _LOOSE
@@ -123,21 +146,23 @@ class Placer:
 
     def scatter_pucks(self, copies: Array, pucks: Array, patches: Array) -> None:
         """Where a robot can stand, and not at home."""
+        unlucky = self._try_pucks(copies, pucks, patches)
+        if len(unlucky) and len(self._as_checked()._try_pucks(unlucky, pucks, patches)):
+            raise BadInput("there is next to no floor for pucks that is clear of walls, boxes and homes.")
+
+    def _try_pucks(self, copies: Array, pucks: Array, patches: Array) -> Array:
+        """Gives the copies in which some have found no place."""
         is_blocked = np.ones((len(copies), pucks.shape[1]), bool)
-        wanted, draws = is_blocked.size, 0
         for round in range(_PUCK_ROUNDS):
-            left = int(is_blocked.sum())
-            if draws > max(_ENOUGH_DRAWS, _PUCK_ROUNDS * (wanted - left)):
+            most_placed = (~is_blocked).sum(axis=1).max(initial=0)
+            if not len(copies) or round * pucks.shape[1] > max(_ENOUGH_DRAWS, _PUCK_ROUNDS * most_placed):
                 break
-            draws += left
             self._draw_places("pucks", pucks, copies, is_blocked, round)
             is_blocked = self._discs_blockers(copies, pucks[copies], self._solids.radius_m) != CLEAR
             is_blocked |= _are_at_home(pucks[copies], patches[copies])
             is_left = is_blocked.any(axis=1)
-            if not is_left.any():
-                return
             copies, is_blocked = copies[is_left], is_blocked[is_left]
-        raise BadInput("there is next to no floor for pucks that is clear of walls, boxes and homes.")
+        return copies
 
     def _draw_places(self, purpose: str, places: Array, copies: Array, is_wanted: Array, round: int) -> None:
         indices, items = is_wanted.nonzero()

@@ -134,16 +134,25 @@ class ArenaSettings(Settings):
             self._check_walls()
         super().__post_init__()
         self._check_limits()
-        if self.positions or self.boxes or self._placed_pucks:
-            body, positions = self.body, self.positions or []
-            check_start(self.floor, body.radius_m, body.solid, positions, self.boxes, self._placed_pucks)
+        if self.positions or self.pucks or not self._is_open_and_roomy:
+            body, robots = self.body, self.positions or self.robots
+            check_start(self.floor, body.radius_m, body.solid, robots, self.pucks, self.boxes, self.patches)
+
+    @property
+    def _is_open_and_roomy(self) -> bool:
+        """Then all robots surely fit."""
+        return not (self.floor_plan or self.boxes) and self.arena_m >= self._roomy_side_m
+
+    @property
+    def _roomy_side_m(self) -> float:
+        return _BERTH_RADII * self.body.radius_m * math.sqrt(self.robots)
 
     def _usual_side_m(self) -> float:
         """With room for all that is put out on the floor. A light may hang outside."""
         margin_m = 2 * self.body.radius_m
         sides_m = [1.0]
         if not self.positions:
-            sides_m += usual_side_m(self.robots), _BERTH_RADII * self.body.radius_m * math.sqrt(self.robots)
+            sides_m += usual_side_m(self.robots), self._roomy_side_m
         sides_m += [max(place[:2]) + margin_m for place in (*(self.positions or []), *self._placed_pucks)]
         sides_m += [max(box.x_m, box.y_m) + box.reach_m + margin_m for box in self.boxes]
         sides_m += [max(np.add((patch.x_m, patch.y_m), patch.halves_m)) for patch in self.patches]

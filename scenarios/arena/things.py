@@ -74,6 +74,11 @@ class Patch(Section):
         """Of its width and height."""
         return [self.radius_m or (side_m or 0) / 2 for side_m in (self.width_m, self.height_m)]
 
+    @property
+    def row(self) -> tuple[float, ...]:
+        """In `Arena.patches`."""
+        return self.x_m, self.y_m, self.shade, *self.halves_m, bool(self.radius_m), self.home
+
 
 class Light(Section):
     """It hangs above the robots and boxes, so only walls cast shadows."""

@@ -45,13 +45,16 @@ class BoxPushing(World):
 
     def __init__(self, settings: BoxSettings) -> None:
         super().__init__(settings)
-        trial, rng = Yard(settings), Random(0)
-        for _ in range(4):  # refuses a floor with next to no room, on which one start may be luck
-            trial.set_out(rng, most_tries=1000)
         if settings.drive == "behaviours":
             all_know_end = all(map(settings.knows_end_of, range(settings.robots)))
             self.sense_names = [name for name in Senses._fields if name != "end" or all_know_end]
             self.action_names = BEHAVIOURS
+
+    @classmethod
+    def check_room(cls, settings: BoxSettings) -> None:
+        trial, rng = Yard(settings), Random(0)
+        for _ in range(4):  # on a floor with next to no room, one start may be luck
+            trial.set_out(rng, most_tries=1000)
 
     def robot_class(self, robot: int) -> type[Robot]:
         return WheeledPusher if self.settings.drive == "wheels" else Pusher

@@ -48,6 +48,10 @@ class Foraging(World):
         if settings.drive == "behaviours":
             self.sense_names, self.action_names = Senses._fields, [each.name.lower() for each in Behaviour]
 
+    @classmethod
+    def check_room(cls, settings: ForagingSettings) -> None:
+        zones_of(settings)
+
     @cached_property
     def build(self) -> Build:
         settings, floor = self.settings, self.settings.floor

@@ -26,6 +26,7 @@ class Population(World):
     """Roaming robots talk to whoever is near, and groups that walls keep apart grow dialects."""
 
     settings: PopulationSettings
+    rooms: Rooms
     stock_robot = Talker
     censored = ("agreed_s",)
     sense_names = ("phase", "order")
@@ -33,10 +34,13 @@ class Population(World):
 
     def __init__(self, settings: PopulationSettings) -> None:
         super().__init__(settings)
-        self.rooms = Rooms(settings, seed=0)  # refuses a floor with too little room
         self.before: list[Dialect] = []  # each group's, as the doors opened
         self.rounds, self.stretch_end = 0, _SHORTEST_STRETCH
         self.verdicts: list[float] = []  # of this stretch
+
+    @classmethod
+    def check_room(cls, settings: PopulationSettings) -> None:
+        Rooms(settings, seed=0)
 
     def brief(self, robot: int) -> dict[str, Any]:
         settings = self.settings

@@ -31,6 +31,7 @@ class School(World):
     """A trainer teaches robots with bodies to spin and go straight, lesson by lesson (Yanco 1994)."""
 
     settings: SchoolSettings
+    room: Classroom
     stock_robot = Pupil
     censored = ("iterations",)
     sense_names = ("order", "floor")
@@ -38,9 +39,6 @@ class School(World):
 
     def __init__(self, settings: SchoolSettings) -> None:
         super().__init__(settings)
-        self.room = Classroom(settings, seed=0)
-        for area in range(settings.areas):  # refuses a floor with next to no room
-            self.room.set_down(area, most_tries=500)
         followers = tuple(range(1, settings.robots))
         self.cast = Cast(_LEADER, followers, (followers,), (_LEADER, *followers), {})
         self.critic = Critic(settings.language, settings.reinforcement, "step")
@@ -48,6 +46,12 @@ class School(World):
         self.record, self.taught = Record(), set[int]()
         self.person: Transcript | None = None
         self.in_hand: Task | None = None
+
+    @classmethod
+    def check_room(cls, settings: SchoolSettings) -> None:
+        trial = Classroom(settings, seed=0)
+        for area in range(settings.areas):
+            trial.set_down(area, most_tries=500)
 
     def run(self, swarm: Swarm) -> Story:
         settings, self.swarm, self.rng = self.settings, swarm, swarm.chance.rng("orders")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from itertools import product
 from os import PathLike
@@ -72,6 +73,9 @@ def prepare(
         definition.title = definition.title or (file.stem if file else None)
         with Modules().in_use(), watching() as inputs:
             design, plans = _designed(definition, fixed | overrides, set(overrides), folders, slow)
+        for cell, plan in zip(design.cells, plans):
+            with _naming(cell):
+                plan.check_room()
         design.shard = part
         name = file.stem if file else design.scenario.rpartition(":")[2]
         return Prepared(name, design, plans, inputs.read())
@@ -191,11 +195,15 @@ def _variant(name: str, values: dict[str, Any], set_elsewhere: set[str]) -> Cell
 
 
 def _plan(world: Any, fixed: dict[str, Any], cell: CellDesign, folders: Folders) -> Plan:
-    where = cell.variant or " ".join(f"{key}={value}"[:60] for key, value in cell.settings.items())
-    with refusing_with(f"in the cell {where}, " if where else ""):
+    with _naming(cell):
         plan = make_plan(world, fixed | cell.settings, folders)
         plan.refuse_a_person()
     return plan
+
+
+def _naming(cell: CellDesign) -> AbstractContextManager[None]:
+    where = cell.variant or " ".join(f"{key}={value}"[:60] for key, value in cell.settings.items())
+    return refusing_with(f"in the cell {where}, " if where else "")
 
 
 def _check_distinct(design: Design) -> None:

@@ -254,10 +254,14 @@ def test_a_sweep_varies_the_body(tmp_path):
     assert sorted(row["distance_m"] for row in study.rows) == pytest.approx([0.02, 0.05])
 
 
-def test_a_run_that_finds_no_room_leaves_its_folder_to_the_corrected_one(tmp_path):
-    with pytest.raises(hubbub.BadInput, match="room for only"):
-        run(robots=38, arena_m=1, out=tmp_path)
-    assert run(robots=38, steps=1, out=tmp_path).outcome == "finished"
+def test_a_run_that_is_refused_as_it_starts_leaves_its_folder_to_the_corrected_one(tmp_path):
+    class InTheWall(hubbub.ArenaTask):
+        def prepare(self):
+            self.arena.place([(0, 0, 0)])
+
+    with pytest.raises(hubbub.BadInput, match="overlaps a wall"):
+        run(InTheWall, robots=1, out=tmp_path)
+    assert run(steps=1, out=tmp_path).outcome == "finished"
 
 
 def test_the_usual_square_has_room_for_large_robots():
