@@ -4,6 +4,7 @@ python benchmarks/arena.py [--argos BUILD_FOLDER] [--map FILE.yaml]
 """
 
 import argparse
+import os
 import statistics
 import sys
 import time
@@ -86,8 +87,12 @@ def measure(build: Path | None, ros_map: Path | None) -> Iterator[Figure]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--argos", type=Path, help="the folder in which cmake built ARGoS 3")
-    parser.add_argument("--map", type=Path, help="a ROS map with room for 1,000 robots")
+    parser.add_argument(
+        "--argos", type=Path, default=os.getenv("ARGOS"), help="the folder in which cmake built ARGoS 3"
+    )
+    parser.add_argument(
+        "--map", type=Path, default=os.getenv("MAP"), help="a ROS map with room for 1,000 robots"
+    )
     given = parser.parse_args()
     if given.argos and not (given.argos / "core" / "argos3").exists():
         parser.error(f"{given.argos} holds no core/argos3, so it is no build of ARGoS")

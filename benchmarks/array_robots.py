@@ -114,7 +114,9 @@ def measure(build: Path | None) -> Iterator[Figure]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--argos", type=Path, help="the folder in which cmake built ARGoS 3")
+    parser.add_argument(
+        "--argos", type=Path, default=os.getenv("ARGOS"), help="the folder in which cmake built ARGoS 3"
+    )
     given = parser.parse_args()
     if not given.argos:
         print("Skipped: what needs --argos.", file=sys.stderr)

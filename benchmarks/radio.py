@@ -4,6 +4,7 @@ python benchmarks/radio.py [--map FILE.yaml] [--links FILE.k7.gz]
 """
 
 import argparse
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -93,8 +94,13 @@ def measure(ros_map: Path | None, table: Path | None) -> Iterator[Figure]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--map", type=Path, help="a ROS map")
-    parser.add_argument("--links", type=Path, help="measured links of up to 50 robots, with a channel 11")
+    parser.add_argument("--map", type=Path, default=os.getenv("MAP"), help="a ROS map")
+    parser.add_argument(
+        "--links",
+        type=Path,
+        default=os.getenv("LINKS"),
+        help="measured links of up to 50 robots, with a channel 11",
+    )
     given = parser.parse_args()
     for option in ("map", "links"):
         if not getattr(given, option):
