@@ -58,7 +58,7 @@ def frames_per_s(robots: int, steps: int = 0, **settings: object) -> float:
 
 def on_a_map(ros_map: Path) -> Iterator[Figure]:
     """Beside an open square with as many robots for each square metre of floor."""
-    plan = ChatterSettings(map=str(ros_map)).ros_map
+    plan = ChatterSettings(map=str(ros_map)).floor_plan.map
     side_m = float(np.count_nonzero(plan.pixels == FREE) ** 0.5 * plan.pixel_m)
     for robots in 100, 1000:
         cost = frames_per_s(robots, arena_m=side_m) / frames_per_s(robots, map=ros_map)

@@ -57,7 +57,8 @@ def bare_run_s(settings: dict[str, int], runs: int) -> float:
 
 def measure() -> Iterator[Figure]:
     ordinary = {"robots": 16, "steps": 500}
-    runs = 2 * round(5 / bare_run_s(ordinary, 3))
+    bare_run_s(ordinary, 10)  # by then the radio is compiled, as in all but a worker's first runs
+    runs = 2 * round(5 / bare_run_s(ordinary, 10))
     (one_s, _), (two_s, _) = command(ordinary, runs, 1), command(ordinary, runs, 2)
     yield Figure("`hubbub sweep` of about 10 s, 2 jobs against 1", one_s / two_s, "×", at_least=1.7)
 
