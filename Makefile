@@ -19,6 +19,9 @@ $(VENV)/.has-%: pyproject.toml | $(BIN)/python
 	$(INSTALL) --quiet --editable '.[$*]'
 	touch $@
 
+# MPE2 cannot be imported with the last PettingZoo that declares Python 3.15.
+$(VENV)/.has-peers: INSTALL += --ignore-requires-python
+
 # Results are never overwritten, so each demo gets a folder of its own.
 demo: install
 	@set -e; mkdir -p results; out=$$(mktemp -d results/demo-XXXX); \
