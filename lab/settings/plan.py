@@ -1,7 +1,8 @@
 """A scenario with checked settings: all that a run needs but a seed."""
 
 import shlex
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -85,24 +86,28 @@ class Plan:
     def check_room(self) -> None:
         """The last check, as it may have to compile the arena."""
         if not self.has_room:
-            with self.modules.in_use():
+            with self._in_world_code("check_room is a @classmethod that takes `settings`."):
                 self.world.check_room(copy(self.settings))  # what that caches would go with each task
             self.has_room = True
 
     def new_world(self) -> World:
         self.check_room()
+        with self._in_world_code("__init__ takes `settings`, and passes them to super().__init__."):
+            world = self.world(self.settings)
+            world.settings  # noqa: B018
+        return world
+
+    @contextmanager
+    def _in_world_code(self, rule: str) -> Iterator[None]:
         try:
             with self.modules.in_use():
-                world = self.world(self.settings)
-            world.settings  # noqa: B018
+                yield
         except BadInput:
             raise
         except Exception as error:
             raise BadInput(
-                f"{self.world.__name__} cannot be made: {type(error).__name__}: {error}. "
-                "A world's __init__ takes `settings`, and passes them to super().__init__."
+                f"{self.world.__name__} cannot be made: {type(error).__name__}: {error}. A world's {rule}"
             ) from error
-        return world
 
     def command(self, seed: int, transport: str = "process") -> str:
         """The shell command that repeats a run."""

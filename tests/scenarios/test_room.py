@@ -58,6 +58,15 @@ def test_a_world_of_your_own_can_refuse_a_cell(tmp_path):
         hubbub.sweep(Pen, {"robots": [3, 4]}, runs=1, jobs=1, out=tmp_path)
 
 
+def test_a_check_that_is_no_class_method_is_explained():
+    class Pen(hubbub.World):
+        def check_room(self, settings):
+            pass
+
+    with pytest.raises(hubbub.BadInput, match=r"Pen cannot be made: .* check_room is a @classmethod"):
+        hubbub.run(Pen, transport="inline")
+
+
 def test_robots_that_fit_only_by_luck_fit_with_every_seed_or_with_none():
     """The rows of a lattice miss this corridor, and random places often jam in it."""
     walls = [[0, y_m, 2, y_m] for y_m in (0.155, *np.arange(0.45, 2, 0.15).tolist())]
