@@ -79,7 +79,7 @@ class Browser:
 
         ActionChains(self.driver).send_keys(*keys).perform()
 
-    def touch(self, selector, *points):
+    def touch(self, selector, *points, held_s=0):
         """A finger goes down at the first point and up at the last. Each is in shares of the element."""
         from selenium.webdriver.common.actions.action_builder import ActionBuilder
         from selenium.webdriver.common.actions.pointer_input import PointerInput
@@ -92,7 +92,7 @@ class Browser:
             )
             if not number:
                 actions.pointer_action.pointer_down()
-        actions.pointer_action.pointer_up()
+        actions.pointer_action.pause(held_s).pointer_up()
         actions.perform()
 
     def download(self, selector):

@@ -4,6 +4,7 @@ const POLL_MS = 150;
 const LAG_S = 0.35; // real seconds, so that what is shown has arrived
 const CLICK_MS = 50; // for the click that follows a press, which is to choose no robot
 const FRAME_MS = 30; // between pictures, which leaves the run some of the machine
+let isLossHeld = false; // under a finger, it need not match :active
 
 function complain(text) {
   byId("complaint").textContent = text;
@@ -49,7 +50,7 @@ async function poll() {
 
 function showSteering() {
   const { loss, rangeM, reachedS } = run.status;
-  if (!byId("loss").matches(":active")) showLoss((byId("loss").value = loss));
+  if (!isLossHeld) showLoss((byId("loss").value = loss));
   fill(byId("range"), Array.isArray(rangeM) ? "" : rangeM);
   byId("jam").disabled = Boolean(run.ring);
   const holding = run.events.filter((event) => (event.jam || event.cut) && event.until > reachedS + 0.002);
@@ -96,6 +97,8 @@ const setRadio = (name) => (event) => {
 };
 
 byId("now").onclick = goToEnd;
+byId("loss").onpointerdown = () => (isLossHeld = true);
+for (const name of ["pointerup", "pointercancel"]) addEventListener(name, () => (isLossHeld = false));
 byId("loss").oninput = ({ target }) => showLoss(target.value);
 byId("loss").onchange = setRadio("loss");
 byId("range").onchange = setRadio("range_m");

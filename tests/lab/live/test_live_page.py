@@ -21,7 +21,7 @@ def test_a_teacher_steers_a_run_that_then_repeats_and_becomes_its_replay(web, tm
         web["#forward"].click()
         web.until(lambda: clock_s(web) == reached_s)
 
-        web.touch("#loss", (0.5, 0.5))
+        web.touch("#loss", (0.1, 0.5), (0.5, 0.5), held_s=0.4)  # news of the run comes meanwhile
         web.until(lambda: live.timeline)
         web["#range"].click()
         web.press("2.5", Keys.ENTER)
