@@ -2,9 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/pip install
+MARKS = not slow
 SOURCE = agents base broker lab noise scenarios
 
-.PHONY: install demo test pytest lint types soak trainers bench
+.PHONY: install demo test test-all pytest lint types soak trainers bench
 
 install: $(VENV)/.has-core
 
@@ -35,10 +36,13 @@ demo: install
 test: $(VENV)/.has-dev
 	$(MAKE) lint types pytest
 
+test-all:
+	$(MAKE) test MARKS=
+
 # Compiled first, as with PYTHONDONTWRITEBYTECODE each of the tests' many processes would do it again.
 pytest:
 	$(BIN)/python -m compileall -q $(SOURCE)
-	$(BIN)/pytest --numprocesses=auto --dist=worksteal --quiet
+	$(BIN)/pytest --numprocesses=auto --dist=worksteal --quiet -m '$(MARKS)'
 
 lint:
 	$(BIN)/ruff check .

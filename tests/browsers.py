@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pytest
 
-NAMES = "chromium", "firefox"
+NAMES = "chromium", pytest.param("firefox", marks=pytest.mark.slow)
 _QUIET = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
 )
 
 
 def _find(*names):
-    """On the path, or where .ci/run puts Firefox."""
+    """On the path, or where docs/testing.md puts Firefox."""
     path = os.pathsep.join([str(Path(sys.prefix, "firefox/bin")), os.environ["PATH"]])
     found = next(filter(None, (shutil.which(name, path=path) for name in names)), None)
     return found or pytest.skip(f"{names[0]} is not installed")

@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 
 # The only commands that are not run, and why.
 NOT_RUN = {
-    r"pip install |make (demo|test|soak|trainers)$|make bench\b": "installs packages",
+    r"pip install |micromamba |make (demo|test|test-all|soak|trainers)$|make bench\b": "installs packages",
     r"\.venv/bin/(pytest|python (tests|benchmarks)/)": "runs the tests or benchmarks themselves",
     r"scp |dask |hubbub join |hubbub .*--(listen|scheduler)\b": "needs another machine",
     r"hubbub .*(--live|trainer=keyboard)": "needs a person",

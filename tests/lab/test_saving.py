@@ -336,6 +336,7 @@ class Network(Robot):
 @pytest.mark.parametrize(
     ("transport", "size"), [("process", 26_000_000), ("tcp", 600_000), ("inline", 600_000)]
 )
+@pytest.mark.slow
 def test_a_robot_saves_and_loads_weights_of_over_100_mb(transport, size):
     settings = {"robot": Network, "robots": 1 if size > 10**7 else 3, "transport": transport}
     run("chatter", brief={"size": size}, out="first", **settings)

@@ -103,6 +103,7 @@ def test_robots_can_still_be_told_a_seed(read, text):
     assert read(text)["brief"]["seed"] == 3
 
 
+@pytest.mark.slow
 def test_a_run_with_80000_positions_reads_back(tmp_path):
     positions = [[robot % 300 * 3 + 1 / 3, robot // 300 * 3 + 1 / 7] for robot in range(80_000)]
     settings = {"positions": positions, "arena_m": 1000, "steps": 1, "speed_mps": 0, "robot": Mute}

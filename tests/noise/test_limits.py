@@ -9,6 +9,7 @@ from hubbub.noise.radio import limits
 
 
 @pytest.mark.parametrize("radio", [{}, {"shadowing_db": 6}, {"acks": True}])
+@pytest.mark.slow
 def test_a_crowd_that_is_all_in_range_is_refused(radio):
     with pytest.raises(RunFailed, match=r"about 24,995,000 .* pairs .* limit is 10,000,000"):
         hubbub.run("chatter", robots=5000, arena_m=0.1, radio=radio, transport="inline")
@@ -18,6 +19,7 @@ def test_as_many_robots_run_if_they_are_spread_out():
     assert hubbub.run("chatter", robots=5000, steps=1, transport="inline").turns == 5000
 
 
+@pytest.mark.slow
 def test_many_messages_to_many_listeners_are_refused():
     with pytest.raises(RunFailed, match="about 10,010,000"):
         talk(together(1002), 1, talkers=[0], copies=10_000)

@@ -1,6 +1,7 @@
 """What every shipped scenario owes its users. A new one is held to it once it has an entry in SMALL."""
 
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,11 @@ def run(scenario, settings=None, seed=0, **options):
     return hubbub.run(scenario, seed=seed, transport="inline", **settings, **options)
 
 
+@cache
+def calm_digest(scenario):
+    return run(scenario).digest
+
+
 def test_it_passes_the_conformance_check_under_noise(scenario):
     result = hubbub.check(scenario, **nested(SMALL[scenario], EVERYTHING))
     assert result.radio["fates"]["delivered"] > 0
@@ -63,7 +69,7 @@ def test_its_metrics_are_numbers_booleans_or_none_and_include_the_censored(scena
 @pytest.mark.parametrize("robot", [GOSSIP, {0: GOSSIP}, {1: GOSSIP}], ids=["all", "first", "second"])
 def test_it_runs_with_a_users_robot(scenario, robot, tmp_path):
     result = run(scenario, {"robot": robot}, out=tmp_path)
-    assert result.radio["sent"] > 0 and result.digest != run(scenario).digest
+    assert result.radio["sent"] > 0 and result.digest != calm_digest(scenario)
 
 
 @pytest.mark.parametrize("trouble", TROUBLES)
@@ -71,7 +77,7 @@ def test_each_trouble_changes_the_run_and_its_robots_keep_running(scenario, trou
     result = run(scenario, TROUBLES[trouble])
     assert result.turns > 0 and result.sim_s > 30
     is_immune = {key.partition(".")[0] for key in TROUBLES[trouble]} <= IMMUNE_TO.get(scenario, set())
-    assert (result.digest == run(scenario).digest) == is_immune
+    assert (result.digest == calm_digest(scenario)) == is_immune
 
 
 def test_every_setting_has_a_meaning(scenario):

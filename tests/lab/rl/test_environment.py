@@ -248,6 +248,7 @@ def test_steering_delivers_the_box_and_earns_the_way_to_the_light():
     assert all(idle[-1][3].values()) and len(idle) == 3 * 60 and abs(earned(idle)) < 8  # for finding the ends
 
 
+@pytest.mark.slow
 def test_foragers_that_give_way_earn_more_than_those_that_do_not():
     def yielding(number, observation):
         return int("cue=1" in observation and "have_puck=1" not in observation), 0
@@ -273,6 +274,7 @@ def test_a_settings_file_wins_over_the_episodes_defaults(tmp_path):
     assert len(play(hubbub.parallel_env(file), lambda *_: (4, 0))) == 2 * 3 * 60
 
 
+@pytest.mark.slow
 def test_the_example_learns_more_than_a_team_could_without_messages():
     train = runpy.run_path(Path(__file__).parents[3] / "examples" / "train_policy.py")["train"]
     at_random, trained = train(seed=0)

@@ -178,6 +178,7 @@ def test_a_mark_that_may_separate_thousands_is_refused(times):
         load_study(OUT)
 
 
+@pytest.mark.slow
 def test_a_varied_setting_may_be_a_long_list():
     add(new_ledger(values=[[1], list(range(50_000))]), 1, 0)
     assert [cell.runs for cell in load_study(OUT).cells] == [0, 1]

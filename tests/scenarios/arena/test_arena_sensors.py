@@ -72,6 +72,7 @@ def test_the_floor_sensor_reads_the_top_patch_under_the_centre():
     assert arena.sense()["floor"][0] == 7
 
 
+@pytest.mark.slow
 def test_among_many_patches_the_top_one_is_found_wherever_a_world_has_moved_them():
     rng = np.random.default_rng(0)
     shapes = [{"radius_m": 0.5}, {"width_m": 1.2, "height_m": 0.4}]

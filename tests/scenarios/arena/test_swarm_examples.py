@@ -52,6 +52,7 @@ def test_kilobots_miscount_if_noise_hides_who_is_next_to_whom():
     assert metrics(KILOBOTS, steps=1, radio={"distance_noise_m": 0.015})["hops_right"] < 0.5
 
 
+@pytest.mark.slow
 def test_a_swarm_adapts_to_a_new_site_better_with_a_short_range_than_with_a_long_one():
     small = {"robots": 30, "steps": 1000}
     short, long = (mean("on_best_after", BEST_OF_N, 3, radio={"range_m": m}, **small) for m in (0.5, 9))

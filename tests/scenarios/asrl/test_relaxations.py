@@ -91,6 +91,7 @@ def test_with_forgetting_a_long_past_is_unlearned_as_soon_as_a_short_one(mean, r
     assert run(max_iterations=200, **swap).outcome == "timed_out"
 
 
+@pytest.mark.slow
 def test_win_stay_learns_ten_concepts_twenty_times_as_fast_as_the_thesis(mean):
     assert mean("iterations", 20, concepts=10) < 15_011.61 / 20
 

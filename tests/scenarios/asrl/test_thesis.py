@@ -42,6 +42,7 @@ def test_the_studies_hold_100_cells_of_which_those_over_10000_are_slow():
         ("B.10", "10+1+1, word", 20),
     ],
 )
+@pytest.mark.slow
 def test_a_small_cell_takes_about_as_long_as_in_the_thesis(table, variant, runs):
     study = tomllib.loads((STUDIES / f"{table}.toml").read_text())
     cell = {"robots": study["robots"]} | study["variants"][variant]

@@ -26,6 +26,7 @@ def test_a_scripted_team_delivers_and_one_robot_cannot(robots, poses):
     assert 5 * delivered(1, policy="scripted", robots=robots, test_poses=5) in poses
 
 
+@pytest.mark.slow
 def test_the_papers_learner_comes_to_deliver_with_pooled_readings_and_not_with_its_own():
     pooled, own = (run(sensing=sensing, test_poses=10).metrics for sensing in ("shared", "own"))
     assert pooled["learned"] and pooled["handed"] and not own["learned"]
@@ -38,6 +39,7 @@ def test_a_deaf_pair_delivers_if_each_knows_its_end():
     assert knowing > 0.8 > unknowing
 
 
+@pytest.mark.slow
 def test_the_model_delivers_after_40_steps_and_not_before_any():
     assert delivered(6, learner="model", steps=40, test_poses=3) > 0.8
     assert delivered(1, learner="model", steps=0, test_poses=15) < 0.4

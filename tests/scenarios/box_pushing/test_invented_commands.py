@@ -60,6 +60,7 @@ def test_the_placebo_shuffles_signals_and_leaves_readings_whole():
     assert spoken(explore=1) == 1 and spoken(explore=1, placebo="signals") == pytest.approx(1 / 3, abs=0.08)
 
 
+@pytest.mark.slow
 def test_a_pair_learns_the_box_prints_its_lexicon_and_does_the_same_when_loaded(tmp_path):
     taught = run(steps=3000, signals=2, test_poses=8, out=tmp_path)
     done = [row[3] for row in taught.tables[-1].rows]

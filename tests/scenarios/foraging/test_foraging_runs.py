@@ -23,6 +23,7 @@ def metrics_of(runs, **settings):
     return {name: mean(each[name] or 0 for each in results) for name in results[0]}
 
 
+@pytest.mark.slow
 def test_most_groups_learn_and_then_collect_faster_than_greedy_ones():
     learned, greedy = metrics_of(6), metrics_of(6, policy="greedy")
     assert learned["learned"] > 0.8 and learned["collection_s"] < 0.9 * greedy["collection_s"]
@@ -34,6 +35,7 @@ def test_most_groups_learn_and_then_collect_faster_than_greedy_ones():
     [({"reward": "individual"}, 0, 0), ({"solid": False}, 0, 1), ({"placebo": "tips"}, 1, 0)],
     ids=str,
 )
+@pytest.mark.slow
 def test_a_rule_is_not_learned_where_it_does_not_pay(control, yielding, sharing):
     metrics = metrics_of(3, pucks=0, **control)
     assert (metrics["yielding"], metrics["sharing"]) == (pytest.approx(yielding, abs=0.4), sharing)

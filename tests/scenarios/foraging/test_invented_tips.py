@@ -69,6 +69,7 @@ def test_tip_accuracy_is_the_chance_that_another_robot_goes_to_the_right_cell():
     assert tip_accuracy({0: alike, 1: alike, 2: other}, [0.25, 0.75]) == 0.25 + 0.75 * 2 / 6
 
 
+@pytest.mark.slow
 def test_a_team_comes_to_understand_itself_and_does_the_same_when_loaded(tmp_path):
     taught = run(minutes=50, cells=2, pucks=4, out=tmp_path)
     assert taught.metrics["tip_accuracy"] > 1 / 3 and taught.tables[-1].title == "Lexicon"
