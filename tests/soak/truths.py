@@ -18,6 +18,7 @@ from hubbub.runs.folder import summary_json
 TRUE = Path("true")
 TRACE, SUMMARY, RUNS = "trace.msgpack", "summary.json", "runs.csv"
 _EARLY = ("failed", "interrupted")
+_SLOW_TICK_S = 0.02
 _SAME = ("outcome", "digest", "metrics", "turns", "sim_s", "radio", "tables", "remarks")
 
 
@@ -85,6 +86,8 @@ class TrueSweep:
         self.settings = {key: value for key, value in settings.items() if key != "reward_noise.lost"}
         transport = rng.choice(["inline"] * 5 + ["process"])
         runs = rng.randint(3, 6) if transport == "inline" else 1
+        if settings.get("tick_s", 1) < _SLOW_TICK_S:  # a minute of these cannot be shortened
+            runs = 1
         self.options, self.count = {"runs": runs, "seed": rng.randrange(10**6)}, 2 * runs
         self.words = ["sweep", self.scenario, *as_words(self.settings), "reward_noise.lost=0,0.5"]
         self.words += [f"--{key}={value}" for key, value in self.options.items()]
