@@ -1,16 +1,15 @@
 """Writes the record of a run, and hashes it. docs/files.md gives the format."""
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from hashlib import sha256
 from typing import Any, BinaryIO, get_args
 
 import numpy as np
-from msgspec import msgpack, structs
+from msgspec import ValidationError, msgpack, structs
 from numpy.typing import ArrayLike, NDArray
 from xxhash import xxh3_128
 
-from hubbub.base.payload import UNSENDABLE, is_too_deep, pack, plain_value, unpack
+from hubbub.base.payload import UNSENDABLE, pack, plain_value
 from hubbub.broker.arrays.rows import packed
 from hubbub.broker.record.picture import Shape
 from hubbub.noise.radio.radio import Outcome
@@ -20,6 +19,8 @@ TRACE_FORMAT = "hubbub-trace"
 TRACE_VERSION = 2
 _SHAPES = frozenset(get_args(Shape))
 _SHOWN_DEPTH = 20
+# Given odd fields, msgspec writes what no reader takes.
+_check_scene = msgpack.Decoder(tuple[str, int, list[Shape]]).decode
 
 
 def new_hash(version: object = TRACE_VERSION) -> Any:
@@ -91,17 +92,18 @@ class Trace:
         self.note("places", now_ns, places.astype("<f4").tobytes(), headings, marks)
 
     def scene(self, now_ns: int, shapes: list[Shape]) -> None:
-        if shapes != self._shapes and self.file:
-            self._shapes = list(shapes) if isinstance(shapes, Iterable) else [shapes]
-            if not _SHAPES.issuperset(map(type, self._shapes)):
-                raise TypeError(f"draw must return a list of Circle and Rectangle, not {shapes!r:.60}")
-            with suppress(*UNSENDABLE, RecursionError):
-                record = self._encode(("scene", now_ns, self._shapes))
-                if not is_too_deep(unpack(record)):  # msgspec writes what no reader takes
-                    self.file.write(record)
-                    return
+        if shapes == self._shapes or not self.file:
+            return
+        self._shapes = list(shapes) if isinstance(shapes, (list, Iterable)) else [shapes]  # a list, quickly
+        if not _SHAPES.issuperset(map(type, self._shapes)):
+            raise TypeError(f"draw must return a list of Circle and Rectangle, not {shapes!r:.60}")
+        try:
+            _check_scene(record := self._encode(("scene", now_ns, self._shapes)))
+        except (*UNSENDABLE, ValidationError, RecursionError):
             fields = [(type(each).__name__.lower(), *structs.astuple(each)) for each in self._shapes]
             self.picture("scene", now_ns, fields)
+        else:
+            self.file.write(record)
 
 
 def _showable(value: Any, depth: int = _SHOWN_DEPTH) -> Any:
