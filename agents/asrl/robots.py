@@ -31,7 +31,8 @@ class Speaker(Robot):
         slots = len(language.orders)
         saying = obeying = hearing = brief["learner"]
         self.coin = None
-        if hearing is IntervalEstimation and phrases(language.signals) == phrases(language.actions) == 2:
+        is_binary = phrases(language.signals) == phrases(language.actions) == 2
+        if hearing is IntervalEstimation and is_binary and brief["sets_dialect"]:
             self.coin = Coin(self.rng)
             # Which signal goes with which action differs from run to run, and with it the dialect.
             saying = partial(ByCoin, self.coin, self.rng.random() < 0.5)
@@ -107,13 +108,14 @@ class Speaker(Robot):
     def _entries(self, skill: AnySkill, cues: range, steps: int) -> list[Entry]:
         entries: list[Entry] = []
         if not skill.untried:
-            for entry in map(list, product(cues, range(self.language.contexts), self.language.sights)):
+            for cue, start in product(cues, product(range(self.language.contexts), self.language.sights)):
+                row: tuple[int, ...] = start
                 for _ in range(steps):
-                    if (output := skill.best(entry[0], tuple(entry[1:]))) is None:
+                    if (output := skill.best(cue, row)) is None:
                         break
-                    entry.append(index(output))
-                if len(entry) > _FIRST_OUTPUT:
-                    entries.append(entry)
+                    row += (index(output),)
+                if row is not start:
+                    entries.append([cue, *row])
         return entries
 
     def _skill(

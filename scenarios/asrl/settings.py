@@ -139,7 +139,8 @@ class AsrlSettings(Settings):
         self._check_combinations()
         self.learner_class = learner_class(self.learner)
         self.learner_options = self._learner_options()
-        refuse_overrides(self, [*Rules.__struct_fields__, "learner", "learner_options", "language", "alone"])
+        told = "learner", "learner_options", "language", "alone", "sets_dialect"
+        refuse_overrides(self, [*Rules.__struct_fields__, *told])
         if saved := self.saved:
             about = check_saved(saved, self.load, self.language)
             del saved.robots[min(self.team, about.team) :]  # the rest are bystanders

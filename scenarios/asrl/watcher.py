@@ -35,6 +35,8 @@ class Watcher:
 
     def has_turned(self, dialect: Dialect, tasks: list[Task]) -> bool:
         """Whether it is right and was wrong, or the reverse."""
+        if self._wrong and self._wrong.task in tasks and self._wrong in dialect.replay([self._wrong.task]):
+            return False  # as mostly, and then the other tasks need no replay
         replays = (each for leader in range(dialect.leaders) for each in dialect.replay(tasks, leader))
         wrong = [each for each in replays if not each.right]
         was_right, before = self.is_right, self._wrong

@@ -1,5 +1,6 @@
 """The rules of `asrl`."""
 
+from functools import cached_property
 from itertools import cycle, product
 from math import ceil
 from random import Random
@@ -23,7 +24,7 @@ from hubbub.scenarios.asrl.lexicon import lexicon
 from hubbub.scenarios.asrl.perception import Perception, misread
 from hubbub.scenarios.asrl.settings import AsrlSettings
 from hubbub.scenarios.asrl.tasks import Task, TaskSource
-from hubbub.scenarios.asrl.team import RING_M, Cast, Formation, casts
+from hubbub.scenarios.asrl.team import RING_M, Cast, Formation, casts, follow_any_dialect
 from hubbub.scenarios.asrl.watcher import Watcher
 from hubbub.scenarios.stock_robots import briefed, readable
 
@@ -64,6 +65,8 @@ class Asrl(World):
         if record.converged and settings.new_meanings:
             record.changed_at = record.learning
             self.tasks.redefine(tuple(settings.new_meanings))
+            if self.watcher and self.is_all_stock:
+                yield from self.look(always_shows=False)
             yield from self.converge(settings.team)
         if record.tasks > record.before_stretch[0]:
             swarm.plot(_SUCCESS, record.close_stretch())
@@ -228,9 +231,14 @@ class Asrl(World):
         return briefed(settings, Rules) | {
             "language": msgspec.to_builtins(settings.language),
             "alone": settings.team == 1,
+            "sets_dialect": self.leader_sets_dialect,
             "learner": settings.learner_class,
             "learner_options": settings.learner_options,
         }
+
+    @cached_property
+    def leader_sets_dialect(self) -> bool:
+        return self.settings.leader == "fixed" and follow_any_dialect(self.settings, self.settings.team)
 
     def about_tables(self) -> dict[str, Any]:
         settings, new_meanings = self.settings, self.tasks.new_meanings if self.casts else ()

@@ -78,9 +78,8 @@ class SchoolSettings(FloorSettings):
         with refusing_with("in trainer, "):
             self.transcript = [read_line(line, vocabulary) for line in lines]
         self._check_combinations()
-        refuse_overrides(
-            self, ["broadcast_context", "learner", "learner_options", "language", "words", "alone"]
-        )
+        told = "broadcast_context", "learner", "learner_options", "language", "words", "alone", "sets_dialect"
+        refuse_overrides(self, told)
         if saved := self.saved:
             saved.check_scenario(self.load, "school")
             if (learned := saved.about.get("words")) != vocabulary.slots:

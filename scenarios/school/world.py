@@ -18,7 +18,7 @@ from hubbub.scenarios.asrl.dialect import About
 from hubbub.scenarios.asrl.findings import Record
 from hubbub.scenarios.asrl.perception import another
 from hubbub.scenarios.asrl.tasks import Task, all_tasks
-from hubbub.scenarios.asrl.team import Cast
+from hubbub.scenarios.asrl.team import Cast, follow_any_dialect
 from hubbub.scenarios.school.classroom import Classroom
 from hubbub.scenarios.school.report import Attempt, lexicon, measures
 from hubbub.scenarios.school.settings import SchoolSettings
@@ -155,6 +155,7 @@ class School(World):
             "language": msgspec.to_builtins(settings.language),
             "broadcast_context": settings.broadcast_context,
             "alone": settings.robots == 1,
+            "sets_dialect": follow_any_dialect(settings, settings.robots),
             "learner": learner_class(settings.learner),
             "learner_options": {},
         }

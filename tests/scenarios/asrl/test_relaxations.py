@@ -152,3 +152,20 @@ def test_a_language_outlives_its_speakers_only_if_they_go_one_by_one(mean):
 
     assert continuity(900, 700) == 1
     assert continuity(700, 700) < 0.7
+
+
+class Literal(hubbub.Robot):
+    def on_turn(self, turn):
+        return hubbub.Act(turn.heard[-1].body)
+
+
+def test_the_thesis_leader_finds_the_dialect_of_a_follower_that_has_only_one(mean):
+    assert mean("accuracy", 12, concepts=2, learner="interval", robot={1: Literal}) == 1
+
+
+def test_rotating_leaders_agree_without_a_coin(run, monkeypatch):
+    monkeypatch.setattr("hubbub.agents.asrl.robots.Coin", None)
+    results = [
+        run(seed, concepts=2, learner="interval", leader="rotating", max_iterations=200) for seed in range(4)
+    ]
+    assert "finished" in {result.outcome for result in results}
