@@ -10,6 +10,8 @@ from pathlib import Path
 from shutil import which
 from unittest.mock import patch
 
+import pytest
+
 from hubbub.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -82,6 +84,13 @@ def samples_of(manual):
             if code:
                 samples.append(Sample(name, kind, code, files, examples))
     return samples
+
+
+def as_param(sample, name):
+    """An example study has many cells, which take long."""
+    return pytest.param(
+        sample, id=name, marks=[pytest.mark.slow] * sample.name.startswith("examples/studies/")
+    )
 
 
 def write_files(folder, files):

@@ -1,12 +1,12 @@
 """The manual's Python, its commands and the examples run as a reader would run them."""
 
 import pytest
-from manual import ROOT, blocks, read_manual, run_sample, samples_of
+from manual import ROOT, as_param, blocks, read_manual, run_sample, samples_of
 
 MANUAL = read_manual(ROOT)
 
 
-@pytest.mark.parametrize("sample", samples_of(MANUAL), ids=str)
+@pytest.mark.parametrize("sample", [as_param(sample, str(sample)) for sample in samples_of(MANUAL)])
 def test_the_manuals_code_runs(sample, tmp_path):
     if sample.name == "examples/guides.py":
         pytest.skip("it trains for minutes, so `make trainers` runs it")

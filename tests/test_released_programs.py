@@ -5,7 +5,7 @@ import warnings
 from importlib import import_module
 
 import pytest
-from manual import ROOT, read_manual, run_sample, samples_of
+from manual import ROOT, as_param, read_manual, run_sample, samples_of
 from real_processes import inline_digest, listening
 from releases import RELEASED, RELEASES, STEPS, upgraded_manual
 
@@ -32,7 +32,7 @@ def outdated_samples():
         for sample in samples_of(upgraded_manual(release)):
             if sample not in known:
                 known.append(sample)
-                outdated.append(pytest.param(sample, id=f"{release.name}/{sample}"))
+                outdated.append(as_param(sample, f"{release.name}/{sample}"))
     return outdated
 
 

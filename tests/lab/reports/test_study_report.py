@@ -220,6 +220,7 @@ def test_a_legend_keeps_every_entry_whole_and_tells_them_apart(tmp_path):
     assert labels == [f"{name} (1 of 3 cut off)" for name in names]
 
 
+@pytest.mark.slow
 def test_at_a_columns_width_all_lettering_is_text_of_7_pt_or_more_and_inside_the_figure(tmp_path):
     _, named = long_names(tmp_path / "named")
     with house_style():

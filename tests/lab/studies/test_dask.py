@@ -26,6 +26,7 @@ class Patient(Robot):
 """
 
 
+@pytest.mark.slow
 def test_a_cluster_runs_a_users_robot_and_survives_losing_a_worker(quick_sweep, start, tmp_path):
     # The workers start elsewhere, and the robot's file is gone before they hear of it.
     (elsewhere := tmp_path / "elsewhere").mkdir()
