@@ -88,9 +88,8 @@ def samples_of(manual):
 
 def as_param(sample, name):
     """An example study has many cells, which take long."""
-    return pytest.param(
-        sample, id=name, marks=[pytest.mark.slow] * sample.name.startswith("examples/studies/")
-    )
+    is_slow = sample.name.startswith("examples/studies/")
+    return pytest.param(sample, id=name, marks=pytest.mark.slow if is_slow else ())
 
 
 def write_files(folder, files):

@@ -1,5 +1,6 @@
 """With two signals and two actions, the thesis's leader settles both its ties with one toss of a coin."""
 
+from collections import Counter
 from collections.abc import Hashable
 from random import Random
 from typing import Any
@@ -7,9 +8,14 @@ from typing import Any
 from hubbub.agents.learners import IntervalEstimation
 
 
+def coin_tries(team: int) -> int:
+    """Far more than a team that guesses needs to be paid once."""
+    return 16 << min(team, 32)
+
+
 class Coin:
-    def __init__(self, rng: Random) -> None:
-        self.rng, self.side = rng, 0
+    def __init__(self, rng: Random, most_tries: int) -> None:
+        self.rng, self.most_tries, self.side = rng, most_tries, 0
 
     def toss(self) -> None:
         self.side = self.rng.randrange(2)
@@ -18,18 +24,23 @@ class Coin:
 class ByCoin(IntervalEstimation):
     """Guesses as the coin has fallen, or the opposite if `reverse`, until the cue is first paid.
 
-    After that it guesses on its own, so that a new meaning can part a signal from its action.
+    After that it guesses on its own, so that a new meaning can part a signal from its action. So it does
+    after many tries in vain, as a follower with a dialect of its own may need the other pairing.
     """
 
     def __init__(self, coin: Coin, reverse: bool, outputs: int, rng: Random, **options: Any) -> None:
         super().__init__(outputs, rng, **options)
         self.coin, self.reverse = coin, reverse
         self.ever_paid: set[Hashable] = set()
+        self.tries: Counter[Hashable] = Counter()
 
     def guess(self, cue: Hashable) -> int:
-        return super().guess(cue) if cue in self.ever_paid else self.coin.side ^ self.reverse
+        if cue in self.ever_paid or self.tries[cue] >= self.coin.most_tries:
+            return super().guess(cue)
+        return self.coin.side ^ self.reverse
 
     def learn(self, cue: Hashable, output: int, reward: float) -> None:
         super().learn(cue, output, reward)
+        self.tries[cue] += 1
         if reward:
             self.ever_paid.add(cue)

@@ -32,8 +32,8 @@ class Speaker(Robot):
         saying = obeying = hearing = brief["learner"]
         self.coin = None
         is_binary = phrases(language.signals) == phrases(language.actions) == 2
-        if hearing is IntervalEstimation and is_binary and brief["sets_dialect"]:
-            self.coin = Coin(self.rng)
+        if hearing is IntervalEstimation and is_binary and brief["coin_tries"]:
+            self.coin = Coin(self.rng, brief["coin_tries"])
             # Which signal goes with which action differs from run to run, and with it the dialect.
             saying = partial(ByCoin, self.coin, self.rng.random() < 0.5)
             obeying = partial(ByCoin, self.coin, False)

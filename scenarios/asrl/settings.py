@@ -139,7 +139,7 @@ class AsrlSettings(Settings):
         self._check_combinations()
         self.learner_class = learner_class(self.learner)
         self.learner_options = self._learner_options()
-        told = "learner", "learner_options", "language", "alone", "sets_dialect"
+        told = "learner", "learner_options", "language", "alone", "coin_tries"
         refuse_overrides(self, [*Rules.__struct_fields__, *told])
         if saved := self.saved:
             about = check_saved(saved, self.load, self.language)

@@ -6,8 +6,6 @@ from random import Random
 from msgspec import Struct
 
 from hubbub.agents.asrl.language import BLIND, Senses
-from hubbub.agents.asrl.robots import Speaker
-from hubbub.broker.settings import Settings
 from hubbub.scenarios.asrl.settings import AsrlSettings
 
 RING_M = 1.0
@@ -22,11 +20,6 @@ class Cast(Struct, frozen=True):
     members: tuple[int, ...]
     # Bystanders, and newcomers who wait to be enrolled. Without turns, their inboxes would only grow.
     outsiders: dict[int, Senses]
-
-
-def follow_any_dialect(settings: Settings, team: int) -> bool:
-    """A user's follower may keep to one, which a leader that ties signal to action would never hit on."""
-    return all(issubclass(settings.own_class(robot) or Speaker, Speaker) for robot in range(1, team))
 
 
 def casts(settings: AsrlSettings, size: int) -> list[Cast]:

@@ -1,6 +1,5 @@
 """The rules of `asrl`."""
 
-from functools import cached_property
 from itertools import cycle, product
 from math import ceil
 from random import Random
@@ -10,6 +9,7 @@ import msgspec
 from simpy.events import ProcessGenerator
 
 from hubbub.agents import Robot
+from hubbub.agents.asrl.coin import coin_tries
 from hubbub.agents.asrl.language import Rules, phrases
 from hubbub.agents.asrl.robots import Bystander, Speaker
 from hubbub.broker.jobs import SAY, message_in
@@ -24,7 +24,7 @@ from hubbub.scenarios.asrl.lexicon import lexicon
 from hubbub.scenarios.asrl.perception import Perception, misread
 from hubbub.scenarios.asrl.settings import AsrlSettings
 from hubbub.scenarios.asrl.tasks import Task, TaskSource
-from hubbub.scenarios.asrl.team import RING_M, Cast, Formation, casts, follow_any_dialect
+from hubbub.scenarios.asrl.team import RING_M, Cast, Formation, casts
 from hubbub.scenarios.asrl.watcher import Watcher
 from hubbub.scenarios.stock_robots import briefed, readable
 
@@ -231,14 +231,10 @@ class Asrl(World):
         return briefed(settings, Rules) | {
             "language": msgspec.to_builtins(settings.language),
             "alone": settings.team == 1,
-            "sets_dialect": self.leader_sets_dialect,
+            "coin_tries": coin_tries(settings.team) if settings.leader == "fixed" else 0,
             "learner": settings.learner_class,
             "learner_options": settings.learner_options,
         }
-
-    @cached_property
-    def leader_sets_dialect(self) -> bool:
-        return self.settings.leader == "fixed" and follow_any_dialect(self.settings, self.settings.team)
 
     def about_tables(self) -> dict[str, Any]:
         settings, new_meanings = self.settings, self.tasks.new_meanings if self.casts else ()

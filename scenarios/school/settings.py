@@ -78,7 +78,7 @@ class SchoolSettings(FloorSettings):
         with refusing_with("in trainer, "):
             self.transcript = [read_line(line, vocabulary) for line in lines]
         self._check_combinations()
-        told = "broadcast_context", "learner", "learner_options", "language", "words", "alone", "sets_dialect"
+        told = "broadcast_context", "learner", "learner_options", "language", "words", "alone", "coin_tries"
         refuse_overrides(self, told)
         if saved := self.saved:
             saved.check_scenario(self.load, "school")

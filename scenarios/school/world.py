@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from simpy.events import ProcessGenerator
 
+from hubbub.agents.asrl.coin import coin_tries
 from hubbub.agents.asrl.language import NONE, phrases
 from hubbub.agents.asrl.pupil import Pupil
 from hubbub.agents.learners import learner_class
@@ -18,7 +19,7 @@ from hubbub.scenarios.asrl.dialect import About
 from hubbub.scenarios.asrl.findings import Record
 from hubbub.scenarios.asrl.perception import another
 from hubbub.scenarios.asrl.tasks import Task, all_tasks
-from hubbub.scenarios.asrl.team import Cast, follow_any_dialect
+from hubbub.scenarios.asrl.team import Cast
 from hubbub.scenarios.school.classroom import Classroom
 from hubbub.scenarios.school.report import Attempt, lexicon, measures
 from hubbub.scenarios.school.settings import SchoolSettings
@@ -155,7 +156,7 @@ class School(World):
             "language": msgspec.to_builtins(settings.language),
             "broadcast_context": settings.broadcast_context,
             "alone": settings.robots == 1,
-            "sets_dialect": follow_any_dialect(settings, settings.robots),
+            "coin_tries": coin_tries(settings.robots),
             "learner": learner_class(settings.learner),
             "learner_options": {},
         }
