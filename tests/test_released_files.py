@@ -167,3 +167,15 @@ def test_a_study_file_runs_again():
     variants = tomllib.loads(Path("study.toml").read_text())["variants"]
     failed = {row["variant"]: row["outcome"] == "failed" for row in study.rows}
     assert failed == {name: name == "broken" for name in variants if not variants[name].get("slow")}
+
+
+@pytest.mark.parametrize("release", RELEASES[:1], ids=lambda path: path.name)
+def test_a_stored_setting_that_is_gone_is_dropped_with_a_remark_by_a_run_and_by_a_sweep(release, tmp_path):
+    stored = (release / "runs/asrl/settings.toml").read_text()
+    (file := tmp_path / "settings.toml").write_text(stored.replace("[radio]\n", "[radio]\nhum = 1\n"))
+    remark = "radio.hum is no longer a setting, and was dropped."
+    assert remark in hubbub.run(file, max_iterations=5, transport="inline").remarks
+    study = hubbub.sweep(
+        file, {"radio.loss": [0, 0.1]}, max_iterations=5, runs=1, jobs=1, out=tmp_path / "study"
+    )
+    assert remark in str(study)

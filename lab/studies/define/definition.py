@@ -16,8 +16,8 @@ from hubbub.base.bad_input import BadInput, nearest, refusing_with
 from hubbub.broker.code.folders import Folders
 from hubbub.broker.code.inputs import watching
 from hubbub.broker.code.modules import Modules
-from hubbub.settings.catalogue import SHIPPED, find_world
-from hubbub.settings.file import read_settings
+from hubbub.settings.catalogue import SHIPPED, find_world, settings_class
+from hubbub.settings.file import drop_what_is_gone, read_settings
 from hubbub.settings.plan import Plan, Scenario, check_seed, make_plan
 from hubbub.settings.sections import flattened
 from hubbub.settings.toml_text import parse_setting, split_assignments
@@ -62,9 +62,9 @@ def prepare(
     # The grid wins, so that a whole set of settings, such as an environment's, can be varied in one of them.
     overrides = {key: value for key, value in flattened(settings).items() if key not in grid}
     values: dict[str, Any] = {"scenario": scenario}
-    folders = Folders(typed=[*overrides, *grid])
+    folders, is_old = Folders(typed=[*overrides, *grid]), False
     if file:  # a study's, or the settings that a run has stored
-        values, folders, _ = read_settings(file, folders.typed)
+        values, folders, is_old = read_settings(file, folders.typed)
     with refusing_with(f"{file}: " if file else ""):
         values |= {key: value for key, value in options.items() if value is not None}
         definition, fixed = _split(values)
@@ -72,8 +72,13 @@ def prepare(
         definition.grid = own_grid | grid
         definition.title = definition.title or (file.stem if file else None)
         with Modules().in_use(), watching() as inputs:
-            design, plans = _designed(definition, fixed | overrides, set(overrides), folders, slow)
+            remarks: list[str] = []
+            if is_old:
+                _, world = find_world(definition.scenario, folders)
+                remarks += drop_what_is_gone(fixed, settings_class(world))
+            design, plans = _designed(definition, flattened(fixed) | overrides, set(overrides), folders, slow)
         for cell, plan in zip(design.cells, plans):
+            plan.remarks = remarks
             with _naming(cell):
                 plan.check_room()
         design.shard = part
@@ -114,7 +119,7 @@ def _split(values: dict[str, Any]) -> tuple[Definition, dict[str, Any]]:
     if hasattr(own.get("runs"), "item"):  # numpy's
         own["runs"] = own["runs"].item()
     try:
-        return msgspec.convert(own, Definition), flattened(values)
+        return msgspec.convert(own, Definition), values
     except msgspec.ValidationError as error:
         raise BadInput(f"{_plainly(error)}. docs/studies.md lists a study's keys.") from None
 
