@@ -4,6 +4,7 @@ import ast
 import subprocess
 import sys
 import tomllib
+from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -67,18 +68,25 @@ def folder_of(module):
     return FOLDERS.get(package, FOLDERS["hubbub"])
 
 
-GRAPH = import_graph(ROOT, FOLDERS)
-IMPORTS = [(module, other) for module in sorted(GRAPH) for other in sorted(GRAPH[module])]
+@cache
+def our_graph():
+    return import_graph(ROOT, FOLDERS)
+
+
+def our_imports():
+    return [(module, other) for module, others in sorted(our_graph().items()) for other in sorted(others)]
 
 
 @pytest.mark.parametrize("folder", sorted(set(FOLDERS.values()) - {"lab"}))
 def test_a_folder_imports_only_those_below_it(folder):
-    own = [(module, other) for module, other in IMPORTS if folder_of(module) == folder]
+    own = [(module, other) for module, other in our_imports() if folder_of(module) == folder]
     assert [(module, other) for module, other in own if folder_of(other) not in MAY_IMPORT[folder]] == []
 
 
 def test_the_lab_knows_no_scenario_by_name():
-    inner = [(module, other) for module, other in IMPORTS if module != "hubbub"]  # which only lists names
+    inner = [
+        (module, other) for module, other in our_imports() if module != "hubbub"
+    ]  # which only lists names
     known = {
         other for module, other in inner if (folder_of(module), folder_of(other)) == ("lab", "scenarios")
     }
@@ -86,7 +94,7 @@ def test_the_lab_knows_no_scenario_by_name():
 
 
 def test_there_are_no_import_circles():
-    assert circles(GRAPH) == []
+    assert circles(our_graph()) == []
 
 
 @pytest.mark.parametrize(

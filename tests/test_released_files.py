@@ -150,7 +150,7 @@ def test_a_study_has_the_rows_and_estimates_that_it_had(folder):
 
 
 @each_release
-@pytest.mark.parametrize("name", ["study", "replication"])
+@pytest.mark.parametrize("name", ["study", pytest.param("replication", marks=pytest.mark.slow)])
 def test_a_studys_report_shows_its_cells_and_the_papers_figures(name):
     designs = list(map(read_json, Path(name).rglob("study.json")))
     page = html.unescape(hubbub.report(name).read_text(encoding="utf-8"))

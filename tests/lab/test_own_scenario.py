@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from manual import few_pictures
 from troubles import TROUBLES
 
 import hubbub
@@ -69,7 +70,8 @@ def test_a_file_can_be_swept_over_its_own_settings_and_the_radios():
         alone = inline(seed=int(row["seed"]), **{key: float(row[key]) for key in ("tolerance", "radio.loss")})
         assert (row["digest"], int(row["rounds"])) == (alone.digest, alone.metrics["rounds"])
         assert (row["outcome"] == "timed_out") == (float(row["radio.loss"]) == 1)
-    assert "rounds" in hubbub.report("study").read_text()
+    with few_pictures():
+        assert "rounds" in hubbub.report("study").read_text()
 
 
 def test_its_own_settings_are_checked(capsys):

@@ -165,8 +165,11 @@ TROUBLES = {
 }
 
 
-@pytest.mark.parametrize("trouble", TROUBLES.values(), ids=TROUBLES)
-def test_loaded_tables_are_judged_exactly_as_in_the_run_that_learned_them(trouble):
+@pytest.mark.parametrize(
+    "name", ["noise", *(pytest.param(name, marks=pytest.mark.slow) for name in ("loss", "bursts", "slots"))]
+)
+def test_loaded_tables_are_judged_exactly_as_in_the_run_that_learned_them(name):
+    trouble = TROUBLES[name]
     judged = {"test_poses": 5, "listen_s": 1.2} | trouble  # long enough for both robots' slots
     pair = run("box-pushing", learner="model", steps=41, out="pair", **judged)
     assert pair.metrics["delivered"] > 0

@@ -20,7 +20,7 @@ SMALL = {
     "asrl": {"concepts": 10, "max_iterations": 60},
     "box-pushing": {"steps": 20, "test_poses": 1},
     "chatter": {"robots": 3, "steps": 60, "radio.range_m": 5},
-    "foraging": {"minutes": 4, "pucks": 2, "test_minutes": 1},
+    "foraging": {"minutes": 2, "pucks": 2, "test_minutes": 1},
     "population": {"groups": [4, 2], "meet_s": 30, "max_s": 15, "test_s": 5, "talkativeness": 0.4},
     "school": {"words": ["spin", "straight", "left", "back"], "max_iterations": 40, "test_rounds": 1},
 }

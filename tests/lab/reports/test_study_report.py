@@ -132,6 +132,7 @@ def test_the_papers_values_stand_beside_ours(tmp_path):
     assert "1 of 4 cells" in notes(agreement) and "(1) A, 3 s; (2) A, 30 s; (3) A, 300 s" in notes(agreement)
 
 
+@pytest.mark.slow
 def test_a_replication_saves_every_figure_as_svg_and_pdf(tmp_path):
     with_paper(tmp_path / "B.1")
     page = hubbub.report(tmp_path).read_text()
