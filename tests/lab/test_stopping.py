@@ -113,7 +113,8 @@ def test_a_signal_to_every_process_leaves_the_last_checkpoint(blow):
         TemporaryDirectory(dir="/tmp") as sockets,
         started(*ENDLESS, env=os.environ | {"TMPDIR": sockets}) as process,
     ):
-        wait_for((OUT / "learned.json").exists)
+        # After a slow start, the first checkpoint comes before any turn.
+        wait_for(lambda: (OUT / "learned.json").exists() and min(saved()))
         for each in [broker := psutil.Process(process.pid), *broker.children(recursive=True)]:
             with suppress(psutil.NoSuchProcess):
                 each.send_signal(blow)
