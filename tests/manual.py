@@ -87,8 +87,8 @@ def samples_of(manual):
 
 
 def as_param(sample, name):
-    """An example study has many cells, which take long."""
-    is_slow = sample.name.startswith("examples/studies/")
+    """Sweeps take long, so only the README's is among the quick tests."""
+    is_slow = "hubbub sweep" in sample.code and sample.kind == "sh" and sample.name != "README.md"
     return pytest.param(sample, id=name, marks=pytest.mark.slow if is_slow else ())
 
 
