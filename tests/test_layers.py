@@ -84,9 +84,8 @@ def test_a_folder_imports_only_those_below_it(folder):
 
 
 def test_the_lab_knows_no_scenario_by_name():
-    inner = [
-        (module, other) for module, other in our_imports() if module != "hubbub"
-    ]  # which only lists names
+    # The top module only lists names.
+    inner = [(module, other) for module, other in our_imports() if module != "hubbub"]
     known = {
         other for module, other in inner if (folder_of(module), folder_of(other)) == ("lab", "scenarios")
     }

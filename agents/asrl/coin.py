@@ -1,6 +1,6 @@
 """With two signals and two actions, the thesis's leader settles both its ties with one toss of a coin."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Hashable
 from random import Random
 from typing import Any
@@ -31,16 +31,11 @@ class ByCoin(IntervalEstimation):
     def __init__(self, coin: Coin, reverse: bool, outputs: int, rng: Random, **options: Any) -> None:
         super().__init__(outputs, rng, **options)
         self.coin, self.reverse = coin, reverse
-        self.ever_paid: set[Hashable] = set()
-        self.tries: Counter[Hashable] = Counter()
+        self.tries_left: defaultdict[Hashable, int] = defaultdict(lambda: coin.most_tries)
 
     def guess(self, cue: Hashable) -> int:
-        if cue in self.ever_paid or self.tries[cue] >= self.coin.most_tries:
-            return super().guess(cue)
-        return self.coin.side ^ self.reverse
+        return self.coin.side ^ self.reverse if self.tries_left[cue] > 0 else super().guess(cue)
 
     def learn(self, cue: Hashable, output: int, reward: float) -> None:
         super().learn(cue, output, reward)
-        self.tries[cue] += 1
-        if reward:
-            self.ever_paid.add(cue)
+        self.tries_left[cue] = 0 if reward else self.tries_left[cue] - 1

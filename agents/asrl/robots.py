@@ -108,14 +108,13 @@ class Speaker(Robot):
     def _entries(self, skill: AnySkill, cues: range, steps: int) -> list[Entry]:
         entries: list[Entry] = []
         if not skill.untried:
-            for cue, start in product(cues, product(range(self.language.contexts), self.language.sights)):
-                row: tuple[int, ...] = start
+            for entry in map(list, product(cues, range(self.language.contexts), self.language.sights)):
                 for _ in range(steps):
-                    if (output := skill.best(cue, row)) is None:
+                    if (output := skill.best(entry[0], tuple(entry[1:]))) is None:
                         break
-                    row += (index(output),)
-                if row is not start:
-                    entries.append([cue, *row])
+                    entry.append(index(output))
+                if len(entry) > _FIRST_OUTPUT:
+                    entries.append(entry)
         return entries
 
     def _skill(

@@ -166,10 +166,13 @@ TROUBLES = {
 
 
 @pytest.mark.parametrize(
-    "name", ["noise", *(pytest.param(name, marks=pytest.mark.slow) for name in ("loss", "bursts", "slots"))]
+    "trouble",
+    [
+        pytest.param(each, id=name, marks=() if name == "noise" else pytest.mark.slow)
+        for name, each in TROUBLES.items()
+    ],
 )
-def test_loaded_tables_are_judged_exactly_as_in_the_run_that_learned_them(name):
-    trouble = TROUBLES[name]
+def test_loaded_tables_are_judged_exactly_as_in_the_run_that_learned_them(trouble):
     judged = {"test_poses": 5, "listen_s": 1.2} | trouble  # long enough for both robots' slots
     pair = run("box-pushing", learner="model", steps=41, out="pair", **judged)
     assert pair.metrics["delivered"] > 0
